@@ -1,0 +1,4 @@
+ORTGATE_SIZE(struct Table)
+ORTGATE_OFFSET(struct Table, Close)
+ORTGATE_TYPE(enum Level)
+ORTGATE_VALUE(LOUD)

@@ -1,0 +1,1 @@
+"""What upstream declares: records, real headers, and the probe that measures both."""

@@ -1,0 +1,110 @@
+"""Finding and running a C compiler for a target."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ortgate.abi.targets import Target, host
+from ortgate.errors import CannotCheck
+
+TIMEOUT_SECONDS = 120
+
+# Each of these changes what a compiler includes or how it lays structs out.
+_SKEWING_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS", "DEPENDENCIES_OUTPUT")
+
+Command = tuple[str, ...]
+
+
+class NoCompiler(CannotCheck):
+    """No C compiler is installed, or none can build for the target."""
+
+
+class CompileError(Exception):
+    """The compiler ran and refused; the message is its first error."""
+
+
+class Toolchain(NamedTuple):
+    target: Target
+    commands: tuple[Command, ...]
+    """The compilers that might build for the target, in the order in which to try them."""
+
+    def identity(self) -> str:
+        """Describe the compilers without running them, so that a changed one is noticed."""
+        words = sorted({word for command in self.commands for word in command})
+        programs = [os.stat(path) for word in words if (path := _program(word))]
+        return repr((self, [(each.st_ino, each.st_size, each.st_mtime_ns) for each in programs]))
+
+
+def toolchain(target: Target) -> Toolchain:
+    system = _system_compiler()
+    if target == host():
+        commands = [system] if system else _zig(target)
+    else:
+        # $CC may be a cross compiler as it stands; the probe rejects those that do not fit.
+        commands = [system] if system and os.environ.get("CC") else []
+        if system and (target.name, host().name) == ("linux-x86", "linux-x86_64"):
+            commands.append((*system, "-m32"))
+        for clang in dict.fromkeys([_found("clang"), system]):
+            if clang:
+                commands.append((*clang, f"--target={target.clang_triple}"))
+        commands += _zig(target)
+    if not commands:
+        raise NoCompiler("no C compiler found; install gcc or clang, or name one in CC")
+    return Toolchain(target, tuple(commands))
+
+
+def _system_compiler() -> Command | None:
+    setting = os.environ.get("CC", "").strip()
+    if not setting:
+        return _found("cc") or _found("gcc") or _found("clang")
+    try:
+        words = [setting] if os.path.isfile(setting) else shlex.split(setting)
+    except ValueError as error:
+        raise NoCompiler(f"CC={setting} is not a command: {error}; correct or unset CC") from error
+    command = _found(*words)
+    if command is None:
+        raise NoCompiler(f"the C compiler in CC was not found: {words[0]}; correct or unset CC")
+    return command
+
+
+def _zig(target: Target) -> list[Command]:
+    from importlib.machinery import PathFinder
+
+    wheel = PathFinder.find_spec("ziglang")
+    in_wheel = [os.path.join(os.path.dirname(wheel.origin), "zig")] if wheel and wheel.origin else []
+    found = (_found(zig, "cc", "-target", target.zig_triple) for zig in ["zig", *in_wheel])
+    return [command for command in found if command][:1]
+
+
+def _program(word: str) -> str | None:
+    return None if word.startswith("-") else shutil.which(word)
+
+
+def _found(program: str, *arguments: str) -> Command | None:
+    path = _program(program)
+    return (os.path.abspath(path), *arguments) if path else None
+
+
+def run(command: Command, arguments: Sequence[str], folder: str) -> bytes:
+    """Run a compiler in a folder and return its standard output."""
+    import subprocess
+
+    environment = {key: value for key, value in os.environ.items() if key not in _SKEWING_VARIABLES}
+    try:
+        done = subprocess.run(
+            [*command, *arguments],
+            cwd=folder,
+            env={**environment, "LC_ALL": "C", "TMPDIR": folder},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=TIMEOUT_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise NoCompiler(f"cannot run {shlex.join(command)}: {error}; check CC") from error
+    if done.returncode:
+        lines = done.stderr.decode(errors="replace").splitlines()
+        errors = [line for line in lines if "error" in line] or lines
+        raise CompileError(errors[0].strip() if errors else f"exit status {done.returncode}")
+    return done.stdout

@@ -1,0 +1,81 @@
+"""C types as records spell them.
+
+A type is a C type name in one fixed form: `const char*`, `uint64_t[6]`, or
+`OrtStatusPtr (ORT_API_CALL*)(const OrtEnv* env)`. Every parameter has a name, and a function
+pointer inside another type is wrapped in `__typeof__(...)`, so the text splits without a parser.
+"""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+CALL = "ORT_API_CALL"
+POINTER = "void*"
+ELLIPSIS = "..."
+
+_DECORATION = re.compile(r"\b(?:const|volatile|restrict|struct|union|enum)\b")
+_FUNCTION_POINTER = re.compile(rf"(__typeof__\(.*?\)\**|[^(){{}}]+) \(({CALL})?\*\)\((.*)\)")
+
+
+class Parameter(NamedTuple):
+    ctype: str
+    name: str
+
+
+class Prototype(NamedTuple):
+    result: str
+    parameters: tuple[Parameter, ...]
+    stdcall: bool
+    """Declared with ORT_API_CALL, which is __stdcall on 32-bit Windows."""
+
+    def spell(self, declarator: str = "*") -> str:
+        listed = ", ".join(f"{p.ctype} {p.name}".strip() for p in self.parameters) or "void"
+        return f"{self.result} ({CALL if self.stdcall else ''}{declarator})({listed})"
+
+
+@cache
+def prototype(ctype: str) -> Prototype | None:
+    """Split a function pointer type; return None for any other type."""
+    match = _FUNCTION_POINTER.fullmatch(ctype)
+    if match is None:
+        return None
+    result, call, listed = match.groups()
+    parameters = () if listed == "void" else tuple(map(_parameter, _split_parameters(listed)))
+    return Prototype(result, parameters, stdcall=bool(call))
+
+
+def _parameter(text: str) -> Parameter:
+    ctype, _, name = text.rpartition(" ")
+    return Parameter(ELLIPSIS, "") if text == ELLIPSIS else Parameter(ctype, name)
+
+
+def _split_parameters(listed: str) -> list[str]:
+    parameters: list[str] = []
+    for piece in listed.split(", "):
+        if parameters and parameters[-1].count("(") > parameters[-1].count(")"):
+            parameters[-1] += ", " + piece
+        else:
+            parameters.append(piece)
+    return parameters
+
+
+@cache
+def by_value(ctype: str) -> str:
+    """Return the type to measure for this one: what a pointer points to has no bearing."""
+    is_pointer = ctype.removesuffix(" const").endswith(("*", ")"))
+    return POINTER if is_pointer else ctype
+
+
+@cache
+def bare(ctype: str) -> str:
+    """Drop qualifiers and tags: `const struct OrtEnv*` is `OrtEnv*`."""
+    return " ".join(_DECORATION.sub("", ctype).split()).replace(" *", "*")
+
+
+@cache
+def value_types(ctype: str) -> frozenset[str]:
+    """Return the types whose measure decides how a member is stored and called."""
+    used = [ctype]
+    if function := prototype(ctype):
+        used += [function.result, *(parameter.ctype for parameter in function.parameters)]
+    return frozenset(map(by_value, used)) - {"void", ELLIPSIS}

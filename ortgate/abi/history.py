@@ -1,0 +1,95 @@
+"""Questions about the ABI over time: what names exist, since when, and under what other names."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+from ortgate.abi.model import Abi, Member, Release, by_abi
+from ortgate.abi.record import MAIN_TABLE
+
+
+class History:
+    def __init__(self, releases: Sequence[Release], last_slots: Mapping[int, int]) -> None:
+        self.releases = sorted(releases, key=lambda release: release.api_version)
+        self.last_slots = last_slots
+        self.groups = by_abi(self.releases)
+        self._recorded = list(by_abi(r for r in self.releases if not r.is_header))
+        self._renames: dict[str, dict[str, set[str]]] = {}
+
+    @cached_property
+    def members(self) -> Mapping[str, Mapping[str, str]]:
+        """Every member that each struct or table ever had, with its latest C type."""
+        members: dict[str, dict[str, str]] = {}
+        for abi in self.groups:
+            for name, struct in abi.structs.items():
+                members.setdefault(name, {}).update(struct.ctypes)
+        return members
+
+    @cached_property
+    def tables(self) -> Mapping[str, Mapping[str, str]]:
+        """The part of `members` that belongs to function tables."""
+        latest = {name: abi for abi in self._recorded for name in abi.structs}
+        latest = {name: abi for abi in self.groups for name in abi.structs} | latest
+        return {name: self.members[name] for name, abi in latest.items() if name in abi.tables}
+
+    @cached_property
+    def enum_of(self) -> Mapping[str, str]:
+        """The enum that each enumerator belongs to."""
+        return {
+            name: enum for abi in self.groups for enum, names in abi.enums.items() for name in names
+        }
+
+    def member(self, abi: Abi, struct: str, name: str) -> Member | None:
+        """Find a member under whichever of its names this ABI uses."""
+        if layout := abi.structs.get(struct):
+            for spelling in self._spellings(struct, name):
+                if spelling in layout.ctypes:
+                    return layout.member(spelling)
+        return None
+
+    def value(self, abi: Abi, enumerator: str) -> int | None:
+        """Find an enumerator's value under whichever of its names this ABI uses."""
+        for spelling in self._spellings(self.enum_of[enumerator], enumerator):
+            if spelling in abi.enumerators:
+                return abi.enumerators[spelling]
+        return None
+
+    def _spellings(self, owner: str, name: str) -> Iterator[str]:
+        yield name
+        if owner not in self._renames:
+            self._renames[owner] = self._find_renames(owner)
+        yield from sorted(self._renames[owner].get(name, ()))
+
+    def _find_renames(self, owner: str) -> dict[str, set[str]]:
+        """A rename is a name that goes while a new one takes the same place and type."""
+        aliases: dict[str, set[str]] = {}
+        for before, after in pairwise(self._recorded):
+            old, new = _names(before, owner), _names(after, owner)
+            for gone in old.keys() - new.keys():
+                for came in new.keys() - old.keys():
+                    if _place(before, owner, gone) == _place(after, owner, came):
+                        family = {gone, came, *aliases.get(gone, ())}
+                        aliases.update(dict.fromkeys(family, family))
+        return aliases
+
+    def first_api_version(self, first: Release, table: str = "", slot: int = 0) -> int:
+        """The oldest API version that may have what `first` is the first known release to have.
+
+        Versions with no record are given the benefit of the doubt, unless their last slot is known.
+        """
+        older = [r.api_version for r in self.releases if r.api_version < first.api_version]
+        version = max(older, default=first.api_version - 1) + 1
+        if table == MAIN_TABLE:
+            too_short = [api for api, last in self.last_slots.items() if last < slot]
+            version = max([version, *(api + 1 for api in too_short if api < first.api_version)])
+        return version
+
+
+def _names(abi: Abi, owner: str) -> Mapping[str, int]:
+    return abi.structs[owner].offsets if owner in abi.structs else abi.enums.get(owner, {})
+
+
+def _place(abi: Abi, owner: str, name: str) -> object:
+    if owner in abi.structs:
+        return abi.structs[owner].member(name)[1:]
+    return abi.enumerators[name]

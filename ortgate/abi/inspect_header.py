@@ -1,0 +1,77 @@
+"""Reading a real header: pycparser says what it declares, the host's compiler where it lies."""
+
+from typing import NamedTuple
+
+from ortgate.abi.compiler import CompileError, Toolchain
+from ortgate.abi.header_files import INCLUDE, HeaderFiles
+from ortgate.abi.record import MAIN_TABLE, Measures, Record, merged
+from ortgate.errors import CannotCheck
+
+
+class Inspection(NamedTuple):
+    api_version: int
+    record: Record
+    measures: Measures
+    is_symbolic: bool
+    """The record shows where ORTCHAR_T and ORT_API_CALL stand, so it holds on Windows too."""
+
+
+def inspect_header(header: HeaderFiles, tools: Toolchain) -> Inspection:
+    from ortgate.abi.parse import UnreadableHeader, parse
+    from ortgate.abi.preprocess import flattened, include_lines, preprocess
+    from ortgate.abi.probe import Probe
+
+    try:
+        preprocessed = preprocess(header.files, tools.commands[0])
+        record, spellings = parse(preprocessed.text)
+        whole = merged(record)
+        if not whole["structs"].get(MAIN_TABLE):
+            raise CannotCheck(
+                f"{header.label} declares no {MAIN_TABLE} table, or an empty one; "
+                "give upstream's onnxruntime_c_api.h"
+            )
+        probe = Probe()
+        api_version = probe.ask_value("ORT_API_VERSION")
+        answers = probe.ask_about(
+            whole,
+            spell_type=lambda spelled: spelled,
+            spell_struct=lambda name: (spellings[name], tuple(whole["structs"][name])),
+            spell_enumerator=lambda _enum, name: name,
+        )
+        # Old headers have no use for bool, and trimmed ones may have none for ORTCHAR_T.
+        basics = "#include <stdbool.h>\n#ifndef ORTCHAR_T\n#define ORTCHAR_T char\n#endif"
+        probe.run(tools, include_lines(header.files) + basics, flattened(header.files))
+    except (CompileError, UnreadableHeader) as error:
+        raise CannotCheck(_explain(header, str(error).replace("ort/", ""))) from error
+    measures = answers()
+    for values in whole["enums"].values():
+        values.update({name: measures["enumerators"][name] for name in values})
+    return Inspection(api_version(), record, measures, preprocessed.is_symbolic)
+
+
+def _explain(header: HeaderFiles, error: str) -> str:
+    for data in header.files.values():
+        for match in INCLUDE.finditer(data):
+            name = match[3].decode(errors="replace")
+            if name not in header.files and name in error:
+                return (
+                    f"{header.label} includes {name}, which is not beside it; copy it from the "
+                    "same release, or get all the files with `ortgate headers fetch`"
+                )
+    return (
+        f"{header.label} does not compile: {error}; correct it, or get upstream's files with "
+        "`ortgate headers fetch`"
+    )
+
+
+def require_portable(label: str, inspection: Inspection, host_tools: Toolchain) -> None:
+    """Refuse a header whose record would not stand for it on other targets."""
+    from ortgate.abi.render import probe_records
+
+    if not inspection.is_symbolic:
+        cause = "it declares other things on Windows"
+    elif probe_records([inspection.record], host_tools) != [inspection.measures]:
+        cause = "packing or alignment directives change its layout"
+    else:
+        return
+    raise CannotCheck(f"{label} can be checked only for the host: {cause}; leave out --target")

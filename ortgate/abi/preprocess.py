@@ -1,0 +1,70 @@
+"""Preprocessing a real header into text that pycparser can read."""
+
+import posixpath
+import re
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from ortgate.abi import compiler
+from ortgate.abi.compiler import Command, CompileError
+from ortgate.abi.ctype import CALL
+from ortgate.abi.header_files import INCLUDE
+from ortgate.abi.probe import scratch_folder
+from ortgate.abi.record import MAIN_HEADER, TRAINING_HEADER
+
+# Replaced by empty files: their declarations are neither ORT's nor readable by pycparser.
+_SYSTEM_HEADERS = (
+    "assert float inttypes limits math specstrings stdarg stdbool stddef stdint stdio stdlib "
+    "string wchar"
+)
+_FLAGS = ("-E", "-w", "-std=gnu11", "-nostdinc", "-Isystem", "-D__attribute__(x)=", "all.c")
+
+# ORT_API_CALL expands to __stdcall, which expands back and stops there. So does ORTCHAR_T.
+_AS_WINDOWS = (
+    *("-D_WIN32", "-D__declspec(x)=", "-Dwchar_t=ORTCHAR_T"),
+    *(f"-D__stdcall={CALL}", f"-D_stdcall={CALL}"),
+)
+_SAL_ANNOTATION = re.compile(r"\b_[A-Z][a-z]\w*_\b(?:\((?:[^()]|\([^()]*\))*\))?")
+_LINE_MARKER = re.compile(r"^#.*", re.MULTILINE)
+
+
+class Preprocessed(NamedTuple):
+    text: str
+    is_symbolic: bool
+    """ORTCHAR_T and ORT_API_CALL are kept, and Windows differs in nothing else."""
+
+
+def flattened(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Lay the headers out in one folder. Compiling only this copy keeps the cache key honest."""
+
+    def by_base_name(match: re.Match[bytes]) -> bytes:
+        base = posixpath.basename(match[3])
+        return b'%s"%s"' % (match[1], base) if base.decode(errors="replace") in files else match[0]
+
+    return {f"ort/{name}": INCLUDE.sub(by_base_name, data) for name, data in files.items()}
+
+
+def include_lines(files: Mapping[str, bytes]) -> str:
+    wanted = [name for name in (MAIN_HEADER, TRAINING_HEADER) if name in files]
+    return "".join(f'#include "ort/{name}"\n' for name in wanted)
+
+
+def preprocess(files: Mapping[str, bytes], command: Command) -> Preprocessed:
+    """Preprocess for this system and for Windows: only the second shows the symbolic parts."""
+    stand_ins = {f"system/{name}.h": b"" for name in _SYSTEM_HEADERS.split()}
+    inputs = {**flattened(files), **stand_ins, "all.c": include_lines(files).encode()}
+    with scratch_folder(inputs) as folder, ThreadPoolExecutor() as pool:
+        for_windows = pool.submit(compiler.run, command, (*_AS_WINDOWS, *_FLAGS), folder)
+        plain = compiler.run(command, ("-U_WIN32", *_FLAGS), folder).decode(errors="replace")
+        try:
+            symbolic = _SAL_ANNOTATION.sub("", for_windows.result().decode(errors="replace"))
+        except CompileError:
+            return Preprocessed(plain, is_symbolic=False)
+    if _tokens(symbolic.replace(CALL, "").replace("ORTCHAR_T", "char")) == _tokens(plain):
+        return Preprocessed(symbolic, is_symbolic=True)
+    return Preprocessed(plain, is_symbolic=False)
+
+
+def _tokens(text: str) -> str:
+    return "".join(_LINE_MARKER.sub("", text).split())

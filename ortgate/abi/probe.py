@@ -1,0 +1,145 @@
+"""Asking cprobe/probe.c questions, and reading its answers out of the object file."""
+
+import os
+import shlex
+import struct
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from tempfile import TemporaryDirectory
+
+from ortgate.abi import compiler
+from ortgate.abi.compiler import Command, CompileError, Toolchain
+from ortgate.abi.record import Measures, Part, measurable_types
+from ortgate.abi.targets import Target
+from ortgate.errors import CannotCheck
+from ortgate.files import read_bytes, shipped
+
+_BEGIN, _END = b"ortgate>", b"<ortgate"
+
+# Last on the command line, so that they override $CC's own. With -flto the object holds no data.
+_FLAGS = ("-std=gnu11", "-w", "-pipe", "-O0", "-g0", "-fno-lto", "-c", "probe.c", "-o", "probe.o")
+
+StructSpelling = tuple[str, tuple[str, ...]]
+"""A struct's C type and the C names of its members."""
+
+
+def _self_check(target: Target) -> dict[str, int]:
+    """What the head of the probe's array must hold, in its order."""
+    return {
+        "the size of a pointer": target.pointer_size,
+        "the alignment of a pointer": target.pointer_size,
+        "the size of an enum": 4,
+        "the size of wchar_t": target.wchar_size,
+        "the size of long": target.long_size,
+        "the alignment of int64_t": target.int64_alignment,
+    }
+
+
+@contextmanager
+def scratch_folder(files: Mapping[str, bytes]) -> Iterator[str]:
+    try:
+        with TemporaryDirectory(prefix="ortgate-") as folder:
+            for name, data in files.items():
+                os.makedirs(os.path.join(folder, os.path.dirname(name)), exist_ok=True)
+                with open(os.path.join(folder, name), "wb") as file:
+                    file.write(data)
+            yield folder
+    except OSError as error:
+        raise CannotCheck(f"cannot use a temporary folder: {error}; check TMPDIR") from error
+
+
+class Probe:
+    """Collects questions, asks each distinct one once, and compiles them in one call."""
+
+    def __init__(self) -> None:
+        self._answers_to: dict[str | StructSpelling, slice] = {}
+        self._questions: list[str] = []
+        self._count = 0
+        self._answers: list[int] = []
+
+    def _ask(self, key: str | StructSpelling, questions: Iterable[str], count: int) -> slice:
+        if key not in self._answers_to:
+            self._questions += questions
+            self._answers_to[key] = slice(self._count, self._count + count)
+            self._count += count
+        return self._answers_to[key]
+
+    def _ask_layout(self, spelling: StructSpelling) -> slice:
+        def questions() -> Iterator[str]:
+            yield f"ORTGATE_SIZE({spelled})"
+            yield from (f"ORTGATE_OFFSET({spelled}, {member})" for member in members)
+
+        spelled, members = spelling
+        return self._ask(spelling, questions(), 1 + len(members))
+
+    def _ask_type(self, spelled: str) -> slice:
+        question = f"ORTGATE_TYPE(__typeof__({spelled}))"
+        return self._ask(question, [question], 3)
+
+    def ask_value(self, constant: str) -> Callable[[], int]:
+        position = self._ask(constant, [f"ORTGATE_VALUE({constant})"], 1).start
+        return lambda: self._answers[position]
+
+    def ask_about(
+        self,
+        whole: Part,
+        spell_type: Callable[[str], str],
+        spell_struct: Callable[[str], StructSpelling],
+        spell_enumerator: Callable[[str, str], str],
+    ) -> Callable[[], Measures]:
+        """Ask about all declarations, as the subject spells them. Call the result after `run`."""
+        types = {name: self._ask_type(spell_type(name)) for name in measurable_types(whole)}
+        structs = {name: self._ask_layout(spell_struct(name)) for name in whole["structs"]}
+        values = {
+            name: self.ask_value(spell_enumerator(enum, name))
+            for enum, names in whole["enums"].items()
+            for name in names
+        }
+        return lambda: Measures(
+            types={name: self._answers[where] for name, where in types.items()},
+            structs={name: self._answers[where] for name, where in structs.items()},
+            enumerators={name: value() for name, value in values.items()},
+        )
+
+    def run(
+        self, tools: Toolchain, subject: str, headers: Mapping[str, bytes] | None = None
+    ) -> None:
+        """Compile the probe. Only real `headers` need a C library."""
+        files = {
+            **(headers or {}),
+            "probe.c": read_bytes(shipped("cprobe", "probe.c")),
+            "subject.h": f"#define ORTGATE_ON_TARGET {tools.target.condition}\n{subject}\n".encode(),
+            "questions.inc": "\n".join([*self._questions, ""]).encode(),
+        }
+        flags = _FLAGS if headers else ("-ffreestanding", *_FLAGS)
+        failures = []
+        with scratch_folder(files) as folder:
+            for command in tools.commands:
+                try:
+                    compiler.run(command, flags, folder)
+                except CompileError as error:
+                    failures.append(str(error) if headers else f"{shlex.join(command)}: {error}")
+                else:
+                    self._answers = self._read(os.path.join(folder, "probe.o"), command, tools)
+                    return
+        raise CompileError("; ".join(failures))
+
+    def _read(self, path: str, command: Command, tools: Toolchain) -> list[int]:
+        expected = _self_check(tools.target)
+        layout = struct.Struct(f"<{len(expected) + self._count}q")
+        data = read_bytes(path) if os.path.exists(path) else b""
+        start = data.find(_BEGIN) + len(_BEGIN)
+        if _BEGIN not in data or not data.startswith(_END, start + layout.size):
+            raise CannotCheck(
+                f"{shlex.join(command)} wrote no object file with the probe's answers; "
+                "name a plain C compiler in CC"
+            )
+        answers = list(layout.unpack_from(data, start))
+        for (what, right), measured in zip(expected.items(), answers, strict=False):
+            if measured != right:
+                raise CannotCheck(
+                    f"{shlex.join(command)} makes {what} {measured}, but on {tools.target.name} it "
+                    f"is {right}; remove layout flags such as -fshort-enums, -fshort-wchar and "
+                    "-fpack-struct from CC, or name the compiler's target with --target"
+                )
+        return answers[len(expected) :]

@@ -1,0 +1,72 @@
+"""A record: what one version of the headers declares, file by file, for no target in particular."""
+
+from typing import NamedTuple, TypedDict
+
+from ortgate.abi import ctype
+
+MAIN_HEADER = "onnxruntime_c_api.h"
+TRAINING_HEADER = "onnxruntime_training_c_api.h"
+MAIN_TABLE = "OrtApi"
+
+# Measured for every record, because bindings spell their own types in these terms.
+BASIC_TYPES = frozenset(
+    {ctype.POINTER, "bool", "int", "long", "size_t", "float", "double", "ORTCHAR_T"}
+    | {f"int{bits}_t" for bits in (8, 16, 32, 64)}
+)
+
+
+class Part(TypedDict):
+    """The declarations of one header file, each kind in the order of the file."""
+
+    opaque: list[str]
+    enums: dict[str, dict[str, int]]
+    typedefs: dict[str, str]
+    structs: dict[str, dict[str, str]]
+    functions: dict[str, str]
+
+
+Record = dict[str, Part]
+
+
+def empty_part() -> Part:
+    return Part(opaque=[], enums={}, typedefs={}, structs={}, functions={})
+
+
+def merged(record: Record) -> Part:
+    whole = empty_part()
+    for part in record.values():
+        whole["opaque"] += part["opaque"]
+        whole["enums"] |= part["enums"]
+        whole["typedefs"] |= part["typedefs"]
+        whole["structs"] |= part["structs"]
+        whole["functions"] |= part["functions"]
+    return whole
+
+
+def measurable_types(whole: Part) -> list[str]:
+    """List every type that a member, parameter or result holds by value."""
+    declared = {member for members in whole["structs"].values() for member in members.values()}
+    declared.update(whole["functions"].values())
+    declared.update(filter(ctype.prototype, whole["typedefs"].values()))
+    return sorted(BASIC_TYPES.union(*map(ctype.value_types, declared)))
+
+
+def absent_files(record: Record) -> list[str]:
+    """Name the companion headers that the release has, but that its main header never includes."""
+    return [TRAINING_HEADER] if "OrtTrainingApi" in merged(record)["opaque"] else []
+
+
+class Measures(TypedDict):
+    """The probe's answers about one record on one target."""
+
+    types: dict[str, list[int]]
+    """Kind (the code of a letter), size and alignment."""
+    structs: dict[str, list[int]]
+    """The size, then the offset of each member."""
+    enumerators: dict[str, int]
+
+
+class StoredRecord(NamedTuple):
+    record: Record
+    digest: str
+    """Stands for the content in cache keys."""

@@ -1,0 +1,95 @@
+"""Rendering records to freestanding C, and probing any number of them in one compiler call."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+from ortgate.abi import ctype
+from ortgate.abi.compiler import CompileError, NoCompiler, Toolchain
+from ortgate.abi.probe import Probe, StructSpelling
+from ortgate.abi.record import Measures, Part, Record, merged
+
+_PRELUDE = """\
+#include <stdbool.h>
+#ifdef _WIN32
+#define ORTCHAR_T wchar_t
+#else
+#define ORTCHAR_T char
+#endif
+"""
+
+# A named type, or a pointer to one, where it stands inside an array or an inline union.
+_NAMED_TYPE = re.compile(r"\b(?:(?:struct|enum) )?(\w+)(?:(\*)[* ]*(?:const)?|(?![\w;]))")
+
+
+class _Subject:
+    """The declarations of all records. Each distinct shape is declared once, under a number."""
+
+    def __init__(self) -> None:
+        self.declarations = [_PRELUDE]
+        self._enums: dict[tuple[int, ...], str] = {}
+        self._structs: dict[tuple[str, ...], StructSpelling] = {}
+
+    def enum(self, values: tuple[int, ...]) -> str:
+        if values not in self._enums:
+            tag = self._enums[values] = f"e{len(self._enums)}"
+            body = ", ".join(f"{tag}_{index} = {value}" for index, value in enumerate(values))
+            self.declarations.append(f"enum {tag} {{ {body} }};")
+        return self._enums[values]
+
+    def struct(self, types: tuple[str, ...]) -> StructSpelling:
+        if types not in self._structs:
+            spelled = f"struct s{len(self._structs)}"
+            members = tuple(f"m{index}" for index in range(len(types)))
+            body = "".join(map("  __typeof__({}) {};\n".format, types, members))
+            self.declarations.append(f"{spelled} {{\n{body}}};")
+            self._structs[types] = spelled, members
+        return self._structs[types]
+
+
+class _Speller:
+    """Spells one record's types in terms of the shared subject."""
+
+    def __init__(self, subject: _Subject, whole: Part) -> None:
+        self._subject = subject
+        self._whole = whole
+        self.type = cache(self._type)
+        self._enum = cache(lambda name: subject.enum(tuple(whole["enums"][name].values())))
+
+    def _type(self, spelled: str) -> str:
+        stored = ctype.by_value(spelled)
+        return stored if stored == ctype.POINTER else _NAMED_TYPE.sub(self._named_type, stored)
+
+    def _named_type(self, match: re.Match[str]) -> str:
+        name, is_pointer = match.groups()
+        if is_pointer:
+            return ctype.POINTER + " "
+        if name in self._whole["enums"]:
+            return f"enum {self._enum(name)}"
+        if name in self._whole["structs"]:
+            return self.struct(name)[0]
+        if name in self._whole["typedefs"]:
+            return f"__typeof__({self.type(self._whole['typedefs'][name])})"
+        return match[0]
+
+    def struct(self, name: str) -> StructSpelling:
+        return self._subject.struct(tuple(map(self.type, self._whole["structs"][name].values())))
+
+    def enumerator(self, enum: str, name: str) -> str:
+        return f"{self._enum(enum)}_{list(self._whole['enums'][enum]).index(name)}"
+
+
+def probe_records(records: Sequence[Record], tools: Toolchain) -> list[Measures]:
+    probe, subject = Probe(), _Subject()
+    pending = []
+    for whole in map(merged, records):
+        speller = _Speller(subject, whole)
+        pending.append(probe.ask_about(whole, speller.type, speller.struct, speller.enumerator))
+    try:
+        probe.run(tools, "\n".join(subject.declarations))
+    except CompileError as error:
+        raise NoCompiler(
+            f"no C compiler here builds the probe for {tools.target.name} ({error}); "
+            "install clang or zig, or name a compiler for that target in CC"
+        ) from error
+    return [measures() for measures in pending]

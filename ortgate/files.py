@@ -1,0 +1,68 @@
+"""Reading users' files, writing whole files, and finding the data that ships with ortgate."""
+
+import codecs
+import os
+import stat
+from contextlib import suppress
+from typing import Any
+
+from ortgate.errors import CannotCheck
+
+MAX_TEXT_BYTES = 32 << 20
+
+
+def shipped(*parts: str) -> str:
+    """Return a path under cprobe/ or headers/: inside the wheel, or beside it in a checkout."""
+    package = os.path.dirname(__file__)
+    data = os.path.join(package, "data")
+    return os.path.join(data if os.path.isdir(data) else os.path.dirname(package), *parts)
+
+
+def read_bytes(path: str, limit: int = MAX_TEXT_BYTES) -> bytes:
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise CannotCheck(f"{path} is not a regular file")
+        refuse_oversize(path, status.st_size, limit)
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError as error:
+        raise CannotCheck(f"cannot read {path}: {error.strerror}; check the path") from error
+
+
+def refuse_oversize(name: str, size: int, limit: int = MAX_TEXT_BYTES) -> None:
+    if size > limit:
+        raise CannotCheck(f"{name} is larger than the limit of {limit >> 20} MiB")
+
+
+def refuse_utf16(name: str, data: bytes) -> None:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data[:2]:
+        raise CannotCheck(f"{name} is UTF-16 or binary; save it as UTF-8")
+
+
+def parse_toml(path: str, data: bytes) -> dict[str, Any]:
+    import tomllib
+
+    refuse_utf16(path, data)
+    try:
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise CannotCheck(f"{path}:{line}: TOML must be UTF-8; save it as UTF-8") from error
+    except (ValueError, RecursionError) as error:
+        raise CannotCheck(f"{path} is not valid TOML: {error}; correct it there") from error
+
+
+def write_whole(path: str, data: bytes) -> None:
+    """Replace a file in one step, so that no reader ever sees half of it."""
+    scratch = f"{path}.{os.urandom(6).hex()}.tmp"
+    try:
+        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+        with open(scratch, "xb") as file:
+            file.write(data)
+        os.replace(scratch, path)
+    except OSError as error:
+        raise CannotCheck(f"cannot write {path}: {error.strerror}") from error
+    finally:
+        with suppress(OSError):
+            os.unlink(scratch)
