@@ -73,7 +73,9 @@ def _zig(target: Target) -> list[Command]:
     from importlib.machinery import PathFinder
 
     wheel = PathFinder.find_spec("ziglang")
-    in_wheel = [os.path.join(os.path.dirname(wheel.origin), "zig")] if wheel and wheel.origin else []
+    in_wheel = (
+        [os.path.join(os.path.dirname(wheel.origin), "zig")] if wheel and wheel.origin else []
+    )
     found = (_found(zig, "cc", "-target", target.zig_triple) for zig in ["zig", *in_wheel])
     return [command for command in found if command][:1]
 

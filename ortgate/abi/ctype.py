@@ -28,9 +28,9 @@ class Prototype(NamedTuple):
     stdcall: bool
     """Declared with ORT_API_CALL, which is __stdcall on 32-bit Windows."""
 
-    def spell(self, declarator: str = "*") -> str:
+    def spell(self) -> str:
         listed = ", ".join(f"{p.ctype} {p.name}".strip() for p in self.parameters) or "void"
-        return f"{self.result} ({CALL if self.stdcall else ''}{declarator})({listed})"
+        return f"{self.result} ({CALL * self.stdcall}*)({listed})"
 
 
 @cache
@@ -57,6 +57,20 @@ def _split_parameters(listed: str) -> list[str]:
         else:
             parameters.append(piece)
     return parameters
+
+
+def declare(ctype: str, name: str) -> str:
+    """Write the C declaration of a name, as a header would."""
+    if ctype.startswith("__typeof__(") and prototype(ctype) is None:
+        inner, _, stars = ctype.removeprefix("__typeof__(").rpartition(")")
+        return declare(inner, stars + name)
+    if function := prototype(ctype):
+        listed = ", ".join(declare(*each) for each in function.parameters) or "void"
+        return declare(function.result, f"({CALL * function.stdcall}* {name})({listed})")
+    if ctype.endswith("]"):
+        element, bracket, dimensions = ctype.partition("[")
+        return f"{element} {name}{bracket}{dimensions}"
+    return f"{ctype} {name}".strip()
 
 
 @cache

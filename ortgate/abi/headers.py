@@ -50,7 +50,7 @@ def _load_header(header: HeaderFiles, tools: Toolchain) -> Release:
 
 def _with_stand_ins(release: Release, index: Index, tools: Toolchain) -> Release:
     abi = release.abi
-    absent = [file for file in absent_files(abi.record) if file not in abi.record]
+    absent = absent_files(abi.record)
     for file, name in nearest_records(index, release.api_version, absent).items():
         abi = abi.borrowing(file, *load_releases(index, tools, [name]))
     return release._replace(abi=abi)

@@ -13,6 +13,8 @@ class History:
         self.releases = sorted(releases, key=lambda release: release.api_version)
         self.last_slots = last_slots
         self.groups = by_abi(self.releases)
+        self.names = [each.name for each in sorted(self.releases, key=lambda each: each.is_header)]
+        """In the order in which to list them: the recorded releases, then the headers."""
         self._recorded = list(by_abi(r for r in self.releases if not r.is_header))
         self._renames: dict[str, dict[str, set[str]]] = {}
 

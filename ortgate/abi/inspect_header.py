@@ -7,6 +7,14 @@ from ortgate.abi.header_files import INCLUDE, HeaderFiles
 from ortgate.abi.record import MAIN_TABLE, Measures, Record, merged
 from ortgate.errors import CannotCheck
 
+# Old headers use bool without including it, and trimmed ones may have no use for ORTCHAR_T.
+_SUBJECT = """\
+#include <stdbool.h>
+{includes}
+#ifndef ORTCHAR_T
+#define ORTCHAR_T char
+#endif"""
+
 
 class Inspection(NamedTuple):
     api_version: int
@@ -21,9 +29,15 @@ def inspect_header(header: HeaderFiles, tools: Toolchain) -> Inspection:
     from ortgate.abi.preprocess import flattened, include_lines, preprocess
     from ortgate.abi.probe import Probe
 
+    subject = _SUBJECT.format(includes=include_lines(header.files))
     try:
         preprocessed = preprocess(header.files, tools.commands[0])
-        record, spellings = parse(preprocessed.text)
+        try:
+            record, spellings = parse(preprocessed.text)
+        except UnreadableHeader:
+            # When the compiler refuses the header too, its message is the clearer one.
+            Probe().run(tools, subject, flattened(header.files))
+            raise
         whole = merged(record)
         if not whole["structs"].get(MAIN_TABLE):
             raise CannotCheck(
@@ -38,9 +52,7 @@ def inspect_header(header: HeaderFiles, tools: Toolchain) -> Inspection:
             spell_struct=lambda name: (spellings[name], tuple(whole["structs"][name])),
             spell_enumerator=lambda _enum, name: name,
         )
-        # Old headers have no use for bool, and trimmed ones may have none for ORTCHAR_T.
-        basics = "#include <stdbool.h>\n#ifndef ORTCHAR_T\n#define ORTCHAR_T char\n#endif"
-        probe.run(tools, include_lines(header.files) + basics, flattened(header.files))
+        probe.run(tools, subject, flattened(header.files))
     except (CompileError, UnreadableHeader) as error:
         raise CannotCheck(_explain(header, str(error).replace("ort/", ""))) from error
     measures = answers()

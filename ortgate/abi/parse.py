@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pycparser import c_ast, c_parser
 
 from ortgate.abi import ctype
-from ortgate.abi.record import Part, Record, empty_part
+from ortgate.abi.record import TRAINING_HEADER, Part, Record, empty_part
 
 _KNOWN_TYPES = ["bool", "size_t", "ptrdiff_t", "wchar_t", "ORTCHAR_T", "intptr_t", "uintptr_t"]
 _KNOWN_TYPES += [f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)]
@@ -66,8 +66,11 @@ class _Reader:
             self._spell(node.type)
 
     def finish(self) -> Declarations:
-        listed = set(self._spellings)
+        # The training header is optional, so the other parts must read the same without it.
+        included = [part for file, part in self._record.items() if file != TRAINING_HEADER]
+        listed = {name for part in included for name in part["structs"]}
         for part in self._record.values():
+            listed.update(part["structs"])
             part["opaque"] = [name for name in dict.fromkeys(part["opaque"]) if name not in listed]
             listed.update(part["opaque"])
         record = {file: part for file, part in self._record.items() if any(part.values())}
@@ -150,12 +153,8 @@ class _Reader:
 
 
 def _declare(spelled: str, name: str) -> str:
-    if ctype.prototype(spelled):
-        return f"{ctype.POINTER} {name}"
-    if spelled.endswith("]"):
-        element, bracket, dimensions = spelled.partition("[")
-        return f"{element} {name}{bracket}{dimensions}"
-    return f"{spelled} {name}"
+    """Declare a member of an inline type, where only a function pointer's size matters."""
+    return ctype.declare(ctype.POINTER if ctype.prototype(spelled) else spelled, name)
 
 
 def _source(expression: Any) -> str:

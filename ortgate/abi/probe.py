@@ -105,10 +105,11 @@ class Probe:
         self, tools: Toolchain, subject: str, headers: Mapping[str, bytes] | None = None
     ) -> None:
         """Compile the probe. Only real `headers` need a C library."""
+        on_target = f"#define ORTGATE_ON_TARGET {tools.target.condition}"
         files = {
             **(headers or {}),
             "probe.c": read_bytes(shipped("cprobe", "probe.c")),
-            "subject.h": f"#define ORTGATE_ON_TARGET {tools.target.condition}\n{subject}\n".encode(),
+            "subject.h": f"{on_target}\n{subject}\n".encode(),
             "questions.inc": "\n".join([*self._questions, ""]).encode(),
         }
         flags = _FLAGS if headers else ("-ffreestanding", *_FLAGS)

@@ -52,8 +52,9 @@ def measurable_types(whole: Part) -> list[str]:
 
 
 def absent_files(record: Record) -> list[str]:
-    """Name the companion headers that the release has, but that its main header never includes."""
-    return [TRAINING_HEADER] if "OrtTrainingApi" in merged(record)["opaque"] else []
+    """Name the headers that the release has and the record lacks, though nothing includes them."""
+    is_declared = "OrtTrainingApi" in merged(record)["opaque"]
+    return [TRAINING_HEADER] if is_declared and TRAINING_HEADER not in record else []
 
 
 class Measures(TypedDict):

@@ -32,7 +32,9 @@ def releases(spec: str, recorded: Collection[str]) -> list[str]:
     """Resolve any spec. A range takes in every patch of both its ends."""
     if ".." not in spec:
         return [one_release(spec, recorded)]
-    first, _, last = (one_release(e, recorded) if e == "latest" else e for e in spec.partition(".."))
+    first, _, last = (
+        one_release(e, recorded) if e == "latest" else e for e in spec.partition("..")
+    )
     low, high = (_numbers(end) if end else () for end in (first, last))
     matching = [
         name

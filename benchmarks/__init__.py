@@ -1,0 +1,1 @@
+"""Speed as ratios: each case runs beside its peer or baseline. Run `make bench`."""

@@ -1,0 +1,1 @@
+"""What a binding claims: its pins, read from a pin file or straight from source."""

@@ -1,0 +1,1 @@
+"""Pure functions from measured ABIs and pins to findings."""

@@ -1,0 +1,66 @@
+"""Enum values."""
+
+from collections.abc import Iterable, Iterator
+
+from ortgate.abi.model import Release
+from ortgate.bindings.pins import EnumPin
+from ortgate.checks.scope import Scope, names
+from ortgate.report import rules
+from ortgate.report.model import Finding
+
+
+def check_enums(pins: Iterable[EnumPin], scope: Scope) -> Iterator[Finding]:
+    newer: dict[str, list[tuple[EnumPin, Release]]] = {}
+    for pin in pins:
+        found: dict[int, list[Release]] = {}
+        for abi, releases in scope.groups.items():
+            if (value := scope.history.value(abi, pin.name)) is not None:
+                found.setdefault(value, []).extend(releases)
+        first, first_value = next(
+            (releases[0], value)
+            for abi, releases in scope.history.groups.items()
+            if (value := scope.history.value(abi, pin.name)) is not None
+        )
+        if (found.keys() or {first_value}) != {pin.value}:
+            yield _wrong_enum(pin, scope, found or {first_value: [first]})
+        elif not found or scope.history.first_api_version(first) > scope.api_version:
+            newer.setdefault(scope.history.enum_of[pin.name], []).append((pin, first))
+    if not scope.is_past_releases:
+        yield from (_newer_enumerators(enum, listed, scope) for enum, listed in newer.items())
+
+
+def _wrong_enum(pin: EnumPin, scope: Scope, found: dict[int, list[Release]]) -> Finding:
+    wrong = {value: releases for value, releases in found.items() if value != pin.value}
+    releases = [release for where in wrong.values() for release in where]
+    values = releases[-1].abi.enums.get(scope.history.enum_of[pin.name], {})
+    other = next((name for name, value in values.items() if value == pin.value), None)
+    truths = [f"{v}{scope.on(where) if len(found) > 1 else ''}" for v, where in found.items()]
+    return rules.WRONG_ENUM.finding(
+        pin.name,
+        f"{pin.name} is pinned as {pin.value}{f', which is {other}' if other else ''}; "
+        f"{pin.name} is {' and '.join(truths)}",
+        pin.place,
+        pinned=pin.value,
+        actual=next(reversed(wrong)),
+        releases=names(releases),
+    )
+
+
+def _newer_enumerators(enum: str, listed: list[tuple[EnumPin, Release]], scope: Scope) -> Finding:
+    pin, first = listed[0]
+    lacking = [
+        release
+        for abi, releases in scope.groups.items()
+        if any(scope.history.value(abi, each.name) is None for each, _ in listed)
+        for release in releases
+    ]
+    more = f"; so are {len(listed) - 1} more of {enum}" if len(listed) > 1 else ""
+    cause = f"newer than API {scope.api_version}, which the binding requests"
+    if first.api_version <= scope.api_version:
+        cause = f"unknown to {scope.spans(lacking)}"
+    return rules.NEWER_ENUMERATOR.finding(
+        pin.name,
+        f"{pin.name} came with {first.name}, and is {cause}{more}",
+        pin.place,
+        releases=names(lacking),
+    )

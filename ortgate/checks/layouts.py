@@ -1,0 +1,128 @@
+"""Struct layouts."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from ortgate.abi.history import History
+from ortgate.abi.model import Abi, Release, Struct
+from ortgate.bindings.pins import FieldPin, StructPin
+from ortgate.checks.scope import Scope, names
+from ortgate.report import rules
+from ortgate.report.model import Finding, Severity
+
+_MAX_LISTED_FIELDS = 3
+
+
+class Misfit(NamedTuple):
+    """How a pinned struct differs from one release's."""
+
+    kind: Literal["wrong", "longer", "shorter"]
+    """Longer is right as far as the release goes; shorter is an old form of a versioned struct."""
+    text: str
+    field: FieldPin | None = None
+    actual: int | None = None
+
+
+def misfit(pin: StructPin, abi: Abi, history: History) -> Misfit | None:
+    struct = abi.structs.get(pin.name)
+    if struct is None:
+        return Misfit("longer", "it has no public layout")
+    actual = {
+        f: member.offset for f in pin.fields if (member := history.member(abi, pin.name, f.name))
+    }
+    faults = [
+        f"{field.name} is pinned at byte {field.offset}, "
+        + (f"but is at {actual[field]}" if field in actual else "but does not exist")
+        + (f" ({other} is there)" if (other := struct.name_at(field.offset)) else "")
+        for field in pin.fields
+        if actual.get(field) != field.offset
+    ]
+    if len(faults) > _MAX_LISTED_FIELDS:
+        faults[_MAX_LISTED_FIELDS:] = [f"{len(faults) - _MAX_LISTED_FIELDS} more fields differ"]
+    if pin.size not in (None, struct.size):
+        faults.append(f"the size is pinned as {pin.size}, but is {struct.size}")
+    if not faults:
+        return None
+    text = "; ".join(faults)
+    differing = [field for field in pin.fields if actual.get(field) != field.offset]
+    last_offset = max(struct.offsets.values(), default=-1)
+    for field in differing:
+        if field in actual or field.offset <= last_offset:
+            return Misfit("wrong", text, field, actual.get(field))
+    if differing:
+        return Misfit("longer", text, differing[0])
+    return Misfit(_size_misfit(pin, struct, abi), text, actual=struct.size)
+
+
+def _size_misfit(pin: StructPin, struct: Struct, abi: Abi) -> Literal["wrong", "longer", "shorter"]:
+    assert pin.size is not None
+    if pin.size > struct.size:
+        return "longer"
+    ends = {at + -at % step for at in struct.offsets.values() for step in (1, abi.pointer_size)}
+    covers_fields = all(field.offset < pin.size for field in pin.fields)
+    return (
+        "shorter" if struct.is_versioned and covers_fields and pin.size in ends - {0} else "wrong"
+    )
+
+
+def check_struct(pin: StructPin, scope: Scope) -> Iterator[Finding]:
+    misfits = _misfits(pin, scope.history)
+    own_kinds = {found.kind if found else "right" for found in _own_misfits(pin, scope, misfits)}
+    failing: dict[str, list[Release]] = {}
+    for release in scope.releases:
+        if found := misfits[release.abi]:
+            failing.setdefault(found.kind, []).append(release)
+
+    def finding(kind: str, severity: Severity, lead: str, advice: str = "") -> Finding:
+        first = failing[kind][0]
+        found = misfits[first.abi]
+        assert found is not None
+        return rules.WRONG_LAYOUT.finding(
+            f"{pin.name}.{found.field.name}" if found.field else pin.name,
+            f"{pin.name} {lead} {first.name}: {found.text}{advice}",
+            found.field.place if found.field else pin.place,
+            severity=severity,
+            pinned=found.field.offset if found.field else pin.size,
+            actual=found.actual,
+            releases=names(failing[kind]),
+        )
+
+    if "wrong" in failing and own_kinds == {"wrong"}:
+        yield finding("wrong", "error", "does not match")
+    elif "wrong" in failing:
+        lead = f"is right for API {scope.api_version}, but not for"
+        if scope.is_named:
+            yield finding("wrong", "error", lead)
+        else:
+            yield finding(
+                "wrong", "warning", lead, "; name the releases that you ship with --release"
+            )
+    if "longer" in failing and not scope.is_past_releases:
+        yield finding("longer", "warning", "follows a release newer than")
+    if "shorter" in failing and own_kinds == {"shorter"}:
+        yield finding("shorter", "warning", "is shorter than in", "; keep its version field low")
+
+
+def _misfits(pin: StructPin, history: History) -> dict[Abi, Misfit | None]:
+    """Compare with every release. Only a layout that upstream came to have may be longer."""
+    misfits: dict[Abi, Misfit | None] = {}
+    fits_later = False
+    for abi in reversed(history.groups):
+        found = misfit(pin, abi, history)
+        if found and found.kind == "longer" and not fits_later:
+            found = found._replace(kind="wrong")
+        fits_later = fits_later or found is None or found.kind == "shorter"
+        misfits[abi] = found
+    return misfits
+
+
+def _own_misfits(
+    pin: StructPin, scope: Scope, misfits: dict[Abi, Misfit | None]
+) -> list[Misfit | None]:
+    """How the pin fares on the requested API version, or on the nearest that has the struct."""
+    releases = scope.history.releases
+    first = next(release for release in releases if pin.name in release.abi.structs)
+    wanted = max(scope.api_version, first.api_version)
+    versions = [release.api_version for release in releases]
+    own = min((version for version in versions if version >= wanted), default=versions[-1])
+    return [misfits[release.abi] for release in releases if release.api_version == own]

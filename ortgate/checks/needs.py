@@ -1,0 +1,47 @@
+"""The lowest API version that has all of a binding's pins."""
+
+from collections.abc import Callable, Iterable
+
+from ortgate.abi.history import History
+from ortgate.abi.model import Abi
+from ortgate.bindings.pins import EnumPin, Pin, SignaturePin, SlotPin, StructPin
+from ortgate.checks.layouts import misfit
+from ortgate.checks.slots import actual_number
+
+
+def needed_version(pins: Iterable[Pin], history: History) -> int:
+    return max((_needed_by(pin, history) for pin in pins), default=1)
+
+
+def _needed_by(pin: Pin, history: History) -> int:
+    """A pin counts from where it is right, or, when it never is, from where its name is."""
+    match pin:
+        case SlotPin():
+            return _since(
+                history, lambda abi: actual_number(pin, abi, history) == pin.number, pin
+            ) or _since(history, lambda abi: actual_number(pin, abi, history) is not None, pin)
+        case EnumPin():
+            return _since(history, lambda abi: history.value(abi, pin.name) is not None)
+        case SignaturePin():
+            return _since(history, lambda abi: bool(history.member(abi, pin.table, pin.name)), pin)
+        case StructPin():
+            return _since(history, lambda abi: misfit(pin, abi, history) is None) or _since(
+                history, lambda abi: pin.name in abi.structs
+            )
+    return 1
+
+
+def _since(
+    history: History, holds: Callable[[Abi], bool], pin: SlotPin | SignaturePin | None = None
+) -> int:
+    first = next((releases[0] for abi, releases in history.groups.items() if holds(abi)), None)
+    if first is None:
+        return 0
+    if member := pin and history.member(first.abi, pin.table, pin.name):
+        version = history.first_api_version(first, pin.table, first.abi.slot(member))
+    else:
+        version = history.first_api_version(first)
+    # What a patch release added is certain only from the next API version.
+    oldest = next(each for each in history.releases if each.api_version == first.api_version)
+    came_late = not first.is_header and oldest.abi is not first.abi
+    return min(version + came_late, history.releases[-1].api_version)

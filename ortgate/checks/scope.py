@@ -1,0 +1,87 @@
+"""What one binding is held to: an API version, and the releases that it may load."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from ortgate.abi.history import History
+from ortgate.abi.model import Release, by_abi
+from ortgate.abi.targets import Target
+from ortgate.place import Place
+from ortgate.report import rules
+from ortgate.report.model import Finding
+from ortgate.report.wording import spans
+
+
+class Selection(NamedTuple):
+    """The releases and headers that the user asked for; by default, none."""
+
+    named: Sequence[Release] = ()
+    must_serve: frozenset[str] = frozenset()
+    """Those that may not be passed over for being older than the binding."""
+
+
+class Scope:
+    def __init__(
+        self,
+        history: History,
+        target: Target,
+        selection: Selection,
+        api_version: int,
+        is_stated: bool,
+    ) -> None:
+        self.history = history
+        self.target = target
+        self.api_version = api_version
+        self.is_stated = is_stated
+        self.is_named = bool(selection.named)
+        chosen = {release.name for release in selection.named or history.releases}
+        candidates = [release for release in history.releases if release.name in chosen]
+        # A version that ortgate inferred is no reason to pass over what the user named.
+        takes_all = self.is_named and not is_stated
+        serving = [each for each in candidates if takes_all or each.api_version >= api_version]
+        self.too_old = [release for release in candidates if release not in serving]
+        self.is_past_releases = not serving
+        """Nothing at hand serves the version, so the newest stands in and may lack some pins."""
+        self.releases = serving or candidates[-1:]
+        self.groups = by_abi(self.releases)
+
+    def spans(self, releases: Iterable[Release]) -> str:
+        return spans(names(releases), self.history.names)
+
+    def on(self, releases: Sequence[Release]) -> str:
+        """Say where something holds, unless that is everywhere."""
+        return "" if len(releases) == len(self.releases) else f" on {self.spans(releases)}"
+
+
+def names(releases: Iterable[Release]) -> list[str]:
+    return [release.name for release in releases]
+
+
+def version_findings(scope: Scope, selection: Selection, place: Place) -> Iterator[Finding]:
+    version = scope.api_version
+    refusing = [
+        release
+        for release in scope.too_old
+        if scope.is_named and (scope.is_past_releases or release.name in selection.must_serve)
+    ]
+    if refusing:
+        yield rules.UNSERVED_API_VERSION.finding(
+            "ORT_API_VERSION",
+            f"the binding requests API {version}, so GetApi returns NULL on "
+            f"{scope.spans(refusing)}; request an older version, or name newer releases",
+            place,
+            pinned=version,
+            actual=refusing[-1].api_version,
+            releases=names(refusing),
+        )
+    elif scope.is_past_releases:
+        [newest] = scope.releases
+        yield rules.NEWER_THAN_RECORDS.finding(
+            "ORT_API_VERSION",
+            f"the binding requests API {version}, which is newer than every record, so it was "
+            f"checked against {newest.name}; run `ortgate headers fetch 1.{version}.0 --into DIR` "
+            "and add `--header DIR`",
+            place,
+            pinned=version,
+            actual=newest.api_version,
+        )

@@ -1,0 +1,51 @@
+"""Pins that could not be compared."""
+
+from collections.abc import Iterator
+
+from ortgate.abi.record import MAIN_TABLE
+from ortgate.bindings.pins import UnreadPin, UnresolvedPin
+from ortgate.checks.scope import Scope
+from ortgate.checks.slots import holder
+from ortgate.errors import did_you_mean
+from ortgate.report import rules
+from ortgate.report.model import Finding
+
+
+def check_unresolved(pin: UnresolvedPin, scope: Scope) -> Iterator[Finding]:
+    abi = scope.releases[-1].abi
+    may_be_newer = scope.is_past_releases
+    holds = ""
+    if pin.table and pin.slot is not None:
+        holds = f"; slot {pin.slot} {holder(abi, pin.table, pin.slot * abi.pointer_size)}"
+        is_past_table = pin.slot >= abi.slot_count(pin.table)
+        if may_be_newer and is_past_table:
+            yield from _past_known_end(pin, pin.slot, scope)
+            return
+        may_be_newer = is_past_table and pin.table in abi.borrowed
+    suggestion = did_you_mean(pin.name.rpartition(".")[2], pin.known_names)
+    yield rules.UNRESOLVED_NAME.finding(
+        pin.name,
+        f"{pin.name} names nothing in any recorded release{suggestion}{holds}",
+        pin.place,
+        severity="error" if pin.is_exact and not may_be_newer else "warning",
+        pinned=pin.slot,
+    )
+
+
+def _past_known_end(pin: UnresolvedPin, slot: int, scope: Scope) -> Iterator[Finding]:
+    last = scope.history.last_slots.get(scope.api_version)
+    if pin.table == MAIN_TABLE and last is not None and slot > last:
+        yield rules.BEYOND_API_VERSION.finding(
+            pin.name,
+            f"{pin.name} is pinned at slot {slot}, but API {scope.api_version} ends at slot "
+            f"{last}; it needs API {scope.api_version + 1} or later",
+            pin.place,
+            pinned=scope.api_version,
+            actual=scope.api_version + 1,
+        )
+
+
+def check_unread(pin: UnreadPin) -> Finding:
+    return rules.UNREADABLE_PIN.finding(
+        pin.name, f"{pin.name} is unchecked: {pin.reason}", pin.place
+    )

@@ -1,0 +1,70 @@
+"""The command line. A command's module is imported only when it is called."""
+
+import gc
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from ortgate import __version__
+from ortgate.errors import CannotCheck
+
+COMMANDS = ("verify", "headers")
+
+EXIT_FINDINGS = 1
+EXIT_CANNOT_CHECK = 2
+EXIT_INTERRUPTED = 130
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> None:
+        # Left alone, Python and click would exit with 1, which here means findings.
+        try:
+            super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except KeyboardInterrupt:
+            ctx.exit(EXIT_INTERRUPTED)
+        except Exception as error:
+            from ortgate.report.wording import printable
+
+            is_expected = isinstance(error, CannotCheck)
+            if not is_expected and os.environ.get("ORTGATE_DEBUG"):
+                raise
+            unexpected = f"internal error: {error!r}; set ORTGATE_DEBUG=1 and report the output"
+            message = str(error) if is_expected else unexpected
+            click.echo(f"ortgate: could not check: {printable(message)}", err=True)
+            ctx.exit(EXIT_CANNOT_CHECK)
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="ortgate %(version)s")
+def main() -> None:
+    """A slot gate and ABI checker for ONNX Runtime bindings.
+
+    Exits with 0 on a pass, 1 on an error finding, and 2 when it could not check.
+
+    \b
+    Example:
+      ortgate verify src/
+    """
+
+
+def run() -> None:
+    # One short run makes few cycles, and collecting while records load costs a tenth of it.
+    gc.disable()
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        main(prog_name="ortgate")
+    finally:
+        gc.freeze()

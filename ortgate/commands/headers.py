@@ -1,0 +1,35 @@
+"""`ortgate headers list`. It reads the records alone, so it needs no compiler."""
+
+import json
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from ortgate.abi.index import read_index
+from ortgate.abi.record import MAIN_TABLE, merged
+from ortgate.report.json_report import SCHEMA
+from ortgate.report.text import Line
+
+
+def release_rows() -> list[dict[str, Any]]:
+    index = read_index()
+
+    @cache
+    def slot_count(file: str) -> int:
+        return len(merged(index.read_record(file).record)["structs"][MAIN_TABLE])
+
+    return [
+        {"release": name, "slots": slot_count(entry.record), **entry._asdict()}
+        for name, entry in index.releases.items()
+    ]
+
+
+def as_json(rows: list[dict[str, Any]]) -> str:
+    return json.dumps({"schema": SCHEMA, "command": "headers", "releases": rows}, indent=2) + "\n"
+
+
+def as_table(rows: list[dict[str, Any]]) -> Iterator[Line]:
+    yield [(f"release  API  {MAIN_TABLE} slots  not recorded", "bold")]
+    for row in rows:
+        counts = f"{row['release']:<7}  {row['api_version']:>3}  {row['slots']:>12}"
+        yield [(counts, ""), (f"  {', '.join(row['unrecorded'])}".rstrip(), "dim")]

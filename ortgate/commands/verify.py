@@ -1,0 +1,66 @@
+"""`ortgate verify`: load the ABIs and the bindings, and check each against each."""
+
+from collections.abc import Sequence
+
+from ortgate.abi import specs, targets
+from ortgate.abi.catalog import load_releases
+from ortgate.abi.compiler import Toolchain, toolchain
+from ortgate.abi.history import History
+from ortgate.abi.index import Index, read_index
+from ortgate.abi.model import Release
+from ortgate.bindings.discover import read_bindings
+from ortgate.checks.scope import Selection
+from ortgate.checks.verify import Verdict, verify_binding
+from ortgate.commands.verify_report import build_report
+from ortgate.config import load_config
+from ortgate.report.model import Finding, Report
+
+
+def verify(
+    paths: Sequence[str] = (),
+    *,
+    releases: Sequence[str] = (),
+    headers: Sequence[str] = (),
+    api_version: int | None = None,
+    target_names: Sequence[str] = (),
+) -> Report:
+    override = api_version or load_config().api_version
+    index = read_index()
+    wanted = {spec: specs.releases(spec, index.releases) for spec in releases}
+    verdicts: list[Verdict] = []
+    header_findings: list[Finding] = []
+    for target in dict.fromkeys(map(targets.named, target_names or ["host"])):
+        tools = toolchain(target)
+        recorded = load_releases(index, tools)
+        given = _load_headers(headers, index, tools)
+        own = list({release.name: release for found in given for release in found}.values())
+        if own:
+            from ortgate.checks.copies import check_copy
+
+            header_findings += [finding for each in own for finding in check_copy(each, recorded)]
+        history = History([*recorded, *own], index.last_slots)
+        selection = _selection(wanted, recorded, given)
+        for binding in read_bindings(paths or ["."], history):
+            verdicts.append(verify_binding(binding, history, target, selection, override))
+    return build_report(verdicts, header_findings, override is not None)
+
+
+def _load_headers(paths: Sequence[str], index: Index, tools: Toolchain) -> list[list[Release]]:
+    if not paths:
+        return []
+    from ortgate.abi.headers import load_headers
+
+    return [load_headers(path, index, tools) for path in paths]
+
+
+def _selection(
+    wanted: dict[str, list[str]], recorded: list[Release], given: list[list[Release]]
+) -> Selection:
+    """A range with no lower end, or a folder of versions, may hold some that are too old."""
+    named = {name for matching in wanted.values() for name in matching}
+    must_serve = {n for spec, found in wanted.items() if not spec.startswith("..") for n in found}
+    must_serve.update(found[0].name for found in given if len(found) == 1)
+    releases = [release for release in recorded if release.name in named]
+    return Selection(
+        [*releases, *(each for found in given for each in found)], frozenset(must_serve)
+    )

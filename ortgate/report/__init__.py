@@ -1,0 +1,1 @@
+"""Findings, the rule catalogue, and one renderer per format."""

@@ -1,0 +1,40 @@
+"""The finding and the report, which every command produces and every renderer reads."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+from ortgate.place import Place
+
+Severity = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+
+
+class Finding(NamedTuple):
+    rule: str
+    severity: Severity
+    subject: str
+    """In upstream's spelling: OrtApi.Run, ORT_ENABLE_ALL."""
+    message: str
+    place: Place | None = None
+    pinned: int | str | None = None
+    actual: int | str | None = None
+    releases: tuple[str, ...] = ()
+    """The releases on which it holds."""
+    targets: tuple[str, ...] = ()
+
+
+class Report(NamedTuple):
+    command: str
+    findings: Sequence[Finding]
+    checked: Mapping[str, Any]
+    """Counts of what was compared, and of what was not."""
+    summary: Sequence[str]
+    """The same for people, a sentence a line."""
+    details: Mapping[str, Any] = {}
+    """Further top-level keys of the JSON report."""
+    strict: bool = False
+
+    @property
+    def ok(self) -> bool:
+        failing = ("error", "warning") if self.strict else ("error",)
+        return not any(finding.severity in failing for finding in self.findings)

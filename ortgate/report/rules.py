@@ -1,0 +1,121 @@
+"""The rule catalogue. Every finding is made from an entry here."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ortgate.place import Place
+from ortgate.report.model import Finding, Severity
+
+
+class Rule(NamedTuple):
+    id: str
+    severity: Severity
+    """The usual one; a check may raise or lower it."""
+    meaning: str
+    harm: str
+    fix: str
+
+    def finding(
+        self,
+        subject: str,
+        message: str,
+        place: Place | None = None,
+        *,
+        severity: Severity | None = None,
+        pinned: int | str | None = None,
+        actual: int | str | None = None,
+        releases: Iterable[str] = (),
+    ) -> Finding:
+        level = severity or self.severity
+        return Finding(self.id, level, subject, message, place, pinned, actual, tuple(releases))
+
+
+WRONG_SLOT = Rule(
+    "wrong-slot",
+    "error",
+    "A function is pinned at a slot, or a byte offset, that holds another function.",
+    "The binding calls that other function with the wrong arguments.",
+    "Use the number in the message. If it differs among releases, request a newer API version.",
+)
+WRONG_ENUM = Rule(
+    "wrong-enum",
+    "error",
+    "An enumerator has another value than upstream's.",
+    "The library acts on another choice: it reads a tensor as another type, or refuses.",
+    "Use the value in the message. Not every enum counts up by one.",
+)
+WRONG_LAYOUT = Rule(
+    "wrong-layout",
+    "error",
+    "A struct's size or field offsets differ from upstream's. It is a warning when the struct is "
+    "right for the requested API version and upstream changed it in a release you did not name.",
+    "The library reads one option as another, or reads past the end of the caller's memory.",
+    "Match the layout of the releases that you ship, and name them with --release.",
+)
+WRONG_SIGNATURE = Rule(
+    "wrong-signature",
+    "error",
+    "A function's parameter count, or the width or class of a parameter or its result, is wrong. "
+    "A result declared for a void function is a warning.",
+    "The library reads arguments from registers or stack bytes that the caller never set.",
+    "Match the C declaration in the message. Signedness and const do not matter.",
+)
+BEYOND_API_VERSION = Rule(
+    "beyond-api-version",
+    "error",
+    "A pinned slot is newer than the API version that the binding requests.",
+    "An older library accepts the request, and the call jumps through memory past its table.",
+    "Request the version in the message, or stop using the function.",
+)
+NEWER_ENUMERATOR = Rule(
+    "newer-enumerator",
+    "warning",
+    "An enumerator is right, but newer than the API version that the binding requests.",
+    "An older library refuses the value, or treats it as a default.",
+    "Request the version in the message, or pass the value only to libraries that know it.",
+)
+UNRESOLVED_NAME = Rule(
+    "unresolved-name",
+    "warning",
+    "A pin's name matches nothing upstream, so the pin is unchecked. In a pin file, where names "
+    "must be upstream's, it is an error.",
+    "A wrong number under this name would go unnoticed.",
+    "Use upstream's name.",
+)
+UNREADABLE_PIN = Rule(
+    "unreadable-pin",
+    "warning",
+    "Source seems to hold a pin, but has a syntax error or a value that is not constant.",
+    "A wrong number here would go unnoticed.",
+    "Correct the syntax, write the number as a literal, or state the pin in a pin file.",
+)
+UNSERVED_API_VERSION = Rule(
+    "unserved-api-version",
+    "error",
+    "A release or header that you named is older than the API version that the binding requests.",
+    "GetApi returns NULL there, and a binding that does not test for it crashes on the first call.",
+    "Request an older version, or name only the releases that you ship.",
+)
+NEWER_THAN_RECORDS = Rule(
+    "newer-than-records",
+    "warning",
+    "The binding requests an API version newer than every recorded release.",
+    "Pins that only the newer header has are unchecked.",
+    "Fetch that release with `ortgate headers fetch` and give it with --header.",
+)
+NOT_RECORDED = Rule(
+    "not-recorded",
+    "note",
+    "A declaration was not recorded for some releases, so the nearest record stood in for it.",
+    "If upstream changed it in those releases, the change goes unnoticed.",
+    "Fetch those releases with `ortgate headers fetch` and give them with --header.",
+)
+ALTERED_HEADER = Rule(
+    "altered-header",
+    "warning",
+    "A header that you gave differs in ABI from every recorded release of its API version.",
+    "A binding that matches a false copy does not match the real library.",
+    "Replace the copy with `ortgate headers fetch`, unless you build ORT from these very files.",
+)
+
+RULES = {rule.id: rule for rule in list(globals().values()) if isinstance(rule, Rule)}

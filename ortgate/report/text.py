@@ -1,0 +1,57 @@
+"""The text report: the same lines, styled on a terminal and plain in a pipe."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TextIO
+
+from ortgate.report.model import SEVERITIES, Finding, Report
+from ortgate.report.wording import count, printable
+
+Line = list[tuple[str, str]]
+"""Pieces of text, each with a rich style."""
+
+_STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
+
+
+def report_lines(report: Report) -> Iterator[Line]:
+    for finding in report.findings:
+        yield from finding_lines(finding)
+        yield []
+    yield verdict_line(report)
+    for sentence in report.summary:
+        yield [(sentence, "")]
+
+
+def finding_lines(finding: Finding) -> Iterator[Line]:
+    place = finding.place
+    where = f"{place.path}:{place.line}: ".replace(":0: ", ": ") if place else ""
+    yield [
+        (where, "bold"),
+        (f"{finding.severity}: ", _STYLES[finding.severity]),
+        (finding.message, ""),
+        (f" [{finding.rule}]", "dim"),
+    ]
+    if place and place.text:
+        yield [(f"{place.line:>6} | ", "dim"), (place.text.expandtabs(4), "")]
+
+
+def verdict_line(report: Report) -> Line:
+    tally = Counter(finding.severity for finding in report.findings)
+    counts = ", ".join(count(tally[level], level) for level in SEVERITIES if tally[level])
+    verdict = ("PASS", "bold green") if report.ok else ("FAIL", "bold red")
+    return [verdict, (f": {counts or 'no findings'}", "")]
+
+
+def plain(lines: Iterable[Line]) -> str:
+    return "".join("".join(printable(text) for text, _ in line) + "\n" for line in lines)
+
+
+def draw(lines: Iterable[Line], stream: TextIO) -> None:
+    if not stream.isatty():
+        stream.write(plain(lines))
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    styled = (Text.assemble(*((printable(text), style) for text, style in line)) for line in lines)
+    Console(file=stream, soft_wrap=True, highlight=False).print(Text("\n").join(styled))

@@ -1,0 +1,22 @@
+"""Small pieces of English that messages share."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def spans(names: Iterable[str], ordered: Sequence[str]) -> str:
+    """Shorten runs of neighbours in `ordered`: `1.8.0 to 1.17.3, 1.20.1`."""
+    chosen = set(names)
+    runs = [list(run) for is_chosen, run in groupby(ordered, chosen.__contains__) if is_chosen]
+    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(run) for run in runs)
+
+
+def printable(text: str) -> str:
+    """Escape whatever a terminal would act on, or could not encode."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

@@ -1,0 +1,26 @@
+"""What `make downloads` fetches, and other things that a user's machine may lack."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support import ROOT
+
+DOWNLOADS = Path(os.environ.get("ORTGATE_DOWNLOADS", ROOT / ".downloads"))
+CONDA_RELEASES = ("1.15.1", "1.20.1", "1.24.2")
+
+
+def downloaded(name):
+    if not (DOWNLOADS / name / ".complete").exists():
+        pytest.skip(f"needs {name}: run `make downloads`")
+    return DOWNLOADS / name
+
+
+def real_headers(release):
+    return downloaded(f"conda/{release}") / "include/onnxruntime/core/session"
+
+
+def program(name):
+    return shutil.which(name) or pytest.skip(f"needs {name} on the PATH")
