@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from ortgate.abi.model import Abi, Release
 from ortgate.place import Place
-from ortgate.report import rules
 from ortgate.report.model import Finding
+from ortgate.report.rules import verify as rules
 
 _Facts = dict[str, dict[str, str]]
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from ortgate.abi.model import Release
 from ortgate.bindings.pins import EnumPin
 from ortgate.checks.scope import Scope, names
-from ortgate.report import rules
 from ortgate.report.model import Finding
+from ortgate.report.rules import verify as rules
 
 
 def check_enums(pins: Iterable[EnumPin], scope: Scope) -> Iterator[Finding]:

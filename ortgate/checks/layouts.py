@@ -7,8 +7,8 @@ from ortgate.abi.history import History
 from ortgate.abi.model import Abi, Release, Struct
 from ortgate.bindings.pins import FieldPin, StructPin
 from ortgate.checks.scope import Scope, names
-from ortgate.report import rules
 from ortgate.report.model import Finding, Severity
+from ortgate.report.rules import verify as rules
 
 _MAX_LISTED_FIELDS = 3
 

@@ -7,8 +7,8 @@ from ortgate.abi.history import History
 from ortgate.abi.model import Release, by_abi
 from ortgate.abi.targets import Target
 from ortgate.place import Place
-from ortgate.report import rules
 from ortgate.report.model import Finding
+from ortgate.report.rules import verify as rules
 from ortgate.report.wording import spans
 
 

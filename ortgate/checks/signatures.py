@@ -7,8 +7,8 @@ from ortgate.abi.ctype import declare
 from ortgate.abi.model import Abi, Release, Scalar
 from ortgate.bindings.pins import C_TYPES, UNKNOWN_TYPE, SignaturePin
 from ortgate.checks.scope import Scope, names
-from ortgate.report import rules
 from ortgate.report.model import Finding, Severity
+from ortgate.report.rules import verify as rules
 from ortgate.report.wording import count
 
 

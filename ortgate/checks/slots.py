@@ -6,8 +6,8 @@ from ortgate.abi.history import History
 from ortgate.abi.model import Abi, Release
 from ortgate.bindings.pins import SlotPin
 from ortgate.checks.scope import Scope, names
-from ortgate.report import rules
 from ortgate.report.model import Finding
+from ortgate.report.rules import verify as rules
 
 
 def actual_number(pin: SlotPin, abi: Abi, history: History) -> int | None:

@@ -7,8 +7,8 @@ from ortgate.bindings.pins import UnreadPin, UnresolvedPin
 from ortgate.checks.scope import Scope
 from ortgate.checks.slots import holder
 from ortgate.errors import did_you_mean
-from ortgate.report import rules
 from ortgate.report.model import Finding
+from ortgate.report.rules import verify as rules
 
 
 def check_unresolved(pin: UnresolvedPin, scope: Scope) -> Iterator[Finding]:

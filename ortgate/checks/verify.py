@@ -25,8 +25,8 @@ from ortgate.checks.slots import check_slot
 from ortgate.checks.unresolved import check_unread, check_unresolved
 from ortgate.errors import CannotCheck
 from ortgate.place import Place
-from ortgate.report import rules
 from ortgate.report.model import Finding
+from ortgate.report.rules import verify as rules
 
 KINDS = ("slots", "enums", "structs", "signatures", "unchecked")
 

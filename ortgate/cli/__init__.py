@@ -10,8 +10,6 @@ import click
 from ortgate import __version__
 from ortgate.errors import CannotCheck
 
-COMMANDS = ("verify", "headers")
-
 EXIT_FINDINGS = 1
 EXIT_CANNOT_CHECK = 2
 EXIT_INTERRUPTED = 130
@@ -19,12 +17,13 @@ EXIT_INTERRUPTED = 130
 
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        files = os.listdir(os.path.join(os.path.dirname(__file__), "subcommands"))
+        return sorted(name[:-3] for name in files if name.endswith(".py") and name[0] != "_")
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
+        if cmd_name not in self.list_commands(ctx):
             return None
-        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        command: click.Command = import_module(f"{__name__}.subcommands.{cmd_name}").command
         return command
 
     def invoke(self, ctx: click.Context) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
@@ -12,6 +12,7 @@ from ortgate.cli import EXIT_FINDINGS
 
 if TYPE_CHECKING:
     from ortgate.report.model import Report
+    from ortgate.report.text import Line
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
@@ -36,8 +37,14 @@ def tolerating_closed_pipe() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def finish(report: "Report", *, format_name: str, strict: bool) -> None:
-    """Write the report, and exit with its verdict."""
+def finish(
+    report: "Report",
+    layout: "Callable[[Report], Iterable[Line]] | None" = None,
+    *,
+    format_name: str,
+    strict: bool,
+) -> None:
+    """Write the report, and exit with its verdict. `layout` replaces the usual text."""
     report = report._replace(strict=strict)
     with tolerating_closed_pipe():
         if format_name == "json":
@@ -47,5 +54,5 @@ def finish(report: "Report", *, format_name: str, strict: bool) -> None:
         else:
             from ortgate.report import text
 
-            text.draw(text.report_lines(report), sys.stdout)
+            text.draw((layout or text.report_lines)(report), sys.stdout)
     raise click.exceptions.Exit(0 if report.ok else EXIT_FINDINGS)

@@ -12,7 +12,6 @@ from ortgate.bindings.discover import read_bindings
 from ortgate.checks.scope import Selection
 from ortgate.checks.verify import Verdict, verify_binding
 from ortgate.commands.verify_report import build_report
-from ortgate.config import load_config
 from ortgate.report.model import Finding, Report
 
 
@@ -24,7 +23,6 @@ def verify(
     api_version: int | None = None,
     target_names: Sequence[str] = (),
 ) -> Report:
-    override = api_version or load_config().api_version
     index = read_index()
     wanted = {spec: specs.releases(spec, index.releases) for spec in releases}
     verdicts: list[Verdict] = []
@@ -41,8 +39,8 @@ def verify(
         history = History([*recorded, *own], index.last_slots)
         selection = _selection(wanted, recorded, given)
         for binding in read_bindings(paths or ["."], history):
-            verdicts.append(verify_binding(binding, history, target, selection, override))
-    return build_report(verdicts, header_findings, override is not None)
+            verdicts.append(verify_binding(binding, history, target, selection, api_version))
+    return build_report(verdicts, header_findings, api_version is not None)
 
 
 def _load_headers(paths: Sequence[str], index: Index, tools: Toolchain) -> list[list[Release]]:

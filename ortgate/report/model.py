@@ -21,6 +21,8 @@ class Finding(NamedTuple):
     releases: tuple[str, ...] = ()
     """The releases on which it holds."""
     targets: tuple[str, ...] = ()
+    manual_fix: str | None = None
+    """Why writing `actual` over the pinned literal would not mend it, or what to do instead."""
 
 
 class Report(NamedTuple):

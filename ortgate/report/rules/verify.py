@@ -1,34 +1,6 @@
-"""The rule catalogue. Every finding is made from an entry here."""
+"""The rules of `ortgate verify`."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
-
-from ortgate.place import Place
-from ortgate.report.model import Finding, Severity
-
-
-class Rule(NamedTuple):
-    id: str
-    severity: Severity
-    """The usual one; a check may raise or lower it."""
-    meaning: str
-    harm: str
-    fix: str
-
-    def finding(
-        self,
-        subject: str,
-        message: str,
-        place: Place | None = None,
-        *,
-        severity: Severity | None = None,
-        pinned: int | str | None = None,
-        actual: int | str | None = None,
-        releases: Iterable[str] = (),
-    ) -> Finding:
-        level = severity or self.severity
-        return Finding(self.id, level, subject, message, place, pinned, actual, tuple(releases))
-
+from ortgate.report.rules import Rule
 
 WRONG_SLOT = Rule(
     "wrong-slot",
@@ -117,5 +89,3 @@ ALTERED_HEADER = Rule(
     "A binding that matches a false copy does not match the real library.",
     "Replace the copy with `ortgate headers fetch`, unless you build ORT from these very files.",
 )
-
-RULES = {rule.id: rule for rule in list(globals().values()) if isinstance(rule, Rule)}

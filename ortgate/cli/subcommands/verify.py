@@ -50,7 +50,9 @@ def command(
       ortgate verify src/Raw.hs --release 1.20..1.24
     """
     from ortgate.commands.verify import verify
+    from ortgate.config import load_config
 
+    api_version = api_version or load_config().api_version
     report = verify(
         paths, releases=releases, headers=headers, api_version=api_version, target_names=targets
     )
