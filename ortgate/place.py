@@ -13,3 +13,5 @@ class Place(NamedTuple):
     """The source line."""
     span: tuple[int, int] | None = None
     """The bytes of the file that spell the pinned number, when a literal does."""
+    scale: int = 1
+    """The pinned number is the literal times this: 8 for the 11 of `8 * 11`."""

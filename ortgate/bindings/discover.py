@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from ortgate.abi.history import History
 from ortgate.bindings.languages import language_of
@@ -16,9 +16,19 @@ _LOOKS_LIKE_PINS = re.compile(
 )
 
 
-def read_bindings(paths: Sequence[str], history: History) -> list[Binding]:
-    names = Vocabulary(history)
+def read_bindings(
+    paths: Sequence[str],
+    history: History,
+    excludes: Sequence[str] = (),
+    name_mappings: Mapping[str, str] = {},
+) -> list[Binding]:
+    names = Vocabulary(history, name_mappings)
     files = {os.path.realpath(file): file for path in paths for file in _files(path)}
+    if excludes:
+        from pathspec import GitIgnoreSpec
+
+        spec = GitIgnoreSpec.from_lines(excludes)
+        files = {k: file for k, file in files.items() if not spec.match_file(os.path.relpath(file))}
     found = [_read(file, names) for file in files.values()]
     bindings = [_with_version(binding, found) for binding in found if binding.pins]
     if not bindings:

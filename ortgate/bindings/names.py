@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -48,8 +48,9 @@ class _Enum(NamedTuple):
 
 
 class Vocabulary:
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: History, mappings: Mapping[str, str]) -> None:
         self.history = history
+        self._mappings = mappings
 
     @cached_property
     def _members(self) -> dict[str, dict[str, str]]:
@@ -61,7 +62,7 @@ class Vocabulary:
 
     def member_in(self, name: str) -> MemberMatch | None:
         """Find the longest run of a name's words that spells a member of some table."""
-        parts = words(name)[:_MAX_WORDS]
+        parts = words(self._mappings.get(name, name))[:_MAX_WORDS]
         for length in range(len(parts), 0, -1):
             for start in range(len(parts) - length + 1):
                 end = start + length

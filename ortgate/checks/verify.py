@@ -61,7 +61,7 @@ def verify_binding(
         for name in finding.releases or names(scope.releases)
     }
     safe = [name for name in names(scope.releases) if name not in unsafe]
-    seen = {_kind_and_subject(pin) for pin in pins}
+    seen = {kind_and_subject(pin) for pin in pins}
     return Verdict(binding, scope, findings, seen, needs, [] if scope.is_past_releases else safe)
 
 
@@ -90,7 +90,7 @@ def _check_pins(pins: list[Pin], scope: Scope) -> Iterator[Finding]:
     yield from _stand_in_notes(pins, scope)
 
 
-def _kind_and_subject(pin: Pin) -> tuple[str, str]:
+def kind_and_subject(pin: Pin) -> tuple[str, str]:
     match pin:
         case SlotPin():
             return "slots", f"{pin.table}.{pin.name}"

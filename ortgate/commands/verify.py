@@ -1,6 +1,6 @@
 """`ortgate verify`: load the ABIs and the bindings, and check each against each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ortgate.abi import specs, targets
 from ortgate.abi.catalog import load_releases
@@ -22,7 +22,11 @@ def verify(
     headers: Sequence[str] = (),
     api_version: int | None = None,
     target_names: Sequence[str] = (),
+    excludes: Sequence[str] = (),
+    name_mappings: Mapping[str, str] = {},
+    verbose: bool = False,
 ) -> Report:
+    """`excludes` are gitignore patterns; `name_mappings` go from own names to upstream's."""
     index = read_index()
     wanted = {spec: specs.releases(spec, index.releases) for spec in releases}
     verdicts: list[Verdict] = []
@@ -38,9 +42,9 @@ def verify(
             header_findings += [finding for each in own for finding in check_copy(each, recorded)]
         history = History([*recorded, *own], index.last_slots)
         selection = _selection(wanted, recorded, given)
-        for binding in read_bindings(paths or ["."], history):
+        for binding in read_bindings(paths or ["."], history, excludes, name_mappings):
             verdicts.append(verify_binding(binding, history, target, selection, api_version))
-    return build_report(verdicts, header_findings, api_version is not None)
+    return build_report(verdicts, header_findings, api_version is not None, verbose)
 
 
 def _load_headers(paths: Sequence[str], index: Index, tools: Toolchain) -> list[list[Release]]:

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ortgate.checks.verify import KINDS, Verdict
+from ortgate.checks.verify import KINDS, Verdict, kind_and_subject
 from ortgate.errors import CannotCheck
 from ortgate.report.model import Finding, Report
 from ortgate.report.wording import count, spans
 
 
 def build_report(
-    verdicts: Sequence[Verdict], others: Sequence[Finding], is_overridden: bool
+    verdicts: Sequence[Verdict], others: Sequence[Finding], is_overridden: bool, verbose: bool
 ) -> Report:
     by_binding: dict[str, list[Verdict]] = {}
     for verdict in verdicts:
@@ -37,7 +37,17 @@ def build_report(
         *(_binding_sentence(binding, ordered) for binding in bindings),
     ]
     totals = {**checked, "releases": releases, "targets": targets}
-    return Report("verify", findings, totals, summary, {"bindings": bindings})
+    details: dict[str, Any] = {"bindings": bindings}
+    if verbose:
+        details["pins"] = pins = _listed_pins(verdicts)
+        summary += ["{path}:{line}: {kind} {subject}".format_map(pin) for pin in pins]
+    return Report("verify", findings, totals, summary, details)
+
+
+def _listed_pins(verdicts: Sequence[Verdict]) -> list[dict[str, Any]]:
+    listed = {(*pin.place[:2], *kind_and_subject(pin)) for v in verdicts for pin in v.binding.pins}
+    keys = ("path", "line", "kind", "subject")
+    return [dict(zip(keys, row, strict=True)) for row in sorted(listed)]
 
 
 def _merge_targets(verdicts: Sequence[Verdict], targets: list[str]) -> Iterator[Finding]:
