@@ -1,0 +1,70 @@
+import struct
+import subprocess
+
+import pytest
+
+from ortgate.binaries import NotABinary, format_of, read_binaries
+from tests.support.downloads import downloaded
+
+
+def from_npm(path):
+    return downloaded("npm/1.14.0") / "bin/napi-v3" / path
+
+
+def test_an_elf_library_gives_what_the_linker_was_told(tmp_path):
+    (tmp_path / "a.c").write_text(
+        'int puts(const char*); int datum = 1; static int own(void) { return puts(""); }\n'
+        "int shown(void) { return own(); }\n"
+    )
+    (tmp_path / "a.map").write_text("V_1 { global: *; };")
+    link = "-Wl,-soname,liba.so.1,-rpath,$ORIGIN/lib,--version-script=a.map,-z,execstack"
+    subprocess.run(["cc", "-shared", "-fPIC", "a.c", "-o", "a.so", link], check=True)
+    [binary] = read_binaries("a.so")
+    assert (binary.format, binary.kind, binary.soname) == ("ELF", "library", "liba.so.1")
+    assert binary.exports == {"shown"}
+    assert (binary.search_paths, binary.defined_versions) == (("$ORIGIN/lib",), ("V_1",))
+    assert binary.needed_versions.keys() <= set(binary.needed) != set()
+    assert binary.wants_executable_stack and not binary.is_truncated
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("linux/arm64/libonnxruntime.so.1.14.0", ("ELF", "linux", "aarch64", "library")),
+        ("win32/x64/onnxruntime.dll", ("PE", "windows", "x86_64", "library")),
+        ("darwin/arm64/libonnxruntime.1.14.0.dylib", ("Mach-O", "macos", "aarch64", "library")),
+    ],
+)
+def test_real_libraries_of_each_format_whole_and_cut(path, expected):
+    data = from_npm(path).read_bytes()
+    [binary] = read_binaries("name", data)
+    assert binary[:4] == expected
+    assert "OrtGetApiBase" in binary.exports and "onnxruntime" in binary.soname
+    assert binary.needed and binary.soname not in binary.needed
+    assert not binary.is_truncated
+    assert read_binaries("name", data[: len(data) // 2])[0].is_truncated
+
+
+def test_a_fat_file_gives_each_slice():
+    slices = [
+        from_npm(f"darwin/{a}/onnxruntime_binding.node").read_bytes() for a in ("x64", "arm64")
+    ]
+    room = 1 << 18
+    header = struct.pack(">II", 0xCAFEBABE, 2)
+    for number, data in enumerate(slices, 1):
+        header += struct.pack(
+            ">5I", *struct.unpack_from("<II", data, 4), number * room, len(data), 14
+        )
+    fat = b"".join(part.ljust(room, b"\0") for part in (header, *slices))
+    assert [each.architecture for each in read_binaries("fat", fat)] == ["x86_64", "aarch64"]
+
+
+@pytest.mark.parametrize("data", [b"", b"text", b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe"])
+def test_what_is_no_binary_is_refused_in_silence(data, capfd):
+    with pytest.raises(NotABinary, match="name is"):
+        read_binaries("name", data)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_java_class_is_no_fat_file():
+    assert format_of(b"\xca\xfe\xba\xbe\0\0\0\x34") is None
