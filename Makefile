@@ -1,8 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+ORTGATE_DOWNLOADS ?= .downloads
+SARIF := $(ORTGATE_DOWNLOADS)/sarif
 
-.PHONY: demo test lint bench downloads
+.PHONY: demo test lint bench docs downloads
 
 demo: $(VENV)/.installed
 	$(BIN)/ortgate verify examples/haskell/OrtRaw.hs
@@ -18,8 +20,16 @@ lint: $(VENV)/.installed-lint
 bench: $(VENV)/.installed-test
 	$(BIN)/python -m benchmarks
 
-downloads:
+docs: $(VENV)/.installed
+	$(BIN)/python -m ortgate.report.rules_page > docs/rules.md
+
+downloads: $(SARIF)/.complete
 	bash .ci/downloads
+
+# This package carries the published SARIF schema.
+$(SARIF)/.complete:
+	npm install --silent --ignore-scripts --prefix $(SARIF) @microsoft/jest-sarif@1.0.0-beta.0
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

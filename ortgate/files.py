@@ -54,11 +54,13 @@ def parse_toml(path: str, data: bytes) -> dict[str, Any]:
 
 
 def write_whole(path: str, data: bytes) -> None:
-    """Replace a file in one step, so that no reader ever sees half of it."""
+    """Replace a file in one step, so that no reader ever sees half of it. It keeps its mode."""
     scratch = f"{path}.{os.urandom(6).hex()}.tmp"
     try:
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
         with open(scratch, "xb") as file:
+            with suppress(FileNotFoundError):
+                os.chmod(scratch, stat.S_IMODE(os.stat(path).st_mode))
             file.write(data)
         os.replace(scratch, path)
     except OSError as error:
@@ -66,3 +68,28 @@ def write_whole(path: str, data: bytes) -> None:
     finally:
         with suppress(OSError):
             os.unlink(scratch)
+
+
+def write_output(path: str, data: bytes) -> None:
+    """Write where the user said: that may be a link, a device or a pipe, which must stay one."""
+    if (os.path.isfile(path) and not os.path.islink(path)) or not os.path.lexists(path):
+        write_whole(path, data)
+        return
+    try:
+        with open(path, "wb") as file:
+            file.write(data)
+    except OSError as error:
+        raise CannotCheck(f"cannot write {path}: {error.strerror}") from error
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Compare two absolute paths as text."""
+    return os.path.join(path, "").startswith(os.path.join(folder, ""))
+
+
+def portable_path(path: str) -> str:
+    """Spell a path for a CI service: from the top of the checkout, with forward slashes."""
+    path = os.path.abspath(path)
+    tops = [os.environ.get("GITHUB_WORKSPACE"), os.getcwd()]
+    top = next((top for top in tops if top and is_within(path, top)), None)
+    return (os.path.relpath(path, top) if top else path).replace(os.sep, "/")

@@ -35,14 +35,14 @@ class _LazyGroup(click.Group):
         except KeyboardInterrupt:
             ctx.exit(EXIT_INTERRUPTED)
         except Exception as error:
-            from ortgate.report.wording import printable
+            from ortgate.report.wording import log_line
 
             is_expected = isinstance(error, CannotCheck)
             if not is_expected and os.environ.get("ORTGATE_DEBUG"):
                 raise
             unexpected = f"internal error: {error!r}; set ORTGATE_DEBUG=1 and report the output"
             message = str(error) if is_expected else unexpected
-            click.echo(f"ortgate: could not check: {printable(message)}", err=True)
+            click.echo(log_line(f"ortgate: could not check: {message}"), err=True)
             ctx.exit(EXIT_CANNOT_CHECK)
 
 
@@ -56,6 +56,10 @@ def main() -> None:
     \b
     Example:
       ortgate verify src/
+
+    \b
+    Shell completion (for zsh or fish, name that shell):
+      eval "$(_ORTGATE_COMPLETE=bash_source ortgate)"
     """
 
 

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 from ortgate.cli import EXIT_FINDINGS
+from ortgate.errors import CannotCheck
+from ortgate.report.formats import FORMATS, format_for, render
 
 if TYPE_CHECKING:
     from ortgate.report.model import Report
@@ -16,14 +18,21 @@ if TYPE_CHECKING:
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
-FORMATS = ("text", "json")
-
 
 def report_options(command: _Command) -> _Command:
     """Add the options that `finish` takes; pass them on with `**output`."""
     command = click.option("--strict", is_flag=True, help="Fail on warnings too.")(command)
+    command = click.option(
+        "--output",
+        "output_path",
+        type=click.Path(dir_okay=False, readable=False),
+        help="Write the report to this file, and still show the text.",
+    )(command)
     return click.option(
-        "--format", "format_name", type=click.Choice(FORMATS), default="text", help="Report format."
+        "--format",
+        "format_name",
+        type=click.Choice(list(FORMATS)),
+        help="Report format. Default: text, or what the suffix of --output suggests.",
     )(command)
 
 
@@ -33,26 +42,40 @@ def tolerating_closed_pipe() -> Iterator[None]:
     try:
         yield
         sys.stdout.flush()
-    except BrokenPipeError:
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise CannotCheck(f"cannot write to standard output: {error.strerror}") from error
+
+
+def write_out(content: str) -> None:
+    with tolerating_closed_pipe():
+        sys.stdout.write(content)
 
 
 def finish(
     report: "Report",
     layout: "Callable[[Report], Iterable[Line]] | None" = None,
     *,
-    format_name: str,
+    format_name: str | None,
+    output_path: str | None,
     strict: bool,
 ) -> None:
     """Write the report, and exit with its verdict. `layout` replaces the usual text."""
+    from ortgate.files import write_output
+    from ortgate.report import text
+
     report = report._replace(strict=strict)
-    with tolerating_closed_pipe():
-        if format_name == "json":
-            from ortgate.report import json_report
-
-            sys.stdout.write(json_report.render(report))
-        else:
-            from ortgate.report import text
-
-            text.draw((layout or text.report_lines)(report), sys.stdout)
+    layout = layout or text.report_lines
+    output_path = None if output_path == "-" else output_path
+    format_name = format_name or format_for(output_path or "")
+    if output_path or format_name == "text":
+        with tolerating_closed_pipe():
+            text.draw(layout(report), sys.stdout)
+    else:
+        write_out(render(report, format_name))
+    if output_path:
+        is_text = format_name == "text"
+        content = text.plain(layout(report)) if is_text else render(report, format_name)
+        write_output(output_path, content.encode())
     raise click.exceptions.Exit(0 if report.ok else EXIT_FINDINGS)

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from ortgate.report.model import Finding, Report
+from ortgate.report.wording import RUNNER_MARK
 
 SCHEMA = 1
 
@@ -18,7 +19,11 @@ def render(report: Report) -> str:
         **report.details,
         "summary": report.summary,
     }
-    return json.dumps(document, indent=2) + "\n"
+    return dumps(document)
+
+
+def dumps(document: object) -> str:
+    return json.dumps(document, indent=2).replace(RUNNER_MARK, r"##\u005b") + "\n"
 
 
 def _finding(finding: Finding) -> dict[str, Any]:

@@ -24,6 +24,13 @@ class Finding(NamedTuple):
     manual_fix: str | None = None
     """Why writing `actual` over the pinned literal would not mend it, or what to do instead."""
 
+    @property
+    def where(self) -> str:
+        """The path and the line, as far as they are known."""
+        if self.place is None:
+            return ""
+        return f"{self.place.path}:{self.place.line}" if self.place.line else self.place.path
+
 
 class Report(NamedTuple):
     command: str
@@ -38,5 +45,7 @@ class Report(NamedTuple):
 
     @property
     def ok(self) -> bool:
-        failing = ("error", "warning") if self.strict else ("error",)
-        return not any(finding.severity in failing for finding in self.findings)
+        return not any(map(self.fails, self.findings))
+
+    def fails(self, finding: Finding) -> bool:
+        return finding.severity == "error" or (self.strict and finding.severity == "warning")

@@ -1,11 +1,12 @@
 """The text report: the same lines, styled on a terminal and plain in a pipe."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from ortgate.report.model import SEVERITIES, Finding, Report
-from ortgate.report.wording import count, printable
+from ortgate.report.wording import count, log_line, printable
 
 Line = list[tuple[str, str]]
 """Pieces of text, each with a rich style."""
@@ -13,10 +14,18 @@ Line = list[tuple[str, str]]
 _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
 
 
+def render(report: Report) -> str:
+    return plain(report_lines(report))
+
+
 def report_lines(report: Report) -> Iterator[Line]:
     for finding in report.findings:
         yield from finding_lines(finding)
         yield []
+    yield from closing_lines(report)
+
+
+def closing_lines(report: Report) -> Iterator[Line]:
     yield verdict_line(report)
     for sentence in report.summary:
         yield [(sentence, "")]
@@ -24,9 +33,8 @@ def report_lines(report: Report) -> Iterator[Line]:
 
 def finding_lines(finding: Finding) -> Iterator[Line]:
     place = finding.place
-    where = f"{place.path}:{place.line}: ".replace(":0: ", ": ") if place else ""
     yield [
-        (where, "bold"),
+        (f"{finding.where}: " if place else "", "bold"),
         (f"{finding.severity}: ", _STYLES[finding.severity]),
         (finding.message, ""),
         (f" [{finding.rule}]", "dim"),
@@ -43,11 +51,11 @@ def verdict_line(report: Report) -> Line:
 
 
 def plain(lines: Iterable[Line]) -> str:
-    return "".join("".join(printable(text) for text, _ in line) + "\n" for line in lines)
+    return "".join(log_line("".join(text for text, _ in line)) + "\n" for line in lines)
 
 
 def draw(lines: Iterable[Line], stream: TextIO) -> None:
-    if not stream.isatty():
+    if os.environ.get("NO_COLOR") or not stream.isatty():
         stream.write(plain(lines))
         return
     from rich.console import Console

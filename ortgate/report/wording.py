@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+RUNNER_MARK = "##["
+"""A CI runner reads this as the start of a command, anywhere in a line of its log."""
+
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
@@ -20,3 +23,9 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def log_line(text: str) -> str:
+    """Escape, besides, whatever a CI runner would take for a workflow command."""
+    text = printable(text).replace(RUNNER_MARK, r"##\x5b").replace("##vso[", r"##vso\x5b")
+    return text.replace(":", r"\x3a", 1) if text.lstrip().startswith("::") else text

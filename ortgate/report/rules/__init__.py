@@ -1,6 +1,9 @@
 """The rule catalogue, one module per command. Every finding is made from an entry in it."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib import import_module
 from typing import NamedTuple
 
 from ortgate.place import Place
@@ -14,6 +17,11 @@ class Rule(NamedTuple):
     meaning: str
     harm: str
     fix: str
+
+    @property
+    def headline(self) -> str:
+        """The first sentence of the meaning."""
+        return self.meaning.partition(". ")[0].removesuffix(".") + "."
 
     def finding(
         self,
@@ -30,3 +38,22 @@ class Rule(NamedTuple):
         level = severity or self.severity
         finding = Finding(self.id, level, subject, message, place, pinned, actual, tuple(releases))
         return finding._replace(manual_fix=manual_fix)
+
+
+@cache
+def rules_by_module() -> Mapping[str, list[Rule]]:
+    """Gather the rules of every module in this folder, those of verify first."""
+    files = os.listdir(os.path.dirname(__file__))
+    names = [file[:-3] for file in files if file.endswith(".py") and file[0] != "_"]
+    seen: set[Rule] = set()
+    gathered = {}
+    for name in sorted(names, key=lambda name: (name != "verify", name)):
+        values = vars(import_module(f"{__name__}.{name}")).values()
+        gathered[name] = [each for each in values if isinstance(each, Rule) and each not in seen]
+        seen.update(gathered[name])
+    return gathered
+
+
+@cache
+def all_rules() -> Mapping[str, Rule]:
+    return {rule.id: rule for rules in rules_by_module().values() for rule in rules}

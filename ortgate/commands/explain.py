@@ -1,0 +1,43 @@
+"""`ortgate explain`: the rule catalogue, for a terminal."""
+
+from collections.abc import Iterator
+from textwrap import fill
+
+from ortgate.errors import CannotCheck, did_you_mean
+from ortgate.report.rules import all_rules, rules_by_module
+
+
+def explain(rule_id: str, width: int) -> str:
+    rules = all_rules()
+    rule = rules.get(rule_id.strip("[]").lower().replace("_", "-"))
+    if rule is None:
+        raise CannotCheck(
+            f"unknown rule {rule_id}{did_you_mean(rule_id, rules)}; `ortgate explain` lists them"
+        )
+    parts = {"What it means": rule.meaning, "What goes wrong": rule.harm, "How to fix it": rule.fix}
+    sections = (f"{title}\n{_wrap(words, width, 2)}" for title, words in parts.items())
+    return "\n\n".join([f"{rule.id} ({rule.severity})", *sections])
+
+
+def list_rules(width: int) -> str:
+    return "\n".join(_listing(width)).lstrip()
+
+
+def _listing(width: int) -> Iterator[str]:
+    for module, rules in rules_by_module().items():
+        yield f"\n{module}"
+        for rule in rules:
+            yield f"  {rule.id} ({rule.severity})"
+            yield _wrap(rule.headline, width, 6)
+
+
+def _wrap(words: str, width: int, depth: int) -> str:
+    margin = " " * depth
+    return fill(
+        words,
+        width,
+        initial_indent=margin,
+        subsequent_indent=margin,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

@@ -1,0 +1,31 @@
+"""Workflow commands, which GitHub Actions shows as annotations on a pull request."""
+
+from ortgate.files import portable_path
+from ortgate.report import text
+from ortgate.report.model import Finding, Report
+from ortgate.report.wording import printable
+
+_COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
+_IN_MESSAGE = {ord(each): f"%{ord(each):02X}" for each in "%\r\n"}
+_IN_PROPERTY = _IN_MESSAGE | {ord(each): f"%{ord(each):02X}" for each in ":,"}
+
+
+def render(report: Report) -> str:
+    annotations = "".join(map(_annotation, report.findings))
+    return annotations + text.plain(text.closing_lines(report))
+
+
+def _annotation(finding: Finding) -> str:
+    properties = {}
+    if place := finding.place:
+        properties["file"] = portable_path(place.path)
+        if place.line:
+            properties["line"] = str(place.line)
+    properties["title"] = f"ortgate {finding.rule}: {finding.subject}"
+    listed = ",".join(
+        f"{name}={printable(value.translate(_IN_PROPERTY))}" for name, value in properties.items()
+    )
+    # The job's log shows only the message, so the message repeats the place.
+    message = f"{finding.where}: {finding.message}" if place else finding.message
+    message = printable(message).translate(_IN_MESSAGE)
+    return f"::{_COMMANDS[finding.severity]} {listed}::{message}\n"
