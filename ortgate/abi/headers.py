@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 
 from ortgate.abi import cache
 from ortgate.abi.catalog import load_releases, nearest_records
@@ -11,21 +12,61 @@ from ortgate.abi.index import Index, holds_records, read_index
 from ortgate.abi.inspect_header import Inspection, inspect_header, require_portable
 from ortgate.abi.measure import measure
 from ortgate.abi.model import Abi, Release
-from ortgate.abi.record import StoredRecord, absent_files
+from ortgate.abi.record import TRAINING_HEADER, StoredRecord, absent_files
 from ortgate.abi.targets import host
+
+Source = str | HeaderFiles | Index
+"""The name of a recorded release, a real header, or a folder that `headers record` wrote."""
+
+
+def find_sources(path: str) -> Sequence[HeaderFiles | Index]:
+    return [read_index(path)] if os.path.isdir(path) and holds_records(path) else find_headers(path)
 
 
 def load_headers(path: str, index: Index, tools: Toolchain) -> list[Release]:
     """Measure every header at a path, or the records that `headers record` wrote there."""
-    if os.path.isdir(path) and holds_records(path):
-        releases = [
-            release._replace(name=os.path.join(path, release.name), is_header=True)
-            for release in load_releases(read_index(path), tools)
-        ]
-    else:
-        releases = [_load_header(header, tools) for header in find_headers(path)]
-    completed = (_with_stand_ins(release, index, tools) for release in releases)
-    return sorted(completed, key=lambda release: release.api_version)
+    releases = load_sources(find_sources(path), index, tools)
+    return sorted(releases, key=lambda release: release.api_version)
+
+
+def load_sources(sources: Sequence[Source], index: Index, tools: Toolchain) -> list[Release]:
+    """Measure sources, in their order. All that the index knows share one compiler call."""
+    names = [_recorded_name(source, index) for source in sources]
+    recorded = {each.name: each for each in load_releases(index, tools, filter(None, names))}
+    releases = []
+    for source, name in zip(sources, names, strict=True):
+        if isinstance(source, str):
+            releases.append(recorded[source])
+        elif isinstance(source, Index):
+            for release in load_releases(source, tools):
+                own = release._replace(name=os.path.join(source.folder, release.name))
+                releases.append(_with_stand_ins(own._replace(is_header=True), index, tools))
+        elif name:
+            releases.append(_as_header(source, recorded[name]))
+        else:
+            releases.append(_with_stand_ins(_load_header(source, tools), index, tools))
+    return releases
+
+
+def _recorded_name(source: Source, index: Index) -> str | None:
+    """A header is a recorded release when the hash of every file, siblings too, is that one's."""
+    if not isinstance(source, HeaderFiles):
+        return source if isinstance(source, str) else None
+    # The index has the hashes of upstream's files, and its packages for Windows change line ends.
+    given = {n: cache.digest(data.replace(b"\r\n", b"\n")) for n, data in source.files.items()}
+    for name, entry in index.releases.items():
+        wanted = {*entry.files, *entry.unrecorded} - {TRAINING_HEADER}
+        if given.items() <= entry.files.items() and wanted <= given.keys():
+            return name
+    return None
+
+
+def _as_header(header: HeaderFiles, twin: Release) -> Release:
+    abi = twin.abi
+    part = abi.record.get(TRAINING_HEADER)
+    if part and TRAINING_HEADER not in header.files and part["structs"].keys() - abi.borrowed:
+        abi = abi.borrowing(TRAINING_HEADER, twin)
+    return Release(header.label, twin.api_version, abi, is_header=True)
 
 
 def _load_header(header: HeaderFiles, tools: Toolchain) -> Release:

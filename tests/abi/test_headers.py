@@ -60,7 +60,7 @@ def test_an_altered_copy_is_reported_and_an_edit_to_a_sibling_is_seen(verify, he
 
 def test_a_false_copy_of_an_unrecorded_file_is_reported(verify, tmp_path):
     codes = "typedef enum OrtErrorCode { ORT_OK, %s ORT_INVALID_ARGUMENT } OrtErrorCode;"
-    for middle, expected in [("ORT_FAIL,", []), ("", [("altered-header", "ORT_INVALID_ARGUMENT")])]:
+    for middle, expected in [("ORT_FAIL,", []), ("", [("altered-header", "ORT_FAIL")])]:
         text = release_header("1.28.0").replace("typedef int OrtErrorCode;", codes % middle)
         assert verify(PINS, "--header", write_header(tmp_path / "h", text)).brief() == expected
 

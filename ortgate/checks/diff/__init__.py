@@ -1,0 +1,1 @@
+"""One ABI against another: what changed, and whom it breaks."""

@@ -1,0 +1,40 @@
+from functools import partial
+from typing import Any
+
+import click
+
+from ortgate.cli.output import finish, report_options
+
+
+@click.command("diff")
+@click.argument("old", type=click.Path(readable=False))
+@click.argument("new", type=click.Path(readable=False))
+@click.option(
+    "--binding",
+    "bindings",
+    multiple=True,
+    type=click.Path(readable=False),
+    help="Keep only what touches the pins of this source file, pin file or folder.",
+)
+@click.option(
+    "--target", default="host", metavar="T", help="Such as windows-x86. Default: the host."
+)
+@click.option("--verbose", "-v", is_flag=True, help="List every addition and every lost slot.")
+@report_options
+def command(
+    old: str, new: str, bindings: tuple[str, ...], target: str, verbose: bool, **output: Any
+) -> None:
+    """Show what changed between two versions, and whom it breaks.
+
+    OLD and NEW are each a release (1.24.4, 1.24, latest), a header, a folder with one below it, or
+    a release archive. Errors break built programs, warnings break only source, notes are additions.
+
+    \b
+    Example:
+      ortgate diff 1.17 1.24 --binding src/
+    """
+    from ortgate.commands.diff import diff
+    from ortgate.commands.diff_text import diff_lines
+
+    report = diff(old, new, bindings=bindings, target_name=target)
+    finish(report, partial(diff_lines, verbose=verbose), **output)

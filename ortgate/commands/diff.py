@@ -1,0 +1,145 @@
+"""`ortgate diff`: load two ABIs, compare them, and keep what concerns the bindings, if any."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ortgate.abi import specs, targets
+from ortgate.abi.catalog import load_releases
+from ortgate.abi.compiler import Toolchain, toolchain
+from ortgate.abi.headers import Source, find_sources, load_sources
+from ortgate.abi.index import Index, read_index
+from ortgate.abi.model import Release
+from ortgate.checks.diff.recorded import Blank, blanks, release_changes, uncompared
+from ortgate.errors import CannotCheck
+from ortgate.place import Place
+from ortgate.report.model import SEVERITIES, Finding, Report
+from ortgate.report.rules.verify import NOT_RECORDED
+from ortgate.report.wording import count
+
+if TYPE_CHECKING:
+    from ortgate.checks.diff.reliance import Reliance
+
+_KINDS = ("slots", "enums", "structs", "signatures")
+
+
+def diff(old: str, new: str, *, bindings: Sequence[str] = (), target_name: str = "host") -> Report:
+    """Compare two recorded releases or headers. `bindings` keeps only what touches their pins."""
+    index = read_index()
+    target = targets.named(target_name)
+    sources = [_source(side, index) for side in (old, new)]
+    tools = toolchain(target)
+    before, after = load_sources(sources, index, tools)
+    changes = release_changes(before, after)
+    gaps = blanks(before, after)
+    unknown = uncompared(gaps)
+    if bindings:
+        reliance = _reliance(bindings, before, after, index, tools)
+        findings = [*filter(None, map(reliance.finding, changes))]
+        places = [(gap, reliance.place_of(gap.owners)) for gap in gaps]
+        findings += [_note(gap, place) for gap, place in places if place]
+        tally = _count_pins(reliance, unknown, bindings)
+    else:
+        is_file = after.is_header and os.path.isfile(after.name)
+        findings = [change.finding(Place(after.name) if is_file else None) for change in changes]
+        # Where neither side has a file, nothing is known to differ: the summary says so.
+        findings += [_note(gap) for gap in gaps if gap.is_one_sided or gap.is_bridged]
+        tally = _count_declarations(before, unknown)
+    names = (before.name, after.name)
+    findings = [
+        finding._replace(releases=finding.releases or names, targets=(target.name,))
+        for finding in sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
+    ]
+    checked = {kind: tally[kind] for kind in (*_KINDS, "unchecked")}
+    details = {"old": _side(before), "new": _side(after), "bindings": list(bindings)}
+    summary = _summary(tally, target.name, bindings, gaps)
+    totals = {**checked, "releases": list(names), "targets": [target.name]}
+    return Report("diff", findings, totals, summary, details)
+
+
+def _source(side: str, index: Index) -> Source:
+    """A side that reads as a recorded release is one, even beside a folder of that name."""
+    if specs.is_spec(side) and ".." not in side:
+        try:
+            return specs.one_release(side, index.releases)
+        except CannotCheck:
+            if not os.path.exists(side):
+                raise
+    if not os.path.exists(side):
+        raise CannotCheck(
+            f"{side} is neither one release nor a path that exists; give a release such as "
+            "1.24.4, 1.24 or latest, or a header, a folder above one or a release archive"
+        )
+    found = find_sources(side)
+    # A package may hold one copy of the header for each platform.
+    copies = {(*each.files.items(),): each.label for each in found if not isinstance(each, Index)}
+    versions = list(found[0].releases if isinstance(found[0], Index) else copies.values())
+    if len(versions) != 1:
+        raise CannotCheck(
+            f"{side} holds {len(versions)} versions of the header ({', '.join(versions[:3])}); "
+            "give a path that holds one"
+        )
+    return found[0]
+
+
+def _reliance(
+    paths: Sequence[str], old: Release, new: Release, index: Index, tools: Toolchain
+) -> "Reliance":
+    from ortgate.abi.history import History
+    from ortgate.bindings.discover import read_bindings
+    from ortgate.checks.diff.reliance import Reliance
+
+    headers = [side for side in (old, new) if side.is_header]
+    history = History([*load_releases(index, tools), *headers], index.last_slots)
+    return Reliance(read_bindings(paths, history), history, old, new)
+
+
+def _note(gap: Blank, place: Place | None = None) -> Finding:
+    message = f"{gap}; to compare it in full, give headers that have that file beside them"
+    return NOT_RECORDED.finding(gap.owners[0], message, place, releases=gap.donors)
+
+
+def _count_pins(reliance: "Reliance", unknown: set[str], paths: Sequence[str]) -> Counter[str]:
+    pins = {
+        ("unchecked" if use.owner in unknown else use.kind, use.owner, use.name)
+        for use in reliance.uses
+    }
+    tally = Counter(kind for kind, _, _ in pins)
+    if not tally.keys() - {"unchecked"}:
+        raise CannotCheck(
+            f"none of the pins in {', '.join(paths)} could be compared: their names match nothing, "
+            "or what they pin is not recorded; `ortgate verify` says which"
+        )
+    return tally
+
+
+def _count_declarations(old: Release, unknown: set[str]) -> Counter[str]:
+    """Count what the old side declares, since only that can break."""
+    abi = old.abi
+    tally = Counter(unchecked=len(unknown))
+    for name, struct in abi.structs.items():
+        if name not in unknown:
+            is_table = name in abi.tables
+            tally["slots" if is_table else "structs"] += len(struct.ctypes) if is_table else 1
+            tally["signatures"] += sum(1 for each in struct.ctypes.values() if abi.prototype(each))
+    for name, spelled in {**abi.typedefs, **abi.functions}.items():
+        tally["signatures"] += name not in unknown and abi.prototype(spelled) is not None
+    tally["enums"] = sum(len(names) for enum, names in abi.enums.items() if enum not in unknown)
+    return tally
+
+
+def _side(release: Release) -> dict[str, object]:
+    return {"name": release.name, "api_version": release.api_version}
+
+
+def _summary(
+    tally: Counter[str], target: str, bindings: Sequence[str], gaps: list[Blank]
+) -> list[str]:
+    counts = ", ".join(count(tally[kind], kind[:-1]) for kind in _KINDS)
+    if not bindings:
+        return [f"Compared {counts} for {target}.", *(f"{gap}." for gap in gaps)]
+    lines = [f"Compared {counts} for {target}, as pinned in {', '.join(bindings)}."]
+    if tally["unchecked"]:
+        lines.append(f"Not compared: {count(tally['unchecked'], 'pin')}; see `ortgate verify`.")
+    return lines
