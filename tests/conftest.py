@@ -1,5 +1,7 @@
 import json
 import os
+import subprocess
+import sys
 from typing import NamedTuple
 
 import pytest
@@ -34,6 +36,8 @@ def _environment(tmp_path_factory):
         patch.setenv("ORTGATE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("ORT_DISABLE_TELEMETRY", "1")
         patch.setenv("ORTGATE_DEBUG", "1")
+        for name in ("GITHUB_WORKSPACE", "NO_COLOR"):
+            patch.delenv(name, raising=False)
         yield
 
 
@@ -68,6 +72,17 @@ def ortgate():
             main, list(map(str, arguments)), env=environment, catch_exceptions=False
         )
         return Outcome(result.exit_code, result.stdout, result.stderr)
+
+    return run
+
+
+@pytest.fixture
+def ortgate_process():
+    """Run the command line as a process of its own; its output is bytes."""
+
+    def run(*arguments, **environment):
+        command = [sys.executable, "-m", "ortgate", *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, env=os.environ | environment)
 
     return run
 

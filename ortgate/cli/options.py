@@ -1,0 +1,21 @@
+"""The options with which a user names the ABIs to hold a binding to."""
+
+import click
+
+from ortgate.cli import completion
+
+release_option = click.option(
+    "--release",
+    "releases",
+    multiple=True,
+    metavar="SPEC",
+    shell_complete=completion.releases,
+    help="A release that you ship: 1.24.4, 1.24, latest, or a range such as 1.16..1.24.",
+)
+header_option = click.option(
+    "--header",
+    "headers",
+    multiple=True,
+    type=click.Path(readable=False),
+    help="A real header, a folder with headers below it, or a release archive.",
+)

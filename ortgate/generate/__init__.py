@@ -1,0 +1,1 @@
+"""Writing slot and enum constants, so that nobody types a magic number."""
