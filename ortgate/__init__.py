@@ -1,3 +1,29 @@
-"""A slot gate and ABI checker for ONNX Runtime bindings."""
+"""A slot gate and ABI checker for ONNX Runtime bindings. See docs/python-api.md."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
+__all__ = ["CannotCheck", "Finding", "Report", "diff", "render", "verify"]
+
+if TYPE_CHECKING:
+    from ortgate.commands.configured import diff, verify
+    from ortgate.errors import CannotCheck
+    from ortgate.report.formats import render
+    from ortgate.report.model import Finding, Report
+else:
+    # Every run of the command line imports this package, so the API loads on first use.
+    _HOMES = {
+        "CannotCheck": "errors",
+        "Finding": "report.model",
+        "Report": "report.model",
+        "render": "report.formats",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'commands.configured')}"), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,32 +1,106 @@
-"""Project settings, from ortgate.toml or the [tool.ortgate] table of pyproject.toml."""
+"""Project settings, from ortgate.toml or the [tool.ortgate] table of pyproject.toml.
+
+A config may come from an untrusted checkout, so no key names a program, a library or an output.
+"""
 
 import os
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ortgate.errors import CannotCheck, did_you_mean
 from ortgate.files import parse_toml, read_bytes
+from ortgate.place import Place
+
+_LIST_EXAMPLES = {
+    "paths": "src",
+    "excludes": "vendor/",
+    "releases": "1.20..",
+    "headers": "vendor/ort",
+    "targets": "windows-x86",
+}
+_ACCEPT_KEYS = ("rule", "subject", "reason")
+
+
+class Acceptance(NamedTuple):
+    """A finding that the project has chosen to live with."""
+
+    place: Place
+    rule: str
+    subject: str
+    reason: str
+    path: str | None = None
+    """When given, it holds in this file alone."""
 
 
 class Config(NamedTuple):
+    paths: Sequence[str] = ()
+    excludes: Sequence[str] = ()
+    releases: Sequence[str] = ()
+    headers: Sequence[str] = ()
+    targets: Sequence[str] = ()
     api_version: int | None = None
+    names: Mapping[str, str] = {}
+    accept: Sequence[Acceptance] = ()
 
 
-def load_config(folder: str = "") -> Config:
-    path, settings = _find(folder)
-    for key in settings:
-        if key not in Config._fields:
-            raise CannotCheck(f"{path}: unknown key {key}{did_you_mean(key, Config._fields)}")
-    version = settings.get("api_version")
-    if version is not None and (type(version) is not int or version < 1):
+def load_config() -> Config:
+    """Read the current folder's config. With none, every setting is empty."""
+    if os.path.lexists(path := "ortgate.toml"):
+        data = read_bytes(path)
+        return _config(path, data, parse_toml(path, data))
+    # Parsing costs a tenth of a run, so look first. Dropping NULs lets UTF-16 get its message.
+    path = "pyproject.toml"
+    if os.path.isfile(path) and b"ortgate" in (data := read_bytes(path)).replace(b"\0", b""):
+        tools = parse_toml(path, data).get("tool")
+        return _config(path, data, tools.get("ortgate", {}) if isinstance(tools, dict) else {})
+    return Config()
+
+
+def _config(path: str, data: bytes, settings: Any) -> Config:
+    if not isinstance(settings, dict):
+        raise CannotCheck(f"{path}: tool.ortgate must be a table; start it with [tool.ortgate]")
+    _allow_only(path, settings, Config._fields)
+    for key, example in _LIST_EXAMPLES.items():
+        if not (isinstance(listed := settings.get(key, []), list) and all(map(_is_text, listed))):
+            raise CannotCheck(f'{path}: {key} must be a list of strings, such as ["{example}"]')
+    version = settings.get("api_version", 1)
+    if type(version) is not int or not 1 <= version < 1 << 32:
         raise CannotCheck(f"{path}: api_version must be a whole number from 1")
-    return Config(**settings)
+    names = settings.get("names", {})
+    if not (isinstance(names, dict) and all(map(_is_text, names.values()))):
+        raise CannotCheck(
+            f'{path}: names must be a table of strings, such as SLOT_OPT = "OrtApi.Run"; '
+            "put quotes around a key that has a dot"
+        )
+    entries = settings.get("accept", [])
+    if not (isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)):
+        raise CannotCheck(f"{path}: accept must be a list of tables; head each with two brackets")
+    return Config(**settings)._replace(accept=[_acceptance(path, data, each) for each in entries])
 
 
-def _find(folder: str) -> tuple[str, dict[str, Any]]:
-    path = os.path.join(folder, "ortgate.toml")
-    if os.path.isfile(path):
-        return path, parse_toml(path, read_bytes(path))
-    path = os.path.join(folder, "pyproject.toml")
-    if os.path.isfile(path) and b"tool.ortgate" in (data := read_bytes(path)):
-        return path, parse_toml(path, data).get("tool", {}).get("ortgate", {})
-    return path, {}
+def _acceptance(path: str, data: bytes, entry: dict[str, Any]) -> Acceptance:
+    from ortgate.report.rules import all_rules
+
+    # tomllib keeps no positions; the subject's first mention is near enough to show.
+    start = data.find(f'"{entry.get("subject")}"'.encode())
+    line = data.count(b"\n", 0, start) + 1 if start >= 0 else 0
+    where = f"{path}:{line}: accept" if line else f"{path}: accept"
+    _allow_only(where, entry, [*_ACCEPT_KEYS, "path"])
+    for key in [*_ACCEPT_KEYS, *entry]:
+        if not _is_text(entry.get(key)):
+            raise CannotCheck(f"{where}: each entry needs a {key}, as a string that is not empty")
+    if (rule := entry["rule"]) not in all_rules():
+        hint = did_you_mean(rule, all_rules())
+        raise CannotCheck(f"{where}: unknown rule {rule}{hint}; `ortgate explain` lists them")
+    return Acceptance(Place(path, line), **entry)
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and bool(value.strip()) and "\0" not in value
+
+
+def _allow_only(where: str, table: Mapping[str, object], allowed: Collection[str]) -> None:
+    for key in table:
+        if key not in allowed:
+            hint = did_you_mean(key, allowed)
+            raise CannotCheck(f"{where}: unknown key {key}{hint}; use {', '.join(allowed)}")

@@ -3,12 +3,16 @@
 import codecs
 import os
 import stat
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any
 
 from ortgate.errors import CannotCheck
 
 MAX_TEXT_BYTES = 32 << 20
+
+_DRAFTS: ContextVar[Mapping[str, bytes]] = ContextVar("drafts")
 
 
 def shipped(*parts: str) -> str:
@@ -18,7 +22,19 @@ def shipped(*parts: str) -> str:
     return os.path.join(data if os.path.isdir(data) else os.path.dirname(package), *parts)
 
 
+@contextmanager
+def reading_drafts(contents: Mapping[str, bytes]) -> Iterator[None]:
+    """Have `read_bytes` give these contents, so that a change is checked before it is written."""
+    token = _DRAFTS.set(contents)
+    try:
+        yield
+    finally:
+        _DRAFTS.reset(token)
+
+
 def read_bytes(path: str, limit: int = MAX_TEXT_BYTES) -> bytes:
+    if (draft := _DRAFTS.get({}).get(path)) is not None:
+        return draft
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
@@ -60,7 +76,7 @@ def write_whole(path: str, data: bytes) -> None:
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
         with open(scratch, "xb") as file:
             with suppress(FileNotFoundError):
-                os.chmod(scratch, stat.S_IMODE(os.stat(path).st_mode))
+                _take_access(scratch, os.stat(path))
             file.write(data)
         os.replace(scratch, path)
     except OSError as error:
@@ -68,6 +84,13 @@ def write_whole(path: str, data: bytes) -> None:
     finally:
         with suppress(OSError):
             os.unlink(scratch)
+
+
+def _take_access(path: str, model: os.stat_result) -> None:
+    # Root, as in a container, would otherwise come to own a user's file.
+    with suppress(OSError, AttributeError):
+        os.chown(path, model.st_uid, model.st_gid)
+    os.chmod(path, stat.S_IMODE(model.st_mode))
 
 
 def write_output(path: str, data: bytes) -> None:

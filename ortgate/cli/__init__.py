@@ -8,7 +8,7 @@ from importlib import import_module
 import click
 
 from ortgate import __version__
-from ortgate.errors import CannotCheck
+from ortgate.errors import CannotCheck, did_you_mean
 
 EXIT_FINDINGS = 1
 EXIT_CANNOT_CHECK = 2
@@ -25,6 +25,14 @@ class _LazyGroup(click.Group):
             return None
         command: click.Command = import_module(f"{__name__}.subcommands.{cmd_name}").command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        known = self.list_commands(ctx)
+        if args[0] not in known and not ctx.resilient_parsing:
+            ctx.fail(f"no command is named {args[0]!r}{did_you_mean(args[0], known)}")
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> None:
         # Left alone, Python and click would exit with 1, which here means findings.

@@ -62,15 +62,17 @@ def finish(
     strict: bool,
 ) -> None:
     """Write the report, and exit with its verdict. `layout` replaces the usual text."""
+    from ortgate.commands.configured import with_acceptances
     from ortgate.files import write_output
     from ortgate.report import text
 
-    report = report._replace(strict=strict)
+    report = with_acceptances(report)._replace(strict=strict)
     layout = layout or text.report_lines
     output_path = None if output_path == "-" else output_path
     format_name = format_name or format_for(output_path or "")
     if output_path or format_name == "text":
         with tolerating_closed_pipe():
+            text.draw_patch(report.details.get("patch", ""), sys.stdout)
             text.draw(layout(report), sys.stdout)
     else:
         write_out(render(report, format_name))

@@ -3,8 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ortgate.errors import CannotCheck
-
 if TYPE_CHECKING:
     from ortgate.report.model import Report
 
@@ -28,7 +26,7 @@ _BY_SUFFIX = {
 def render(report: "Report", format_name: str = "text") -> str:
     """Return a report as text, json, github, sarif, junit or markdown."""
     if format_name not in FORMATS:
-        raise CannotCheck(f"unknown format {format_name}; use one of {', '.join(FORMATS)}")
+        raise ValueError(f"unknown format {format_name}; use one of {', '.join(FORMATS)}")
     rendered: str = import_module(f"{__package__}.{FORMATS[format_name]}").render(report)
     return rendered
 

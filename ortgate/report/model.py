@@ -31,6 +31,12 @@ class Finding(NamedTuple):
             return ""
         return f"{self.place.path}:{self.place.line}" if self.place.line else self.place.path
 
+    def as_dict(self) -> dict[str, Any]:
+        """As in the JSON report."""
+        fields = self._asdict()
+        place = fields.pop("place")
+        return fields | {"path": place and place.path, "line": (place and place.line) or None}
+
 
 class Report(NamedTuple):
     command: str

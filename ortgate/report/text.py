@@ -12,6 +12,7 @@ Line = list[tuple[str, str]]
 """Pieces of text, each with a rich style."""
 
 _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
+_PATCH_STYLES = {"-": "red", "+": "green", "@": "cyan"}
 
 
 def render(report: Report) -> str:
@@ -63,3 +64,12 @@ def draw(lines: Iterable[Line], stream: TextIO) -> None:
 
     styled = (Text.assemble(*((printable(text), style) for text, style in line)) for line in lines)
     Console(file=stream, soft_wrap=True, highlight=False).print(Text("\n").join(styled))
+
+
+def draw_patch(patch: str, stream: TextIO) -> None:
+    """A program gets the exact bytes, so that the patch applies; a person gets safe text."""
+    if patch and stream.isatty():
+        lines = patch.replace("\r\n", "\n").expandtabs(4).split("\n")[:-1]
+        draw(([(line, _PATCH_STYLES.get(line[0], ""))] for line in lines), stream)
+    elif patch:
+        stream.buffer.write(patch.encode(errors="surrogateescape"))

@@ -2,25 +2,15 @@ from typing import Any
 
 import click
 
+from ortgate.cli import completion
+from ortgate.cli.options import header_option, release_option
 from ortgate.cli.output import finish, report_options
 
 
 @click.command("verify")
 @click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
-@click.option(
-    "--release",
-    "releases",
-    multiple=True,
-    metavar="SPEC",
-    help="A release that you ship: 1.24.4, 1.24, latest, or a range such as 1.16..1.24.",
-)
-@click.option(
-    "--header",
-    "headers",
-    multiple=True,
-    type=click.Path(readable=False),
-    help="A real header, a folder with headers below it, or a release archive.",
-)
+@release_option
+@header_option
 @click.option(
     "--api-version", type=click.IntRange(min=1), help="The version that the binding requests."
 )
@@ -29,31 +19,38 @@ from ortgate.cli.output import finish, report_options
     "targets",
     multiple=True,
     metavar="T",
+    shell_complete=completion.targets,
     help="Such as windows-x86. Default: the host.",
 )
+@click.option(
+    "--exclude",
+    "excludes",
+    multiple=True,
+    metavar="PATTERN",
+    help="Files to pass over, written as in .gitignore.",
+)
+@click.option("--fix", is_flag=True, help="Rewrite wrong numbers in place, and verify again.")
+@click.option("--dry-run", is_flag=True, help="With --fix: print the diff, and write nothing.")
+@click.option("-v", "--verbose", is_flag=True, help="List each pin, and what it resolved to.")
 @report_options
-def command(
-    paths: tuple[str, ...],
-    releases: tuple[str, ...],
-    headers: tuple[str, ...],
-    api_version: int | None,
-    targets: tuple[str, ...],
-    **output: Any,
-) -> None:
+def command(format_name: str | None, output_path: str | None, **settings: Any) -> None:
     """Check a binding's slots, enums, structs and signatures.
 
-    PATH is a source file, a pin file or a folder. By default, every recorded release that serves
-    the binding's API version is checked.
+    PATH is a source file, a pin file or a folder. With none, the paths of ortgate.toml or
+    [tool.ortgate] are checked, else the current folder. By default, every recorded release that
+    serves the binding's API version is checked.
 
     \b
     Example:
       ortgate verify src/Raw.hs --release 1.20..1.24
+      ortgate verify --fix --dry-run
     """
-    from ortgate.commands.verify import verify
-    from ortgate.config import load_config
+    from ortgate.commands.configured import verify
 
-    api_version = api_version or load_config().api_version
-    report = verify(
-        paths, releases=releases, headers=headers, api_version=api_version, target_names=targets
-    )
-    finish(report, **output)
+    report = verify(**settings)
+    layout = None
+    if settings["fix"]:
+        from ortgate.commands.fix import fix_lines
+
+        layout = fix_lines
+    finish(report, layout, format_name=format_name, output_path=output_path, strict=report.strict)

@@ -1,0 +1,129 @@
+"""The commands under the current folder's config, for the command line and for Python."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from ortgate.config import Config, load_config
+from ortgate.errors import CannotCheck
+from ortgate.report.model import Report
+
+AnyPath = str | os.PathLike[str]
+Several = AnyPath | Iterable[AnyPath]
+"""One path or name, or any number of them."""
+
+
+def verify(
+    paths: Several = (),
+    *,
+    releases: Several = (),
+    headers: Several = (),
+    api_version: int | None = None,
+    targets: Several = (),
+    excludes: Several = (),
+    strict: bool = False,
+    verbose: bool = False,
+    fix: bool = False,
+    dry_run: bool = False,
+) -> Report:
+    """Check a binding, as `ortgate verify` does.
+
+    `excludes` add to the config's; any other argument replaces the config's setting.
+    Raises CannotCheck where the command would exit with 2.
+    """
+    if dry_run and not fix:
+        raise CannotCheck("--dry-run shows what --fix would change; give both")
+    given = Config(
+        paths=_listed(paths),
+        excludes=_listed(excludes),
+        releases=_listed(releases),
+        headers=_listed(headers),
+        targets=_listed(targets),
+        api_version=api_version,
+    )
+    if api_version is not None and api_version < 1:
+        raise CannotCheck(f"API versions start at 1, not {api_version}")
+    config = load_config()
+    merged = Config._make(ours or theirs for ours, theirs in zip(given, config, strict=True))
+    merged = merged._replace(excludes=[*config.excludes, *given.excludes])
+    _require_patterns(merged.excludes)
+    is_whole = not given.excludes and all(
+        not stated or stated == used for stated, used in zip(config, merged, strict=True)
+    )
+
+    def check() -> Report:
+        return _verify(merged, verbose, is_whole)._replace(strict=strict)
+
+    if not fix:
+        return check()
+    from ortgate.commands import fix as fixing
+
+    return fixing.fix(check, given.paths, dry_run)
+
+
+def _require_patterns(excludes: Iterable[str]) -> None:
+    for pattern in excludes:
+        from pathspec import GitIgnoreSpec
+
+        try:
+            GitIgnoreSpec.from_lines([pattern])
+        except (ValueError, re.error) as error:
+            raise CannotCheck(f"cannot exclude {pattern}; write it as in .gitignore") from error
+
+
+def _verify(settings: Config, verbose: bool, is_whole: bool) -> Report:
+    from ortgate.checks.verify import KINDS
+    from ortgate.commands import verify as plain
+
+    report = plain.verify(
+        settings.paths,
+        releases=settings.releases,
+        headers=settings.headers,
+        api_version=settings.api_version,
+        target_names=settings.targets,
+        excludes=settings.excludes,
+        name_mappings=settings.names,
+        verbose=verbose,
+    )
+    report = _accepting(report, settings, is_whole)
+    if report.ok and not any(report.checked[kind] for kind in KINDS if kind != "unchecked"):
+        raise CannotCheck("no pin could be checked; correct the pins whose errors are accepted")
+    return report
+
+
+def diff(
+    old: AnyPath,
+    new: AnyPath,
+    *,
+    bindings: Several = (),
+    target: str = "host",
+    strict: bool = False,
+) -> Report:
+    """Compare two releases or headers, as `ortgate diff` does."""
+    from ortgate.commands import diff as plain
+
+    sides = os.fspath(old), os.fspath(new)
+    report = plain.diff(*sides, bindings=_listed(bindings), target_name=target)
+    return with_acceptances(report)._replace(strict=strict)
+
+
+def with_acceptances(report: Report) -> Report:
+    """Set aside what the config accepts, in the report of any command."""
+    if report.command == "verify":
+        return report
+    # What diff and smoke find depends on the release or library given, so nothing there is stale.
+    return _accepting(report, load_config(), is_whole=report.command == "jni")
+
+
+def _accepting(report: Report, config: Config, is_whole: bool) -> Report:
+    if not config.accept:
+        return report
+    from ortgate.report.acceptance import apply_acceptances
+
+    return apply_acceptances(report, config.accept, is_whole)
+
+
+def _listed(several: Several) -> list[str]:
+    if isinstance(several, str | os.PathLike):
+        return [os.fspath(several)]
+    return [os.fspath(each) for each in several]

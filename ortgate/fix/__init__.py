@@ -1,0 +1,1 @@
+"""Mending pinned numbers in place."""

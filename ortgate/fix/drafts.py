@@ -1,0 +1,102 @@
+"""Mending files in memory, and keeping only the edits that a new check bears out."""
+
+from collections.abc import Callable, Iterator
+
+from ortgate.files import read_bytes, reading_drafts
+from ortgate.fix.edits import MENDABLE_RULES, ByHand, Edit, edit_for, edited
+from ortgate.report.model import Finding, Report
+
+_Site = tuple[str, str]
+
+_NO_RIGHT_NUMBER = "no one number is right on all the checked releases and targets"
+
+
+def site(finding: Finding) -> _Site:
+    """What tells a pin from others while the numbers change; lines never move."""
+    return finding.where, finding.subject
+
+
+class Drafts:
+    def __init__(self, check: Callable[[], Report], may_write: Callable[[str], bool]) -> None:
+        self._check = check
+        self._may_write = may_write
+        self.first = self.report = check()
+        self.originals: dict[str, bytes] = {}
+        self.contents: dict[str, bytes] = {}
+        self.mended: list[Finding] = []
+        self.refusals: dict[_Site, str] = {}
+
+    def mend(self) -> None:
+        """One fault can hide another, such as its own repeat, so go on until none is left."""
+        while edits := list({(each.path, each.start): each for each in self._edits()}.values()):
+            after = self._check_with(edits)
+            if refusals := self._still_wrong(edits, after) or self._harmful(edits, after):
+                self.refusals |= refusals
+            else:
+                self.contents, self.report = self._contents_with(edits), after
+                self.mended += [edit.finding for edit in edits]
+
+    def _edits(self) -> Iterator[Edit]:
+        for finding in self.report.findings:
+            place = finding.place
+            is_open = not finding.manual_fix and site(finding) not in self.refusals
+            if not (place and is_open and finding.rule in MENDABLE_RULES):
+                continue
+            try:
+                yield edit_for(finding, place, self._read(place.path))
+            except ByHand as reason:
+                self.refusals[site(finding)] = str(reason)
+
+    def _read(self, path: str) -> bytes:
+        if path not in self.originals:
+            if not self._may_write(path):
+                raise ByHand("it lies outside this folder; name the file on the command line")
+            self.originals[path] = read_bytes(path)
+        return self.contents.get(path, self.originals[path])
+
+    def _contents_with(self, edits: list[Edit]) -> dict[str, bytes]:
+        by_path: dict[str, list[Edit]] = {}
+        for edit in edits:
+            by_path.setdefault(edit.path, []).append(edit)
+        return self.contents | {path: edited(self._read(path), by_path[path]) for path in by_path}
+
+    def _check_with(self, edits: list[Edit]) -> Report:
+        with reading_drafts(self._contents_with(edits)):
+            return self._check()
+
+    def _still_wrong(self, edits: list[Edit], after: Report) -> dict[_Site, str]:
+        contents = self._contents_with(edits)
+        by_site = {site(edit.finding): edit for edit in edits}
+        refusals = {}
+        for finding in _wrong_numbers(after):
+            if edit := by_site.get(site(finding)):
+                span = finding.place and finding.place.span
+                is_repeat = span and contents[edit.path][slice(*span)] == edit.old
+                if not is_repeat:
+                    refusals[site(finding)] = _NO_RIGHT_NUMBER
+        return refusals
+
+    def _harmful(self, edits: list[Edit], after: Report) -> dict[_Site, str]:
+        """Find, by halving, the edits that spoil a pin which was right, such as `B = A + 1`."""
+        harm = _harm(self.report, after)
+        if harm is None:
+            return {}
+        halves = [edits[: len(edits) // 2], edits[len(edits) // 2 :]] if len(edits) > 1 else []
+        for half in halves:
+            if found := self._harmful(half, self._check_with(half)):
+                return found
+        return {site(edit.finding): f"the right number here would {harm}" for edit in edits}
+
+
+def _wrong_numbers(report: Report) -> list[Finding]:
+    return [finding for finding in report.findings if finding.rule in MENDABLE_RULES]
+
+
+def _harm(before: Report, after: Report) -> str | None:
+    if after.checked["unchecked"] > before.checked["unchecked"]:
+        return "leave a pin unreadable"
+    known = {(each.place and each.place.path, each.subject) for each in _wrong_numbers(before)}
+    for each in _wrong_numbers(after):
+        if (each.place and each.place.path, each.subject) not in known:
+            return f"make {each.subject} wrong, which is derived from it"
+    return None
