@@ -1,0 +1,105 @@
+"""The GitHub Action and the pre-commit hooks, under the real tools."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support import ROOT
+from tests.support.downloads import program
+
+ORTGATE = Path(sys.executable).with_name("ortgate")
+PINS = "api_version = 17\n[slots.OrtApi]\nRun = {}\n"
+STEPS = {
+    step["id"]: step for step in yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
+}
+installs_packages = pytest.mark.skipif(
+    not os.environ.get("ORTGATE_NO_SKIPS"), reason="installs from PyPI: set ORTGATE_NO_SKIPS=1"
+)
+
+
+def run(*command, **options):
+    return subprocess.run(command, capture_output=True, text=True, **options)
+
+
+def run_step(name, **variables):
+    """Run a step's script as a runner does."""
+    assert variables.keys() >= STEPS[name]["env"].keys()
+    runner = {
+        "RUNNER_OS": "Linux",
+        "RUNNER_TEMP": os.path.abspath("temp"),
+        "GITHUB_ACTION_PATH": str(ROOT),
+        "GITHUB_OUTPUT": "outputs",
+        "GITHUB_STEP_SUMMARY": "summary.md",
+    }
+    shell = [program("bash"), "--noprofile", "--norc", "-eo", "pipefail", "-c"]
+    return run(*shell, STEPS[name]["run"], env=os.environ | runner | variables)
+
+
+def check(args="", sarif_file="", ortgate=ORTGATE):
+    return run_step("check", ORTGATE=ortgate, COMMAND="verify", ARGS=args, SARIF_FILE=sarif_file)
+
+
+def test_the_action_follows_the_published_schema():
+    command = [sys.executable, "-m", "check_jsonschema", "--builtin-schema", "github-actions"]
+    assert run(*command, ROOT / "action.yml").returncode == 0
+    assert run(*command, ROOT / ".pre-commit-hooks.yaml").returncode == 1
+
+
+@pytest.mark.parametrize("name", ["install", "check"])
+def test_the_scripts_of_the_action_are_sound_and_splice_in_nothing(name):
+    script = STEPS[name]["run"]
+    done = run(program("shellcheck"), "--shell=bash", "-", input=script)
+    assert (done.returncode, done.stdout) == (0, "")
+    assert "${{" not in script
+
+
+@pytest.mark.parametrize(("slot", "code", "annotations"), [(9, 0, 0), (10, 1, 1)])
+def test_the_action_writes_every_report_and_then_gives_the_verdict(slot, code, annotations):
+    Path("$(pins).toml").write_text(PINS.format(slot))
+    done = check("$(pins).toml\n--release 1.20\n", "out/r.sarif")
+    assert (done.returncode, done.stdout.count("::error file=$(pins).toml")) == (code, annotations)
+    assert "| 1.20.2 |" in Path("summary.md").read_text()
+    assert len(json.loads(Path("out/r.sarif").read_text())["runs"][0]["results"]) == annotations
+
+
+def test_the_action_fails_when_it_could_not_check():
+    done = check()
+    assert (done.returncode, done.stderr.count("no pins found")) == (2, 1)
+
+
+@installs_packages
+def test_the_action_installs_a_working_ortgate():
+    assert run_step("install", PYTHON=sys.executable).returncode == 0
+    Path("pins.toml").write_text(PINS.format(10))
+    installed = Path("outputs").read_text().removeprefix("program=").strip()
+    assert "::error file=pins.toml" in check("pins.toml", ortgate=installed).stdout
+
+
+def commit_all(folder):
+    git = [program("git"), "-C", folder, "-c", "user.name=test", "-c", "user.email=test@invalid"]
+    for command in (["init"], ["add", "."], ["commit", "-m", "test"]):
+        run(*git, *command, check=True)
+
+
+@installs_packages
+def test_the_hooks_run_under_pre_commit(tmp_path):
+    shutil.copytree(ROOT, "hooks", ignore=shutil.ignore_patterns(".*", "__pycache__", "tests"))
+    shutil.copy(ROOT / ".pre-commit-hooks.yaml", "hooks")
+    os.mkdir("binding")
+    Path("binding/pins.toml").write_text(PINS.format(10))
+    commit_all("hooks")
+    commit_all("binding")
+    command = [sys.executable, "-m", "pre_commit", "try-repo", "../hooks", "--all-files"]
+    done = run(
+        *command, cwd="binding", env=os.environ | {"PRE_COMMIT_HOME": str(tmp_path / "home")}
+    )
+    assert done.returncode == 1
+    assert "pins.toml:3: error: Run is pinned at slot 10" in done.stdout
+    assert "files were modified by this hook" in done.stdout
+    assert Path("binding/pins.toml").read_text() == PINS.format(9)
