@@ -1,24 +1,18 @@
 import struct
-import subprocess
 
 import pytest
 
 from ortgate.binaries import NotABinary, format_of, read_binaries
-from tests.support.downloads import downloaded
+from tests.runtime.libraries import from_npm, shared, versioned
 
 
-def from_npm(path):
-    return downloaded("npm/1.14.0") / "bin/napi-v3" / path
-
-
-def test_an_elf_library_gives_what_the_linker_was_told(tmp_path):
-    (tmp_path / "a.c").write_text(
-        'int puts(const char*); int datum = 1; static int own(void) { return puts(""); }\n'
-        "int shown(void) { return own(); }\n"
+def test_an_elf_library_gives_what_the_linker_was_told():
+    source = (
+        "int puts(const char*); int datum = 1; static int own(void) { return puts(__FILE__); }"
+        "int shown(void) { return own(); }"
     )
-    (tmp_path / "a.map").write_text("V_1 { global: *; };")
-    link = "-Wl,-soname,liba.so.1,-rpath,$ORIGIN/lib,--version-script=a.map,-z,execstack"
-    subprocess.run(["cc", "-shared", "-fPIC", "a.c", "-o", "a.so", link], check=True)
+    link = "-Wl,-soname,liba.so.1,-rpath,$ORIGIN/lib,-z,execstack"
+    shared("a.so", source, link, versioned("V_1"))
     [binary] = read_binaries("a.so")
     assert (binary.format, binary.kind, binary.soname) == ("ELF", "library", "liba.so.1")
     assert binary.exports == {"shown"}

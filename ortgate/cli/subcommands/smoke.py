@@ -1,0 +1,60 @@
+from typing import Any
+
+import click
+
+from ortgate.cli.output import finish, report_options
+
+
+@click.command("smoke")
+@click.argument("library", required=False, type=click.Path(readable=False))
+@click.option(
+    "--binding",
+    "bindings",
+    multiple=True,
+    type=click.Path(readable=False),
+    help="Request what this binding requests, and check its pins on this library.",
+)
+@click.option(
+    "--api-version", type=click.IntRange(min=1), help="A version that the library must serve."
+)
+@click.option(
+    "--consumer",
+    "consumers",
+    multiple=True,
+    type=click.Path(readable=False),
+    help="A program or JNI library that is linked against ONNX Runtime.",
+)
+@click.option("--full", is_flag=True, help="Run every case, and list what the library supports.")
+@click.option(
+    "--timeout", default=30.0, show_default=True, metavar="SECONDS", help="When a run is a hang."
+)
+@report_options
+def command(
+    library: str | None,
+    bindings: tuple[str, ...],
+    api_version: int | None,
+    consumers: tuple[str, ...],
+    full: bool,
+    timeout: float,
+    **output: Any,
+) -> None:
+    """Run the real library, and explain why when it does not work.
+
+    LIBRARY is a file, or a folder with one below it. By default it is ORT_DYLIB_PATH, else the
+    system loader's pick, else the one in the active conda or Python environment.
+
+    \b
+    Example:
+      ortgate smoke vendor/onnxruntime --binding src/ --full
+    """
+    from ortgate.commands.smoke import smoke
+
+    report = smoke(
+        library,
+        bindings=bindings,
+        api_version=api_version,
+        consumers=consumers,
+        full=full,
+        timeout=timeout,
+    )
+    finish(report, **output)

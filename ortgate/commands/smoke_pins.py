@@ -1,0 +1,122 @@
+"""`ortgate smoke`: the known tables, and the bindings' pins, set against a live library."""
+
+from collections.abc import Iterator, Sequence
+
+from ortgate.abi.compiler import NoCompiler
+from ortgate.abi.index import read_index
+from ortgate.abi.record import MAIN_TABLE
+from ortgate.abi.targets import host
+from ortgate.bindings.discover import read_bindings
+from ortgate.bindings.pins import Binding, EnumPin, SlotPin
+from ortgate.checks.needs import needed_version
+from ortgate.checks.verify import kind_and_subject
+from ortgate.commands.verify import verify
+from ortgate.config import Config, load_config
+from ortgate.place import Place
+from ortgate.report.model import Finding, Report
+from ortgate.report.rules import smoke as rules
+from ortgate.report.rules import verify as verify_rules
+from ortgate.report.wording import count
+from ortgate.runtime.child import TableShape
+from ortgate.runtime.observation import Observation
+from ortgate.runtime.tables import oldest_abis, table_shapes, unmeasured_history
+from ortgate.runtime.versions import check_request, nearest_release
+
+# The library itself has answered what these two rules infer from the records.
+_ANSWERED = (verify_rules.UNSERVED_API_VERSION.id, verify_rules.NEWER_THAN_RECORDS.id)
+
+
+class Pins:
+    def __init__(self, paths: Sequence[str], api_version: int | None) -> None:
+        self.paths = paths
+        self.config = load_config() if paths else Config()
+        self.override = api_version or self.config.api_version
+        self.index = read_index()
+        self.history = unmeasured_history(self.index)
+        self.bindings = (
+            read_bindings(paths, self.history, self.config.excludes, self.config.names)
+            if paths
+            else []
+        )
+
+    def _request(self, binding: Binding) -> tuple[int, Place]:
+        if binding.requested and not self.override:
+            return binding.requested
+        named = [pin for pin in binding.pins if isinstance(pin, SlotPin | EnumPin)]
+        return self.override or needed_version(named, self.history), Place(binding.path)
+
+    def requested_versions(self) -> list[int]:
+        return sorted({self._request(binding)[0] for binding in self.bindings})
+
+    def shapes(self) -> dict[int, dict[str, TableShape]]:
+        used = {pin.table for binding in self.bindings for pin in _slot_pins(binding)}
+        return {api: table_shapes(abi, used) for api, abi in oldest_abis(self.history).items()}
+
+    def null_slot_names(self, seen: Observation) -> list[str] | None:
+        """None means that the run did not get as far as reading the table."""
+        if not seen.served or not (tables := seen.tables.get(seen.served[-1])):
+            return None
+        _, nulls = tables[MAIN_TABLE] or (0, [])
+        abis = oldest_abis(self.history)
+        abi = abis[max(api for api in abis if api <= seen.served[-1])]
+        return [abi.structs[MAIN_TABLE].members[slot].name for slot in nulls]
+
+    def check(self, seen: Observation) -> Report:
+        """Request what the bindings request, and compare their pins with the library's release."""
+        if not seen.served:
+            return self._unchecked([], None)
+        requests = dict.fromkeys(map(self._request, self.bindings))
+        findings = [
+            finding
+            for version, place in requests
+            for finding in check_request(self.index, version, seen.served, place)
+        ]
+        findings += [each for binding in self.bindings for each in self._nulls(binding, seen)]
+        release = nearest_release(self.index, seen.version or "", seen.served[-1])
+        try:
+            verified = verify(
+                self.paths,
+                releases=[release],
+                api_version=self.override,
+                excludes=self.config.excludes,
+                name_mappings=self.config.names,
+            )
+        except NoCompiler as error:
+            return self._unchecked(findings, str(error))
+        findings += self._stand_in_note(release, seen)
+        findings += [each for each in verified.findings if each.rule not in _ANSWERED]
+        # The sentences after the counts speak of what is safe by the records alone.
+        return verified._replace(findings=findings, summary=verified.summary[:2])
+
+    def _stand_in_note(self, release: str, seen: Observation) -> Iterator[Finding]:
+        is_newer = seen.served[-1] > self.index.releases[release].api_version
+        if release != seen.version and not is_newer:
+            yield rules.UNRECORDED_RELEASE.finding(
+                "ORT_API_VERSION",
+                f"no record describes this library, so the pins were compared with {release}",
+            )
+
+    def _unchecked(self, findings: list[Finding], reason: str | None) -> Report:
+        total = sum(len({*map(kind_and_subject, binding.pins)}) for binding in self.bindings)
+        pins = count(total, "pin")
+        if reason:
+            message = f"{pins} could not be compared with a record: {reason}"
+            findings.append(rules.PINS_UNCHECKED.finding("CC", message, Place(self.paths[0])))
+        return Report("smoke", findings, {"unchecked": total}, [f"Not checked: {pins}."])
+
+    def _nulls(self, binding: Binding, seen: Observation) -> Iterator[Finding]:
+        tables = seen.tables.get(self._request(binding)[0], {})
+        pins = {(pin.table, pin.name): pin for pin in _slot_pins(binding) if pin.table in tables}
+        absent = {pin.table: pin for pin in reversed(pins.values()) if tables[pin.table] is None}
+        for table, pin in absent.items():
+            message = f"this build has no {table}: the function that returns it gives NULL"
+            yield rules.NULL_SLOT.finding(table, message, pin.place, severity="warning")
+        for pin in pins.values():
+            slot = pin.number // host().pointer_size if pin.in_bytes else pin.number
+            if (found := tables[pin.table]) and slot in found[1]:
+                message = f"{pin.name} is pinned at slot {slot}, which is NULL in this library"
+                yield rules.NULL_SLOT.finding(f"{pin.table}.{pin.name}", message, pin.place)
+
+
+def _slot_pins(binding: Binding) -> Iterator[SlotPin]:
+    return (pin for pin in binding.pins if isinstance(pin, SlotPin))

@@ -1,0 +1,153 @@
+"""The rules of `ortgate smoke`."""
+
+from ortgate.report.rules import Rule
+
+NOT_A_LIBRARY = Rule(
+    "not-a-library",
+    "error",
+    "The file is no shared library: a Git LFS pointer, a truncated download, a dangling link, an "
+    "archive or a program.",
+    "Loading fails, or a truncated file ends the process with SIGBUS.",
+    "Fetch or unpack the real library, as the message says.",
+)
+WRONG_PLATFORM = Rule(
+    "wrong-platform",
+    "error",
+    "The library is built for another system or architecture than this process or a consumer.",
+    "The loader refuses it, often with a message that the file does not exist.",
+    "Use the build for this system and architecture.",
+)
+SYSTEM_TOO_OLD = Rule(
+    "system-too-old",
+    "error",
+    "The library needs a GLIBC, GLIBCXX or other symbol version that this system lacks.",
+    "The loader refuses it.",
+    "Install a newer runtime library, or use a build made for an older system.",
+)
+MISSING_DEPENDENCY = Rule(
+    "missing-dependency",
+    "error",
+    "The loader cannot find a library that this one needs.",
+    "Loading fails, and many bindings then report that ONNX Runtime itself is missing.",
+    "Install the dependency, or put its folder on the loader's path.",
+)
+EXECUTABLE_STACK = Rule(
+    "executable-stack",
+    "error",
+    "The library demands an executable stack. It is a warning where this system still grants one.",
+    "glibc 2.41 and later, and SELinux, refuse to load it.",
+    "Run `patchelf --clear-execstack` on it, or link it with `-z noexecstack`.",
+)
+LOAD_FAILED = Rule(
+    "load-failed",
+    "error",
+    "The loader refuses the library for a reason that no other rule covers.",
+    "No program can load it here.",
+    "Act on the loader's own words, which the message quotes.",
+)
+NO_ENTRY_POINT = Rule(
+    "no-entry-point",
+    "error",
+    "The library does not export OrtGetApiBase.",
+    "A binding has no way into the C API.",
+    "Name ONNX Runtime itself, and not a provider, a Python extension or another library.",
+)
+NO_API = Rule(
+    "no-api",
+    "error",
+    "OrtGetApiBase returns NULL, or GetApi does for every version.",
+    "A binding that does not check for NULL crashes at its first call.",
+    "Use a complete build of ONNX Runtime.",
+)
+CRASH = Rule(
+    "crash",
+    "error",
+    "The library ended the process: while loading, in a call, or at exit.",
+    "It ends any program in the same way.",
+    "Use another build. SIGILL means that this one needs instructions that the processor lacks.",
+)
+HANG = Rule(
+    "hang",
+    "error",
+    "The run did not end in time.",
+    "A program stops at the same step.",
+    "Use another build, or raise --timeout on a slow machine.",
+)
+CALL_FAILED = Rule(
+    "call-failed",
+    "error",
+    "A call that must succeed returned an error status.",
+    "The library cannot run a model of one operator.",
+    "Act on the library's message. A minimal build reads no ONNX models, so use a full one.",
+)
+WRONG_RESULT = Rule(
+    "wrong-result",
+    "error",
+    "The library gave a wrong value, shape, element type, name or error code.",
+    "Models give wrong answers in silence.",
+    "Use another build, and report the fault to whoever made this one.",
+)
+NULL_SLOT = Rule(
+    "null-slot",
+    "error",
+    "A slot that the runner or a binding calls is NULL. It is a warning for any other slot, and "
+    "for a table that the build leaves out, such as OrtTrainingApi.",
+    "A call through it crashes.",
+    "Use a build that has the function, or check for NULL before the call.",
+)
+LIBRARY_TOO_OLD = Rule(
+    "library-too-old",
+    "error",
+    "The library does not serve the API version that was requested.",
+    "GetApi returns NULL, and a binding that does not check for that crashes.",
+    "Use the release in the message or a later one, or request an older version.",
+)
+VERSION_MISMATCH = Rule(
+    "version-mismatch",
+    "warning",
+    "The library's version string disagrees with the API versions that it serves.",
+    "A binding that goes by the string requests a version that is refused.",
+    "Go by what GetApi serves, and build the library from a release tag.",
+)
+UNRECORDED_RELEASE = Rule(
+    "unrecorded-release",
+    "note",
+    "The library's release has no record, so the nearest record stands in.",
+    "What that release added or changed is not compared.",
+    "Upgrade ortgate, or run `ortgate verify` with the release's header.",
+)
+COPIES_DIFFER = Rule(
+    "copies-differ",
+    "warning",
+    "Another copy of the library has another version.",
+    "A program that searches in another order loads that one.",
+    "Remove the copy that you do not want, or load the library by its full path.",
+)
+MISSING_SONAME_LINK = Rule(
+    "missing-soname-link",
+    "warning",
+    "No file beside the library has its SONAME. It is an error when a consumer cannot start.",
+    "Loading it by its path works, but a program that is linked against it does not start.",
+    "Make the symbolic link in the message.",
+)
+SONAME_MISMATCH = Rule(
+    "soname-mismatch",
+    "error",
+    "A consumer asks for another library name than this library's SONAME.",
+    "The consumer does not load, or it loads another copy.",
+    "Link the consumer against this library, or ship the release that it was linked against.",
+)
+SYMBOL_VERSION_MISMATCH = Rule(
+    "symbol-version-mismatch",
+    "error",
+    "A consumer needs a symbol version, VERS_x.y.z, that the library does not define.",
+    "The loader refuses the consumer, even when the releases differ only in their patch number.",
+    "Link the consumer against this library, or ship the release that it was linked against.",
+)
+PINS_UNCHECKED = Rule(
+    "pins-unchecked",
+    "warning",
+    "A binding's pins were not compared with a record, because there is no compiler.",
+    "A wrong slot or layout goes unseen.",
+    "Install a C compiler, or name one in CC.",
+)

@@ -1,0 +1,14 @@
+"""Reading binaries where a parser's crash on a damaged file harms no one."""
+
+from ortgate.binaries import read_binaries
+from ortgate.errors import CannotCheck
+from ortgate.runtime.child import step, tell
+
+
+def run(paths: list[str]) -> None:
+    for path in paths:
+        step(path)
+        try:
+            tell(path, [tuple(binary) for binary in read_binaries(path)])
+        except CannotCheck as error:
+            tell(path, str(error))

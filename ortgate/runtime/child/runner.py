@@ -1,0 +1,112 @@
+"""The smoke run: load the library, ask what it serves, and run the cases."""
+
+import ctypes
+import os
+import sys
+from ctypes import c_uint32, c_void_p
+
+from ortgate.runtime import slots
+from ortgate.runtime.child import (
+    ENTRY_POINT,
+    HIGHEST_ASKED,
+    LOAD_STEP,
+    TableShape,
+    cases,
+    step,
+    tell,
+)
+from ortgate.runtime.child.api import Api, Failure, entry, invoke, text_at
+from ortgate.runtime.child.engine import Engine
+
+
+def run(
+    path: str,
+    requested: list[int],
+    shapes: dict[int, dict[str, TableShape]],
+    full_folder: str | None,
+) -> None:
+    """`shapes` has the tables to search for NULL slots, for each recorded API version."""
+    try:
+        base = _load(path)
+        if base is None:
+            return
+        tables = _served_tables(base)
+        own = min((v for v in tables if v >= slots.ORT_API_VERSION), default=max(tables))
+        served = [version for version in requested if version in tables]
+        if shapes:
+            known = shapes[max(version for version in shapes if version <= max(tables))]
+            for version in {*served, max(tables)}:
+                tell("tables", {version: _null_slots(tables[version], version, known)})
+        with Api(tables[max(served, default=own)]) as api:
+            tell("case", "add")
+            engine = Engine(api)
+            if cases.add(engine) and full_folder:
+                from ortgate.runtime.child import full_cases
+
+                full_cases.run_all(engine, full_folder)
+                if own >= slots.ORT_API_VERSION:
+                    full_cases.providers(Api(tables[own]))
+    except Failure as failure:
+        tell("failure", failure.args)
+
+
+def _load(path: str) -> int | None:
+    """Return the OrtApiBase, or None when the parent is left to explain why there is none."""
+    step(LOAD_STEP)
+    had_executable_stack = _has_executable_stack()
+    try:
+        library = ctypes.CDLL(path)
+    except (OSError, UnicodeDecodeError) as error:
+        # ctypes decodes the loader's message as UTF-8, which a path need not be.
+        text = os.fsdecode(error.object) if isinstance(error, UnicodeDecodeError) else str(error)
+        tell("load_error", text)
+        return None
+    tell("made_stack_executable", _has_executable_stack() and not had_executable_stack)
+    try:
+        function = ctypes.cast(library[ENTRY_POINT], c_void_p).value or 0
+    except (AttributeError, UnicodeDecodeError):
+        tell("lacks_entry_point", True)
+        return None
+    base = invoke(ENTRY_POINT, function)
+    if not base:
+        raise Failure("no-api", ENTRY_POINT, f"{ENTRY_POINT} returns NULL")
+    return base
+
+
+def _has_executable_stack() -> bool:
+    if sys.platform != "linux" or not os.path.exists("/proc/self/maps"):
+        return False
+    with open("/proc/self/maps", "rb") as maps:
+        return any(line.endswith(b"[stack]\n") and b" rwx" in line for line in maps)
+
+
+def _served_tables(base: int) -> dict[int, int]:
+    get_api, get_version = entry(base, 0), entry(base, 1)
+    for name, function in (("GetApi", get_api), ("GetVersionString", get_version)):
+        if not function:
+            raise Failure("null-slot", f"OrtApiBase.{name}", f"OrtApiBase.{name} is NULL")
+    tell("version", text_at(invoke("GetVersionString", get_version)))
+    asked = range(1, HIGHEST_ASKED + 1)
+    answers = {v: invoke(f"GetApi({v})", get_api, c_uint32(v)) for v in asked}
+    tables = {version: table for version, table in answers.items() if table}
+    tell("served", list(tables))
+    if not tables:
+        message = f"GetApi returns NULL for every version from 1 to {HIGHEST_ASKED}"
+        raise Failure("no-api", "OrtApiBase.GetApi", message)
+    return tables
+
+
+def _null_slots(
+    main: int, version: int, shapes: dict[str, TableShape]
+) -> dict[str, tuple[int, list[int]] | None]:
+    """For each table, how many slots were read and which were NULL; None if it is not there."""
+    found: dict[str, tuple[int, list[int]] | None] = {}
+    for name, (length, getter_slot, takes_version) in shapes.items():
+        table = main
+        if getter_slot is not None:
+            getter, arguments = entry(main, getter_slot), [c_uint32(version)] * takes_version
+            table = getter and invoke(f"the getter of {name}", getter, *arguments)
+        step(f"reading {name}")
+        nulls = [slot for slot in range(length) if table and not entry(table, slot)]
+        found[name] = (length, nulls) if table else None
+    return found

@@ -1,0 +1,187 @@
+"""Why a file does not load, from the file itself and from what the loader said."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from ortgate.binaries import Binary, format_of
+from ortgate.report.model import Finding
+from ortgate.report.rules import smoke as rules
+from ortgate.runtime.child import ENTRY_POINT, LOAD_STEP
+from ortgate.runtime.inspection import Reading, host_machine, machine, machine_name, nearest_slice
+from ortgate.runtime.loader import loader_folders, search_variable, start_of
+from ortgate.runtime.locate import is_library_name
+from ortgate.runtime.observation import Observation
+
+_FETCH_AGAIN = "download it again"
+_UNPACK = "unpack it, and name the library or the folder"
+_LOOKALIKES = {
+    b"version https://git-lfs": "a Git LFS pointer; run `git lfs install` and `git lfs pull`",
+    b"!<arch>": "a static or import library, which cannot be loaded; name the shared library",
+    b"PK\x03\x04": f"a zip archive; {_UNPACK}",
+    b"\x1f\x8b": f"a gzip archive; {_UNPACK}",
+    b"<": f"a web page, as a failed download leaves; {_FETCH_AGAIN}",
+}
+_MISSING_VERSION = re.compile(r"(.+?): version [`']([^']+)' not found")
+_MISSING_FILE = re.compile(
+    r"^(.+?): cannot open shared object file: No such"  # glibc
+    r"|Error loading shared library (.+?): No such"  # musl
+    r"|Library not loaded: '?([^'\n]+)"  # macOS
+)
+_WINDOWS_MISSING_FILE = "Could not find module"
+_VERSION_FIXES = {
+    "GLIBC": "use a build for an older glibc, or a newer system",
+    "GLIBCXX": "install a newer libstdc++, or use a build made with an older compiler",
+}
+_VERSION_FIXES["CXXABI"] = _VERSION_FIXES["GLIBCXX"]
+_DEPENDENCY_FIXES = (
+    (r"libc\.musl|libc\.so$", "this build is for musl, as on Alpine; use one for glibc"),
+    (r"libc\.so\.6|ld-linux", "this build is for glibc; use one for musl, or a glibc system"),
+    (r"(lib)?(cu(da|blas|dnn|fft|rand)|nv)", "install that CUDA or cuDNN, or use a CPU build"),
+    (r"vcruntime|msvcp", "install the Microsoft Visual C++ Redistributable"),
+)
+
+
+def not_a_library(path: str) -> Finding | None:
+    """Recognise, from its first bytes, a file that is no binary at all."""
+    start = start_of(path)
+    if format_of(start):
+        return None
+    return rules.NOT_A_LIBRARY.finding(LOAD_STEP, f"this is {_what_it_is(path, start)}")
+
+
+def _what_it_is(path: str, start: bytes) -> str:
+    if not os.path.exists(path):
+        return f"a dangling link to {os.readlink(path)}; restore that file, or link to another"
+    if not os.path.isfile(path):
+        return "not a regular file; name the library"
+    if not os.access(path, os.R_OK):
+        return "a file that you may not read; correct its permissions"
+    if not start:
+        return f"an empty file; {_FETCH_AGAIN}"
+    for magic, description in _LOOKALIKES.items():
+        if start.lstrip().startswith(magic):
+            return description
+    if is_library_name(target := os.fsdecode(start.strip())):
+        return f"a symbolic link that was saved as text; name {target}, or make the link again"
+    return "no shared library: it is not an ELF, PE or Mach-O file; name the library"
+
+
+def lacking_provider(load_error: str | None) -> list[str]:
+    """The file that, by the loader's account, lacks a symbol version."""
+    match = _MISSING_VERSION.match(load_error or "")
+    return [match[1]] if match else []
+
+
+def explain(path: str, seen: Observation, readings: Mapping[str, Reading]) -> Finding | None:
+    """Name the cause of a failure, where it lies in the file or in what the file needs."""
+    slices = readings[path]
+    if isinstance(slices, str):
+        message = "this is a damaged or truncated binary; " + _FETCH_AGAIN
+        return None if seen.version else rules.NOT_A_LIBRARY.finding(LOAD_STEP, message)
+    binary = nearest_slice(slices, host_machine())
+    if binary.is_truncated:
+        return rules.NOT_A_LIBRARY.finding(
+            LOAD_STEP,
+            f"this is a truncated {binary.format} file: it ends at byte {os.path.getsize(path)}, "
+            f"before its own contents do; {_FETCH_AGAIN}",
+        )
+    if seen.lacks_entry_point:
+        return _no_entry_point(binary)
+    if seen.load_error is None:
+        return None
+    if machine(binary) != host_machine():
+        return _wrong_platform(binary, slices)
+    if binary.kind != "library":
+        kind = "a program" if binary.kind == "program" else "an object file"
+        return rules.NOT_A_LIBRARY.finding(LOAD_STEP, f"this is {kind}; name the shared library")
+    return _refused(path, binary, seen.load_error, readings)
+
+
+def _wrong_platform(binary: Binary, slices: list[Binary]) -> Finding:
+    built_for = " and ".join(machine_name(*machine(each)) for each in slices)
+    here = machine_name(*host_machine())
+    what = {"ELF": "an ELF", "PE": "a PE (DLL)", "Mach-O": "a Mach-O"}[binary.format]
+    return rules.WRONG_PLATFORM.finding(
+        LOAD_STEP,
+        f"this is {what} {binary.kind} for {built_for}, but this process runs {here}; "
+        "use the build for this system and architecture",
+        pinned="-".join(host_machine()),
+        actual="-".join(machine(binary)),
+    )
+
+
+def _no_entry_point(binary: Binary) -> Finding:
+    if any(name.startswith("PyInit_") for name in binary.exports):
+        fix = "it is a Python extension; name libonnxruntime, which the wheel has from 1.19"
+    else:
+        sample = ", ".join(sorted(binary.exports)[:3]) or "no functions"
+        fix = f"it exports {sample}{', ...' * (len(binary.exports) > 3)}; name ONNX Runtime itself"
+    return rules.NO_ENTRY_POINT.finding(
+        ENTRY_POINT, f"the library loads, but has no {ENTRY_POINT}: {fix}"
+    )
+
+
+def _refused(path: str, binary: Binary, error: str, readings: Mapping[str, Reading]) -> Finding:
+    if match := _MISSING_VERSION.match(error):
+        return _missing_version(binary, match[1], match[2], readings[match[1]])
+    if "executable stack" in error:
+        return executable_stack(is_refused=True)
+    if missing := list(_missing_dependencies(path, binary, error)):
+        return _missing_dependency(path, missing)
+    return rules.LOAD_FAILED.finding(LOAD_STEP, f"the loader refused it: {error}")
+
+
+def executable_stack(is_refused: bool) -> Finding:
+    verdict = "this system refuses" if is_refused else "glibc 2.41 and later, and SELinux, refuse"
+    return rules.EXECUTABLE_STACK.finding(
+        LOAD_STEP,
+        f"the library demands an executable stack, which {verdict}; run "
+        "`patchelf --clear-execstack` on it, or link it with `-z noexecstack`",
+        severity="error" if is_refused else "warning",
+    )
+
+
+def _missing_version(binary: Binary, provider: str, named: str, reading: Reading) -> Finding:
+    family = named.rpartition("_")[0]
+    wanted = binary.needed_versions.get(os.path.basename(provider), ())
+    needed = _newest([named, *wanted], family) or named
+    defined = None if isinstance(reading, str) else _newest(reading[0].defined_versions, family)
+    has = f"stops at {defined}" if defined else "lacks it"
+    fix = _VERSION_FIXES.get(family, f"install the {os.path.basename(provider)} it was built with")
+    return rules.SYSTEM_TOO_OLD.finding(
+        needed,
+        f"the library needs {needed}, but {provider} {has}; {fix}",
+        pinned=needed,
+        actual=defined,
+    )
+
+
+def _newest(versions: Iterable[str], family: str) -> str | None:
+    numbered = [each for each in versions if re.fullmatch(rf"{re.escape(family)}_[\d.]+", each)]
+    return max(numbered, key=lambda each: [*map(int, re.findall(r"\d+", each))], default=None)
+
+
+def _missing_dependencies(path: str, binary: Binary, error: str) -> Iterator[str]:
+    if match := _MISSING_FILE.search(error):
+        yield next(filter(None, match.groups()))
+    elif _WINDOWS_MISSING_FILE in error:
+        # Windows does not say which. Its api-ms-* names are not files.
+        folders = [os.path.dirname(path), *(folder.path for folder in loader_folders())]
+        files = (name for name in binary.needed if not name.lower().startswith("api-ms-"))
+        yield from (name for name in files if not lies_in(folders, name))
+
+
+def lies_in(folders: Iterable[str], name: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, name)) for folder in folders)
+
+
+def _missing_dependency(path: str, missing: list[str]) -> Finding:
+    name, folder = os.path.basename(missing[0]), os.path.dirname(path)
+    fixes = [fix for pattern, fix in _DEPENDENCY_FIXES if re.match(pattern, name, re.IGNORECASE)]
+    if lies_in([folder], name):
+        fixes = [f"it lies beside the library, so add {folder} to {search_variable()}"]
+    fix = fixes[0] if fixes else f"install it, or add its folder to {search_variable()}"
+    return rules.MISSING_DEPENDENCY.finding(
+        name, f"the library needs {', '.join(missing)}, which the loader cannot find; {fix}"
+    )

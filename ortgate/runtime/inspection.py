@@ -1,0 +1,42 @@
+"""Reading binaries in a child process: LIEF is native code, and these files may be damaged."""
+
+from collections.abc import Sequence
+
+from ortgate.abi.targets import host
+from ortgate.binaries import Binary
+from ortgate.runtime.process import started
+
+_READ_SECONDS = 60
+_SYSTEM_NAMES = {"macos": "macOS", "ios": "iOS", "freebsd": "FreeBSD"}
+
+Reading = list[Binary] | str
+"""A file's slices, or why it cannot be read."""
+
+
+def inspect(paths: Sequence[str]) -> dict[str, Reading]:
+    with started("reader", _READ_SECONDS, paths=list(paths)) as child:
+        told = dict(child.wait().events)
+    readings: dict[str, Reading] = {}
+    for path in paths:
+        found = told.get(path, f"{path} is too damaged to read; build or fetch it again")
+        readings[path] = found if isinstance(found, str) else [Binary(*each) for each in found]
+    return readings
+
+
+def host_machine() -> tuple[str, str]:
+    """The system and the architecture of this Python, as `Binary` spells them."""
+    system, _, architecture = host().name.partition("-")
+    return system.rstrip("0123456789"), {"arm64": "aarch64"}.get(architecture, architecture)
+
+
+def machine(binary: Binary) -> tuple[str, str]:
+    return binary.system, binary.architecture
+
+
+def nearest_slice(slices: list[Binary], wanted: tuple[str, str]) -> Binary:
+    return next((each for each in slices if machine(each) == wanted), slices[0])
+
+
+def machine_name(system: str, architecture: str) -> str:
+    alias = {"aarch64": " (arm64)", "x86_64": " (x64)"}.get(architecture, "")
+    return f"{_SYSTEM_NAMES.get(system, system.title())} on {architecture}{alias}"

@@ -1,0 +1,100 @@
+"""Where each system's loader looks for a library, and what it passes over."""
+
+import os
+import shutil
+import subprocess
+import sys
+from typing import NamedTuple
+
+from ortgate.binaries import format_of
+
+_TOOL_SECONDS = 10
+_HEADER_BYTES = 4096
+_MACH_O_CPUS = {"x86_64": b"\x07\0\0\x01", "arm64": b"\x0c\0\0\x01"}
+
+
+class Folder(NamedTuple):
+    path: str
+    reason: str
+
+
+def listed_in(variable: str) -> list[str]:
+    """An empty entry or a dot means the current folder, which is never searched by accident."""
+    entries = os.environ.get(variable, "").split(os.pathsep)
+    return [os.path.abspath(each) for each in entries if os.path.normpath(each) != os.curdir]
+
+
+def search_variable(platform: str = sys.platform) -> str:
+    return {"win32": "PATH", "darwin": "DYLD_LIBRARY_PATH"}.get(platform, "LD_LIBRARY_PATH")
+
+
+def loader_folders(platform: str = sys.platform) -> list[Folder]:
+    """In the loader's order."""
+
+    def from_variable(name: str) -> list[Folder]:
+        return [Folder(path, f"the loader finds it through {name}") for path in listed_in(name)]
+
+    def system(*paths: str) -> list[Folder]:
+        return [Folder(path, "the loader finds it in a system folder") for path in paths]
+
+    chosen = from_variable(search_variable(platform))
+    if platform == "win32":
+        root = os.environ.get("SYSTEMROOT", r"C:\Windows")
+        return [*system(os.path.join(root, "System32"), root), *chosen]
+    if platform == "darwin":
+        fallback = from_variable("DYLD_FALLBACK_LIBRARY_PATH")
+        return [*chosen, *(fallback or system("/usr/local/lib", "/usr/lib"))]
+    cached = [Folder(path, "the loader finds it through ld.so.cache") for path in _cached_folders()]
+    multiarch = getattr(sys.implementation, "_multiarch", "")
+    built_in = (os.path.join(top, multiarch) for top in ("/lib", "/usr/lib"))
+    return [*chosen, *cached, *system(*built_in, "/lib64", "/usr/lib64", "/lib", "/usr/lib")]
+
+
+def _cached_folders() -> list[str]:
+    lines = ask("ldconfig", "-p", also_in=["/sbin", "/usr/sbin"]).splitlines()
+    files = (line.partition(" => ")[2] for line in lines if "onnxruntime" in line)
+    return list(dict.fromkeys(map(os.path.dirname, filter(None, files))))
+
+
+def ask(tool: str, *arguments: str, also_in: list[str] | None = None) -> str:
+    """Return what a system tool prints, or nothing where it is absent or fails."""
+    program = shutil.which(tool, path=os.pathsep.join([*listed_in("PATH"), *(also_in or [])]))
+    if program is None:
+        return ""
+    try:
+        done = subprocess.run(
+            [program, *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_TOOL_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return "" if done.returncode else os.fsdecode(done.stdout)
+
+
+def start_of(path: str, size: int = _HEADER_BYTES) -> bytes:
+    try:
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                return file.read(size)
+    except OSError:
+        pass
+    return b""
+
+
+def is_passed_over(path: str) -> bool:
+    """Is it a dangling link, or built for another machine? Only the header is read."""
+    start = start_of(path)
+    if format_of(start) is None:
+        return not os.path.exists(path)
+    if sys.platform == "darwin":
+        return not start.startswith(b"\xca") and start[4:8] != _MACH_O_CPUS.get(os.uname().machine)
+    return _machine(start) != _machine(start_of(sys.executable))
+
+
+def _machine(start: bytes) -> bytes:
+    if format_of(start) == "PE":
+        signature = int.from_bytes(start[60:64], "little")
+        return start[signature : signature + 6]
+    return start[:6] + start[18:20]

@@ -1,0 +1,177 @@
+"""Finding the library, and the other copies that a program might load in its place."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from ortgate.errors import CannotCheck
+from ortgate.runtime.loader import Folder, ask, is_passed_over, loader_folders, start_of
+
+PATH_VARIABLE = "ORT_DYLIB_PATH"
+
+_NAMES = {
+    "win32": re.compile(r"onnxruntime\.dll", re.IGNORECASE),
+    "darwin": re.compile(r"libonnxruntime(\.\d+)*\.dylib"),
+    "linux": re.compile(r"libonnxruntime\.so(\.\d+)*"),
+}
+_VERSION_IN_NAME = re.compile(r"\d+\.\d+\.\d+")
+_SYMBOL_VERSION = re.compile(rb"\0VERS_(\d+\.\d+\.\d+)\0")
+_SYMBOL_NAMES_END = 1 << 18
+_PACKAGE_FOLDERS = ("site-packages", "dist-packages")
+
+
+class Copy(NamedTuple):
+    path: str
+    """Absolute, with links kept: the loader resolves $ORIGIN from the name that it was given."""
+    reason: str
+
+
+def is_library_name(name: str) -> bool:
+    return any(pattern.fullmatch(name) for pattern in _NAMES.values())
+
+
+def locate(library: str | None, platform: str = sys.platform) -> list[Copy]:
+    """Return the copy to run, and after it the others that were seen on the way."""
+    if library is not None:
+        return _named(library, "it was named", platform)
+    loader, environment = loader_folders(platform), _environment_folders(platform)
+    # A program asks for one name, and the loader tries that in every folder.
+    by_loader = sorted(_inside(loader, platform), key=lambda copy: _dots(copy.path))
+    copies = sorted([*by_loader, *_inside(environment, platform)], key=_is_passed_over)
+    if setting := os.environ.get(PATH_VARIABLE):
+        return [*_from_variable(setting, loader, platform), *copies]
+    if copies:
+        return copies
+    folders = dict.fromkeys(each.path for each in [*loader, *environment])
+    unreached = "".join(f", or name {c.path} ({c.reason})" for c in pkg_config_copies(platform)[:1])
+    raise CannotCheck(
+        f"no ONNX Runtime library found: {PATH_VARIABLE} is not set, and there is none in "
+        f"{', '.join(folders)}; give its path, or run `pip install 'ortgate[runtime]'`{unreached}"
+    )
+
+
+def pkg_config_copies(platform: str = sys.platform) -> list[Copy]:
+    folder = ask("pkg-config", "--variable=libdir", "libonnxruntime").strip()
+    return list(_inside([Folder(folder, "pkg-config names it")], platform)) if folder else []
+
+
+def distinct(copies: Iterable[Copy]) -> list[Copy]:
+    """Keep the first of the names that lead to one file."""
+    found: dict[object, Copy] = {}
+    for copy in copies:
+        identity: object = copy.path
+        with suppress(OSError):
+            identity = os.stat(copy.path)[1:3]
+        found.setdefault(identity, copy)
+    return list(found.values())
+
+
+def version_of(path: str) -> str | None:
+    """Tell a copy's version without loading it: from its symbol version, or else its name."""
+    if marked := _SYMBOL_VERSION.search(start_of(path, _SYMBOL_NAMES_END)):
+        return marked[1].decode()
+    named = _VERSION_IN_NAME.search(os.path.basename(os.path.realpath(path)))
+    return named[0] if named else None
+
+
+def _from_variable(setting: str, loader: list[Folder], platform: str) -> list[Copy]:
+    reason = f"{PATH_VARIABLE} names it"
+    if os.path.dirname(setting):
+        return _named(setting, reason, platform, f" (from {PATH_VARIABLE})")
+    for folder in loader:
+        if os.path.isfile(path := os.path.join(folder.path, setting)):
+            return [Copy(path, f"{reason}, and {folder.reason}")]
+    raise CannotCheck(
+        f"{PATH_VARIABLE} is the bare name {setting}, which the loader does not find; "
+        "set it to a path, or unset it"
+    )
+
+
+def _named(path: str, reason: str, platform: str, origin: str = "") -> list[Copy]:
+    if not os.path.lexists(path):
+        raise CannotCheck(f"{path}{origin} does not exist; give a library, or a folder with one")
+    # abspath would resolve a `..` after a link wrongly.
+    absolute = os.path.normpath(path) if os.pardir not in path else path
+    absolute = os.path.join(os.getcwd(), absolute)
+    if not os.path.isdir(path):
+        return [Copy(absolute, reason)]
+    found = []
+    for parent, folders, names in os.walk(absolute):
+        folders[:] = [name for name in folders if not name.endswith(".dSYM")]
+        found += [os.path.join(parent, name) for name in names if is_library_name(name)]
+    if not found:
+        raise CannotCheck(
+            f"no ONNX Runtime library lies below {path}{origin}; name the file, if it was renamed"
+        )
+
+    def rank(file: str) -> tuple[object, ...]:
+        is_foreign = not _pattern(platform).fullmatch(os.path.basename(file))
+        return is_foreign, is_passed_over(file), file.count(os.sep), *_preference(file)
+
+    reason = f"it is the nearest one for this machine below {path}{origin}"
+    best, *rest = sorted(found, key=rank)
+    others = [file for file in rest if rank(file)[:2] == (False, False)]
+    return [Copy(best, reason), *(Copy(file, f"also below {path}") for file in others)]
+
+
+def _environment_folders(platform: str) -> list[Folder]:
+    """ortgate may be installed apart from the active environment, as pipx does."""
+    folders = []
+    for variable, kind in (("VIRTUAL_ENV", "virtual"), ("CONDA_PREFIX", "conda")):
+        if prefix := os.environ.get(variable):
+            reason = f"it is in the active {kind} environment"
+            places = _prefix_folders(os.path.abspath(prefix), platform)
+            folders += [Folder(place, reason) for place in places]
+    # `python -m` puts the current folder on the path.
+    here = os.getcwd()
+    for entry in map(os.path.abspath, sys.path):
+        if os.path.isdir(entry) and (entry != here or entry.endswith(_PACKAGE_FOLDERS)):
+            folders.append(Folder(_wheel_folder(entry), "it is in Python's onnxruntime wheel"))
+    return folders
+
+
+def _prefix_folders(prefix: str, platform: str) -> list[str]:
+    if platform == "win32":
+        libraries = [os.path.join(prefix, "Library", name) for name in ("bin", "lib")]
+        return [*libraries, _wheel_folder(os.path.join(prefix, "Lib", "site-packages"))]
+    lib = os.path.join(prefix, "lib")
+    pythons = [name for name in _listing(lib) if name.startswith("python")]
+    return [lib, *(_wheel_folder(os.path.join(lib, name, "site-packages")) for name in pythons)]
+
+
+def _wheel_folder(packages: str) -> str:
+    return os.path.join(packages, "onnxruntime", "capi")
+
+
+def _inside(folders: Iterable[Folder], platform: str) -> Iterator[Copy]:
+    for folder in folders:
+        names = filter(_pattern(platform).fullmatch, _listing(folder.path))
+        paths = sorted((os.path.join(folder.path, name) for name in names), key=_preference)
+        yield from (Copy(path, folder.reason) for path in paths)
+
+
+def _listing(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def _pattern(platform: str) -> re.Pattern[str]:
+    return _NAMES.get(platform, _NAMES["linux"])
+
+
+def _dots(path: str) -> int:
+    return os.path.basename(path).count(".")
+
+
+def _preference(path: str) -> tuple[int, list[int], str]:
+    """The name without a version first, then the newest."""
+    return _dots(path), [-int(n) for n in re.findall(r"\d+", os.path.basename(path))], path
+
+
+def _is_passed_over(copy: Copy) -> bool:
+    return is_passed_over(copy.path)

@@ -1,0 +1,130 @@
+"""A child process that may crash or hang, and what it had said by then.
+
+It is a fresh interpreter, never a fork: a fork would inherit the caller's threads' locks and the
+libraries that the caller has loaded, which would stand in for those under test.
+"""
+
+import io
+import marshal
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, Any, NamedTuple
+
+from ortgate.errors import CannotCheck
+
+_MAX_KEPT_BYTES = 16 << 20
+_DRAIN_SECONDS = 1
+# The package is stood up by hand, so that it is this very copy, without its __init__'s imports.
+_START = """
+import sys
+_, job, package, *folders = sys.argv
+sys.path += folders
+sys.modules["ortgate"] = type(sys)("ortgate")
+sys.modules["ortgate"].__path__ = [package]
+from ortgate.runtime.child import main
+main(job)
+"""
+
+
+class Ending(NamedTuple):
+    events: list[tuple[str, Any]]
+    status: int | None
+    """The exit status, a signal's number negated, or None when time ran out."""
+    output: bytes
+
+
+class _Drain(threading.Thread):
+    """Reads a pipe to its end, so that the child never blocks, and keeps the last of it."""
+
+    def __init__(self, pipe: IO[bytes] | None) -> None:
+        super().__init__(daemon=True)
+        assert pipe is not None
+        self.pipe = pipe
+        self.data = bytearray()
+        self.start()
+
+    def run(self) -> None:
+        with self.pipe:
+            while chunk := self.pipe.read(1 << 16):
+                self.data += chunk
+                del self.data[:-_MAX_KEPT_BYTES]
+
+    def result(self) -> bytes:
+        # A daemon that the library started in a session of its own may hold the pipe open.
+        self.join(_DRAIN_SECONDS)
+        return bytes(self.data)
+
+
+class Child:
+    def __init__(self, process: "subprocess.Popen[bytes]", timeout: float) -> None:
+        self._process = process
+        self._events, self._output = _Drain(process.stdout), _Drain(process.stderr)
+        self._timeout = timeout
+        self._timed_out = False
+
+    def _time_out(self) -> None:
+        self._timed_out = True
+        _kill(self._process)
+
+    def wait(self) -> Ending:
+        # Popen's own timeout polls, which would add a tenth to a run.
+        timer = threading.Timer(min(self._timeout, threading.TIMEOUT_MAX), self._time_out)
+        timer.start()
+        try:
+            status = self._process.wait()
+        finally:
+            timer.cancel()
+        _kill(self._process)
+        events = list(_unpack(self._events.result()))
+        return Ending(events, None if self._timed_out else status, self._output.result())
+
+
+@contextmanager
+def started(job: str, timeout: float, **arguments: Any) -> Iterator[Child]:
+    """Start `run(**arguments)` of a module in `child`. Nothing is left running after the block."""
+    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    folders = [package, *filter(os.path.isabs, sys.path)]
+    try:
+        process = subprocess.Popen(
+            [sys.executable, "-S", "-P", "-c", _START, f"{__package__}.child.{job}", *folders],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env={**os.environ, "ORT_DISABLE_TELEMETRY": "1"},
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise CannotCheck(f"cannot start {sys.executable}: {error.strerror}") from error
+    try:
+        child = Child(process, timeout)
+        assert process.stdin is not None
+        with suppress(BrokenPipeError), process.stdin:
+            process.stdin.write(marshal.dumps(arguments))
+        yield child
+    finally:
+        if process.returncode is None:
+            _kill(process)
+            process.wait()
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    """End the child and whatever it has started."""
+    with suppress(OSError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def _unpack(data: bytes) -> Iterator[tuple[str, Any]]:
+    stream = io.BytesIO(data)
+    with suppress(EOFError, ValueError, TypeError):
+        while True:
+            key, value = marshal.load(stream)
+            yield key, value
