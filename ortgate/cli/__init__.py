@@ -74,6 +74,7 @@ def main() -> None:
 def run() -> None:
     # One short run makes few cycles, and collecting while records load costs a tenth of it.
     gc.disable()
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         main(prog_name="ortgate")

@@ -68,7 +68,7 @@ def finish(
 
     report = with_acceptances(report)._replace(strict=strict)
     layout = layout or text.report_lines
-    output_path = None if output_path == "-" else output_path
+    output_path = None if output_path in ("-", "/dev/stdout") else output_path
     format_name = format_name or format_for(output_path or "")
     if output_path or format_name == "text":
         with tolerating_closed_pipe():
