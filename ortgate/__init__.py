@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
-__all__ = ["CannotCheck", "Finding", "Report", "diff", "render", "verify"]
+__all__ = ["CannotCheck", "Finding", "Report", "diff", "render", "smoke", "verify"]
 
 if TYPE_CHECKING:
-    from ortgate.commands.configured import diff, verify
+    from ortgate.commands.configured import diff, smoke, verify
     from ortgate.errors import CannotCheck
     from ortgate.report.formats import render
     from ortgate.report.model import Finding, Report

@@ -1,11 +1,15 @@
 import json
+import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 import ortgate as api
+from ortgate.report.formats import FORMATS
+from tests.support import ROOT
 
 PINS = "api_version = 17\n[slots.OrtApi]\nRun = 10\n"
 
@@ -13,7 +17,11 @@ PINS = "api_version = 17\n[slots.OrtApi]\nRun = 10\n"
 def test_verify_gives_the_report_of_the_command(verify):
     expected = verify(PINS, "--release", "1.20").json
     report = api.verify(Path("pins.toml"), releases="1.20")
-    assert isinstance(report, api.Report) and isinstance(report.findings[0], api.Finding)
+    assert (
+        not report
+        and isinstance(report, api.Report)
+        and isinstance(report.findings[0], api.Finding)
+    )
     assert json.loads(api.render(report, "json")) == expected
     assert api.render(report).startswith("pins.toml:3: error: ")
 
@@ -44,6 +52,23 @@ def test_diff_applies_acceptances_as_the_command_does(ortgate):
     assert errors and api.diff("1.7.2", "1.8.0").ok
     assert ortgate("diff", "1.7.2", "1.8.0").code == 0
     assert api.diff("1.20.1", "1.20.1").findings == []
+
+
+def test_smoke_runs_the_wheel_and_every_format_takes_its_report():
+    report = api.smoke(Path(find_spec("onnxruntime").origin).parent)
+    assert report.ok and report.details["cases"][0]["output"] == [7, 7, 7]
+    assert 'name="add"' in api.render(report, "junit")
+    Path("libonnxruntime.so").write_text("no library")
+    broken = api.smoke("libonnxruntime.so")
+    assert all(broken.findings[0].rule in api.render(broken, name) for name in FORMATS)
+
+
+def test_the_examples_of_the_manual_pass(monkeypatch):
+    manual = (ROOT / "docs/python-api.md").read_text()
+    Path("test_manual.py").write_text(manual.partition("```python")[2].partition("```")[0])
+    shutil.copytree(ROOT / "examples/haskell", "src")
+    monkeypatch.setenv("ORT_DYLIB_PATH", str(Path(find_spec("onnxruntime").origin).parent))
+    assert b"3 passed" in subprocess.check_output([sys.executable, "-m", "pytest", "-q"])
 
 
 def test_importing_the_package_loads_none_of_it():

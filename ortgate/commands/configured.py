@@ -107,6 +107,30 @@ def diff(
     return with_acceptances(report)._replace(strict=strict)
 
 
+def smoke(
+    library: AnyPath | None = None,
+    *,
+    bindings: Several = (),
+    api_version: int | None = None,
+    consumers: Several = (),
+    full: bool = False,
+    timeout: float = 30.0,
+    strict: bool = False,
+) -> Report:
+    """Run a library in a child process, as `ortgate smoke` does."""
+    from ortgate.commands import smoke as plain
+
+    report = plain.smoke(
+        library,
+        bindings=_listed(bindings),
+        api_version=api_version,
+        consumers=_listed(consumers),
+        full=full,
+        timeout=timeout,
+    )
+    return with_acceptances(report)._replace(strict=strict)
+
+
 def with_acceptances(report: Report) -> Report:
     """Set aside what the config accepts, in the report of any command."""
     if report.command == "verify":

@@ -53,5 +53,9 @@ class Report(NamedTuple):
     def ok(self) -> bool:
         return not any(map(self.fails, self.findings))
 
+    def __bool__(self) -> bool:
+        """A tuple would be true, so `assert ortgate.verify()` would pass whatever was found."""
+        return self.ok
+
     def fails(self, finding: Finding) -> bool:
         return finding.severity == "error" or (self.strict and finding.severity == "warning")
