@@ -1,12 +1,13 @@
 """`ortgate smoke`: find the library, run it in a child process, and report on it."""
 
 import os
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from ortgate.errors import CannotCheck
-from ortgate.runtime.locate import distinct, locate, pkg_config_copies
+from ortgate.files import write_whole
+from ortgate.runtime.locate import distinct, locate, unreached_copies
 from ortgate.runtime.process import started
 
 if TYPE_CHECKING:
@@ -33,20 +34,22 @@ def smoke(
     if api_version is not None and api_version < 1:
         raise CannotCheck(f"API versions start at 1, not {api_version}")
     copies = locate(None if library is None else os.fspath(library))
+    path, linked = copies[0].path, [os.fspath(each) for each in consumers]
     requested = [api_version] if api_version else []
-    pins, shapes, folder = None, {}, None
+    pins, shapes, wait_for_readings = None, {}, None
     with ExitStack() as stack:
-        if bindings or full:
+        if full or linked:
+            from ortgate.runtime.inspection import inspecting
+
+            wait_for_readings = stack.enter_context(inspecting([path, *linked]))
+        if full or bindings:
             from ortgate.commands.smoke_pins import Pins
 
             pins = Pins([os.fspath(each) for each in bindings], api_version)
             requested, shapes = requested or pins.requested_versions(), pins.shapes()
-        if full:
-            from tempfile import TemporaryDirectory
-
-            folder = stack.enter_context(TemporaryDirectory(prefix="ortgate-"))
-        job = {"path": copies[0].path, "requested": requested, "shapes": shapes}
-        child = stack.enter_context(started("runner", timeout, **job, full_folder=folder))
+        model_file = stack.enter_context(_model_file()) if full else None
+        job = {"path": path, "requested": requested, "shapes": shapes, "model_file": model_file}
+        child = stack.enter_context(started("runner", timeout, **job))
 
         # From here to the wait, this process works while the child does.
         from ortgate.abi.index import read_index
@@ -54,8 +57,20 @@ def smoke(
         from ortgate.runtime.observation import observe
 
         index = read_index()
-        copies = distinct([*copies, *(pkg_config_copies() if library is None else ())])
+        copies = distinct([*copies, *(unreached_copies() if library is None else ())])
         seen = observe(child.wait(), timeout)
-    return build_report(
-        Run(copies, seen, index, api_version, pins, [os.fspath(each) for each in consumers], full)
-    )
+        readings = wait_for_readings() if wait_for_readings else {}
+    return build_report(Run(copies, seen, index, api_version, pins, linked, readings, full))
+
+
+@contextmanager
+def _model_file() -> Iterator[str]:
+    """Save the Add model under a name that is not ASCII, whatever the locale."""
+    from tempfile import TemporaryDirectory
+
+    from ortgate.runtime.child import models
+
+    with TemporaryDirectory(prefix="ortgate-") as folder:
+        path = os.path.join(folder, os.fsdecode("modèle-模型.onnx".encode()))
+        write_whole(path, models.add())
+        yield path

@@ -15,6 +15,7 @@ from ortgate.runtime.versions import check_request, check_version, served_text
 
 if TYPE_CHECKING:
     from ortgate.commands.smoke_pins import Pins
+    from ortgate.runtime.inspection import Reading
 
 _NO_PINS = {"slots": 0, "enums": 0, "structs": 0, "signatures": 0, "unchecked": 0, "releases": ()}
 
@@ -27,6 +28,7 @@ class Run(NamedTuple):
     api_version: int | None
     pins: "Pins | None"
     consumers: Sequence[str]
+    readings: "dict[str, Reading]"
     full: bool
 
 
@@ -47,6 +49,7 @@ def build_report(run: Run) -> Report:
         {"path": copy.path, "version": version_of(copy.path), "found_because": copy.reason}
         for copy in others
     ]
+    findings += _dangling_links(others)
     findings += _differing_copies(seen.version or version_of(chosen.path), listed)
     library = {
         "path": os.path.realpath(chosen.path),
@@ -75,11 +78,11 @@ def build_report(run: Run) -> Report:
 def _file_findings(run: Run) -> tuple[list[Finding], int]:
     """The run's findings, with causes in place of symptoms, and how many consumers were read."""
     seen = run.seen
-    if not (seen.has_failed_to_run or seen.made_stack_executable or run.full or run.consumers):
+    if not (seen.has_failed_to_run or seen.made_stack_executable or run.readings):
         return list(seen.findings), 0
     from ortgate.runtime.examine import examine
 
-    return examine(run.copies[0].path, seen, run.consumers, run.full)
+    return examine(run.copies[0].path, seen, run.consumers, run.readings)
 
 
 def _unreported_null_slots(names: list[str], findings: list[Finding]) -> list[Finding]:
@@ -89,6 +92,12 @@ def _unreported_null_slots(names: list[str], findings: list[Finding]) -> list[Fi
         for name in names
         if f"OrtApi.{name}" not in reported
     ]
+
+
+def _dangling_links(others: Sequence[Copy]) -> Iterator[Finding]:
+    for path in (copy.path for copy in others if not os.path.exists(copy.path)):
+        message = "this link dangles, so loading the library by this name fails; make it again"
+        yield rules.NOT_A_LIBRARY.finding("copies", message, Place(path), severity="warning")
 
 
 def _differing_copies(version: str | None, others: list[dict[str, Any]]) -> Iterator[Finding]:

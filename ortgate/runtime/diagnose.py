@@ -9,7 +9,7 @@ from ortgate.report.model import Finding
 from ortgate.report.rules import smoke as rules
 from ortgate.runtime.child import ENTRY_POINT, LOAD_STEP
 from ortgate.runtime.inspection import Reading, host_machine, machine, machine_name, nearest_slice
-from ortgate.runtime.loader import loader_folders, search_variable, start_of
+from ortgate.runtime.loader import is_passed_over, loader_folders, search_variable, start_of
 from ortgate.runtime.locate import is_library_name
 from ortgate.runtime.observation import Observation
 
@@ -90,7 +90,7 @@ def explain(path: str, seen: Observation, readings: Mapping[str, Reading]) -> Fi
         return _no_entry_point(binary)
     if seen.load_error is None:
         return None
-    if machine(binary) != host_machine():
+    if binary.system != host_machine()[0] or is_passed_over(path):
         return _wrong_platform(binary, slices)
     if binary.kind != "library":
         kind = "a program" if binary.kind == "program" else "an object file"

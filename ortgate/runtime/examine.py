@@ -12,14 +12,19 @@ from ortgate.runtime.observation import Observation
 
 
 def examine(
-    path: str, seen: Observation, consumers: Sequence[str], full: bool
+    path: str, seen: Observation, consumers: Sequence[str], readings: dict[str, Reading]
 ) -> tuple[list[Finding], int]:
-    """Return the run's findings, with causes in place of symptoms, and the consumers compared."""
+    """Return the run's findings, with causes in place of symptoms, and the consumers compared.
+
+    `readings` are the files that were read during the run, if any were.
+    """
     if seen.version is None and (lookalike := diagnose.not_a_library(path)):
         return [lookalike], 0
-    if not (seen.has_failed_to_run or full or consumers):
+    if not (seen.has_failed_to_run or readings):
         return [*seen.findings, diagnose.executable_stack(is_refused=False)], 0
-    readings = inspect([path, *diagnose.lacking_provider(seen.load_error), *consumers])
+    wanted = [path, *diagnose.lacking_provider(seen.load_error)]
+    if unread := [file for file in wanted if file not in readings]:
+        readings = readings | inspect(unread)
     cause = diagnose.explain(path, seen, readings) if seen.has_failed_to_run else None
     findings = [cause] if cause else list(seen.findings)
     slices = readings[path]

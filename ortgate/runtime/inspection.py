@@ -1,6 +1,8 @@
 """Reading binaries in a child process: LIEF is native code, and these files may be damaged."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 from ortgate.abi.targets import host
 from ortgate.binaries import Binary
@@ -13,9 +15,19 @@ Reading = list[Binary] | str
 """A file's slices, or why it cannot be read."""
 
 
-def inspect(paths: Sequence[str]) -> dict[str, Reading]:
+@contextmanager
+def inspecting(paths: Sequence[str]) -> Iterator[Callable[[], dict[str, Reading]]]:
+    """Start reading, and yield a function that waits for the result."""
     with started("reader", _READ_SECONDS, paths=list(paths)) as child:
-        told = dict(child.wait().events)
+        yield lambda: _readings(paths, dict(child.wait().events))
+
+
+def inspect(paths: Sequence[str]) -> dict[str, Reading]:
+    with inspecting(paths) as result:
+        return result()
+
+
+def _readings(paths: Sequence[str], told: dict[str, Any]) -> dict[str, Reading]:
     readings: dict[str, Reading] = {}
     for path in paths:
         found = told.get(path, f"{path} is too damaged to read; build or fetch it again")

@@ -20,6 +20,11 @@ _NAMES = {
 _VERSION_IN_NAME = re.compile(r"\d+\.\d+\.\d+")
 _SYMBOL_VERSION = re.compile(rb"\0VERS_(\d+\.\d+\.\d+)\0")
 _SYMBOL_NAMES_END = 1 << 18
+_USUAL_INSTALLS = (
+    Folder("/usr/local/lib", "it is installed, but the loader does not find it"),
+    Folder("/usr/local/lib64", "it is installed, but the loader does not find it"),
+    Folder("/opt/homebrew/lib", "Homebrew installed it"),
+)
 _PACKAGE_FOLDERS = ("site-packages", "dist-packages")
 
 
@@ -46,16 +51,18 @@ def locate(library: str | None, platform: str = sys.platform) -> list[Copy]:
     if copies:
         return copies
     folders = dict.fromkeys(each.path for each in [*loader, *environment])
-    unreached = "".join(f", or name {c.path} ({c.reason})" for c in pkg_config_copies(platform)[:1])
+    unreached = "".join(f", or name {c.path} ({c.reason})" for c in unreached_copies(platform)[:1])
     raise CannotCheck(
         f"no ONNX Runtime library found: {PATH_VARIABLE} is not set, and there is none in "
         f"{', '.join(folders)}; give its path, or run `pip install 'ortgate[runtime]'`{unreached}"
     )
 
 
-def pkg_config_copies(platform: str = sys.platform) -> list[Copy]:
-    folder = ask("pkg-config", "--variable=libdir", "libonnxruntime").strip()
-    return list(_inside([Folder(folder, "pkg-config names it")], platform)) if folder else []
+def unreached_copies(platform: str = sys.platform) -> list[Copy]:
+    """Those that a build may link, though the loader need not find them."""
+    named = ask("pkg-config", "--variable=libdir", "libonnxruntime").strip()
+    folders = [Folder(named, "pkg-config names it")] if named else []
+    return list(_inside([*folders, *_USUAL_INSTALLS], platform))
 
 
 def distinct(copies: Iterable[Copy]) -> list[Copy]:
@@ -113,7 +120,7 @@ def _named(path: str, reason: str, platform: str, origin: str = "") -> list[Copy
 
     reason = f"it is the nearest one for this machine below {path}{origin}"
     best, *rest = sorted(found, key=rank)
-    others = [file for file in rest if rank(file)[:2] == (False, False)]
+    others = [file for file in rest if not any(rank(file)[:2]) or not os.path.exists(file)]
     return [Copy(best, reason), *(Copy(file, f"also below {path}") for file in others)]
 
 

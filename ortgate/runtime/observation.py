@@ -4,13 +4,11 @@ import signal
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ortgate.errors import CannotCheck
 from ortgate.report.model import Finding
 from ortgate.report.rules import smoke as rules
-from ortgate.runtime.child import EXIT_STEP, LOAD_STEP, STEP_MARK
+from ortgate.runtime.child import EXIT_STEP, LOAD_STEP
 from ortgate.runtime.process import Ending
 
-_MAX_LAST_WORDS = 400
 _RULES = {
     rule.id: rule for rule in (rules.CALL_FAILED, rules.NO_API, rules.NULL_SLOT, rules.WRONG_RESULT)
 }
@@ -39,9 +37,6 @@ class Observation(NamedTuple):
 
 def observe(ending: Ending, timeout: float) -> Observation:
     facts = dict(ending.events)
-    if "step" not in facts:
-        cause = _last_words(ending) or _how_it_ended(ending.status, timeout)
-        raise CannotCheck(f"the child process did not start: {cause}")
     cases: dict[str, dict[str, Any]] = {}
     tables: dict[int, NullSlots] = {}
     findings: dict[tuple[str, ...], Finding] = {}
@@ -83,7 +78,7 @@ def _death(ending: Ending, step: str, during: str, timeout: float) -> Iterator[F
     rule = rules.HANG if ending.status is None else rules.CRASH
     moment = {LOAD_STEP: "while loading", EXIT_STEP: "at exit"}.get(step, f"in {step}{during}")
     message = f"the library {_how_it_ended(ending.status, timeout)} {moment}"
-    words = _last_words(ending)
+    words = ending.last_words()
     yield rule.finding(step, f"{message}; it printed: {words}" if words else message)
 
 
@@ -95,8 +90,3 @@ def _how_it_ended(status: int | None, timeout: float) -> str:
         return f"crashed with {names.get(-status, f'signal {-status}')}"
     # Windows reports an exception, such as 0xc0000005, as the status.
     return f"ended the process with status {status if status < 256 else hex(status)}"
-
-
-def _last_words(ending: Ending) -> str:
-    words = ending.output.rpartition(STEP_MARK)[2][-_MAX_LAST_WORDS:]
-    return " ".join(words.decode(errors="replace").split())

@@ -16,8 +16,10 @@ from contextlib import contextmanager, suppress
 from typing import IO, Any, NamedTuple
 
 from ortgate.errors import CannotCheck
+from ortgate.runtime.child import STEP_MARK
 
 _MAX_KEPT_BYTES = 16 << 20
+_MAX_LAST_WORDS = 400
 _DRAIN_SECONDS = 1
 # The package is stood up by hand, so that it is this very copy, without its __init__'s imports.
 _START = """
@@ -36,6 +38,11 @@ class Ending(NamedTuple):
     status: int | None
     """The exit status, a signal's number negated, or None when time ran out."""
     output: bytes
+
+    def last_words(self) -> str:
+        """What the child printed during its last step."""
+        words = self.output.rpartition(STEP_MARK)[2][-_MAX_LAST_WORDS:]
+        return " ".join(words.decode(errors="replace").split())
 
 
 class _Drain(threading.Thread):
@@ -81,7 +88,11 @@ class Child:
             timer.cancel()
         _kill(self._process)
         events = list(_unpack(self._events.result()))
-        return Ending(events, None if self._timed_out else status, self._output.result())
+        ending = Ending(events, None if self._timed_out else status, self._output.result())
+        if not events:
+            cause = "raise --timeout" if self._timed_out else ending.last_words() or status
+            raise CannotCheck(f"the child process did not start: {cause}")
+        return ending
 
 
 @contextmanager

@@ -20,6 +20,7 @@ def _no_system_library(monkeypatch):
         return [each for each in searched(*platform) if each.path.startswith(os.getcwd())]
 
     monkeypatch.setattr("ortgate.runtime.locate.loader_folders", outside_the_system)
+    monkeypatch.setattr("ortgate.runtime.locate._USUAL_INSTALLS", ())
 
 
 @pytest.fixture
@@ -83,6 +84,19 @@ def test_copies_of_one_version_are_no_cause_for_a_warning(smoke):
         stand_in(output=f"{folder}/{NAME}.1.17.3")
     outcome = smoke(".")
     assert outcome.findings() == [] and len(outcome.json["library"]["other_copies"]) == 1
+
+
+def test_a_dangling_link_beside_a_sound_copy(smoke):
+    stand_in(output=f"lib/{NAME}.1.17.3").with_name(NAME).symlink_to(f"{NAME}.1")
+    outcome = smoke("lib")
+    assert outcome.code == 0 and outcome.brief("warning") == [("not-a-library", "copies")]
+
+
+def test_a_copy_that_only_pkg_config_knows_is_offered_and_not_run(smoke, no_wheel, monkeypatch):
+    copy = touch(f"opt/{NAME}")
+    tool("pkg-config", os.path.dirname(copy), monkeypatch)
+    outcome = smoke()
+    assert outcome.code == 2 and f"or name {copy}" in outcome.err
 
 
 def test_the_current_folder_is_never_searched(smoke, no_wheel, monkeypatch):

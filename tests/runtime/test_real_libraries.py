@@ -52,6 +52,7 @@ def test_full(smoke, real):
     assert types.keys() > set(range(1, 24))
     assert all(types[number] for number in [*range(1, 14), 16])
     assert types[17] == (release not in ("1.10.0", "1.14.0")) and not types[14]
+    assert types[21] == types[22] == types[17]
     assert outcome.json["library"]["null_slots"] == []
 
 

@@ -6,7 +6,7 @@ NOT_A_LIBRARY = Rule(
     "not-a-library",
     "error",
     "The file is no shared library: a Git LFS pointer, a truncated download, a dangling link, an "
-    "archive or a program.",
+    "archive or a program. It is a warning for a dangling link among the other copies.",
     "Loading fails, or a truncated file ends the process with SIGBUS.",
     "Fetch or unpack the real library, as the message says.",
 )

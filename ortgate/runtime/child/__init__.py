@@ -14,8 +14,6 @@ STEP_MARK = b"\0"
 LOAD_STEP = "load"
 EXIT_STEP = "exit"
 ENTRY_POINT = "OrtGetApiBase"
-HIGHEST_ASKED = 255
-"""The last API version that GetApi is asked for."""
 
 TableShape = tuple[int, int | None, bool]
 """A table's length, the OrtApi slot that returns it, and whether that takes a version."""

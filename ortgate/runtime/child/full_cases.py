@@ -16,7 +16,6 @@ _FLOAT = slots.ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT
 _INT64 = slots.ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64
 _STRING = slots.ONNX_TENSOR_ELEMENT_DATA_TYPE_STRING
 
-_MODEL_FILE = "modèle-模型.onnx"
 _STRINGS = [text.encode() for text in ("one", "", "três", "四", "five six", "7", " ", "eight")]
 _LENGTH = len(_STRINGS)
 _HIGHEST_TRIED = 99
@@ -35,13 +34,13 @@ _OUTPUTS = (
 )
 
 
-def run_all(engine: Engine, folder: str) -> None:
+def run_all(engine: Engine, model_file: str) -> None:
     with Case("reshape-shape", engine.api) as case:
         _reshape_then_shape(case, engine)
     with Case("session-info", engine.api) as case:
         _session_info(case, engine)
     with Case("non-ascii-path", engine.api) as case:
-        check_sum(case, engine, _session_from_file(engine, folder))
+        check_sum(case, engine, _session_from_file(engine, model_file))
     with Case("bad-model", engine.api) as case:
         _bad_model(case, engine)
     for element_type, (name, *_) in models.ELEMENT_TYPES.items():
@@ -109,13 +108,9 @@ def _declared_type(
     return engine.type_and_shape(engine.api.pointer(slots.SLOT_CAST_TYPE_INFO_TO_TENSOR_INFO, info))
 
 
-def _session_from_file(engine: Engine, folder: str) -> int:
+def _session_from_file(engine: Engine, file: str) -> int:
     # ORTCHAR_T is wchar_t on Windows, which is how ctypes passes a str.
-    path: str | bytes = os.path.join(folder, _MODEL_FILE)
-    if sys.platform != "win32":
-        path = os.path.join(os.fsencode(folder), _MODEL_FILE.encode())
-    with open(path, "wb") as file:
-        file.write(models.add())
+    path = file if sys.platform == "win32" else os.fsencode(file)
     return engine.api.create(
         slots.SLOT_CREATE_SESSION,
         *(engine.env, path, engine.options),

@@ -1,5 +1,7 @@
 """Reading binaries where a parser's crash on a damaged file harms no one."""
 
+import lief  # noqa: F401 (before the first step, so that its absence is not taken for damage)
+
 from ortgate.binaries import read_binaries
 from ortgate.errors import CannotCheck
 from ortgate.runtime.child import step, tell

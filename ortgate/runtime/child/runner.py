@@ -6,31 +6,28 @@ import sys
 from ctypes import c_uint32, c_void_p
 
 from ortgate.runtime import slots
-from ortgate.runtime.child import (
-    ENTRY_POINT,
-    HIGHEST_ASKED,
-    LOAD_STEP,
-    TableShape,
-    cases,
-    step,
-    tell,
-)
+from ortgate.runtime.child import ENTRY_POINT, LOAD_STEP, TableShape, cases, step, tell
 from ortgate.runtime.child.api import Api, Failure, entry, invoke, text_at
 from ortgate.runtime.child.engine import Engine
+
+_HIGHEST_ASKED = 128
 
 
 def run(
     path: str,
     requested: list[int],
     shapes: dict[int, dict[str, TableShape]],
-    full_folder: str | None,
+    model_file: str | None,
 ) -> None:
-    """`shapes` has the tables to search for NULL slots, for each recorded API version."""
+    """`shapes` has the tables to search for NULL slots, for each recorded API version.
+
+    With a `model_file`, every case runs.
+    """
     try:
         base = _load(path)
         if base is None:
             return
-        tables = _served_tables(base)
+        tables = _served_tables(base, requested)
         own = min((v for v in tables if v >= slots.ORT_API_VERSION), default=max(tables))
         served = [version for version in requested if version in tables]
         if shapes:
@@ -40,10 +37,10 @@ def run(
         with Api(tables[max(served, default=own)]) as api:
             tell("case", "add")
             engine = Engine(api)
-            if cases.add(engine) and full_folder:
+            if cases.add(engine) and model_file:
                 from ortgate.runtime.child import full_cases
 
-                full_cases.run_all(engine, full_folder)
+                full_cases.run_all(engine, model_file)
                 if own >= slots.ORT_API_VERSION:
                     full_cases.providers(Api(tables[own]))
     except Failure as failure:
@@ -80,18 +77,18 @@ def _has_executable_stack() -> bool:
         return any(line.endswith(b"[stack]\n") and b" rwx" in line for line in maps)
 
 
-def _served_tables(base: int) -> dict[int, int]:
+def _served_tables(base: int, requested: list[int]) -> dict[int, int]:
     get_api, get_version = entry(base, 0), entry(base, 1)
     for name, function in (("GetApi", get_api), ("GetVersionString", get_version)):
         if not function:
             raise Failure("null-slot", f"OrtApiBase.{name}", f"OrtApiBase.{name} is NULL")
     tell("version", text_at(invoke("GetVersionString", get_version)))
-    asked = range(1, HIGHEST_ASKED + 1)
+    asked = sorted({*range(1, _HIGHEST_ASKED + 1), *(v for v in requested if v < 1 << 32)})
     answers = {v: invoke(f"GetApi({v})", get_api, c_uint32(v)) for v in asked}
     tables = {version: table for version, table in answers.items() if table}
     tell("served", list(tables))
     if not tables:
-        message = f"GetApi returns NULL for every version from 1 to {HIGHEST_ASKED}"
+        message = f"GetApi returns NULL for every version from 1 to {_HIGHEST_ASKED}"
         raise Failure("no-api", "OrtApiBase.GetApi", message)
     return tables
 
