@@ -1,7 +1,9 @@
 """Reading ELF, PE and Mach-O files into plain facts. LIEF is slow to import, so it loads late."""
 
 import os
+import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 from ortgate.errors import CannotCheck
@@ -66,7 +68,10 @@ def read_binaries(path: str, data: bytes | None = None) -> list[Binary]:
 
     lief.logging.disable()
     read = {"ELF": _read_elf, "PE": _read_pe, "Mach-O": _read_macho}[found]
-    binaries = read(lief, data)
+    binaries = []
+    # On a damaged file LIEF warns of values that its enums lack, and fails to decode names.
+    with warnings.catch_warnings(action="ignore"), suppress(ValueError, RuntimeError, SystemError):
+        binaries = read(lief, data)
     if not binaries:
         raise NotABinary(f"{path} is a damaged or truncated {found} file; build or fetch it again")
     return binaries

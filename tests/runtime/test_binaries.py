@@ -1,6 +1,9 @@
 import struct
+from contextlib import suppress
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ortgate.binaries import NotABinary, format_of, read_binaries
 from tests.runtime.libraries import from_npm, shared, versioned
@@ -58,6 +61,22 @@ def test_what_is_no_binary_is_refused_in_silence(data, capfd):
     with pytest.raises(NotABinary, match="name is"):
         read_binaries("name", data)
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("system", ["linux", "win32", "darwin"])
+def test_damage_gives_facts_or_a_refusal(system):
+    whole = from_npm(f"{system}/x64/onnxruntime_binding.node").read_bytes()
+
+    @given(st.dictionaries(st.integers(4, 2000), st.integers(0, 255), min_size=5))
+    def check(changes):
+        data = bytearray(whole)
+        for position, byte in changes.items():
+            data[position] = byte
+        with suppress(NotABinary):
+            assert read_binaries("name", bytes(data))[0].format == format_of(whole)
+
+    check()
 
 
 def test_a_java_class_is_no_fat_file():
