@@ -1,5 +1,6 @@
 """Questions about the ABI over time: what names exist, since when, and under what other names."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -11,12 +12,15 @@ from ortgate.abi.record import MAIN_TABLE
 class History:
     def __init__(self, releases: Sequence[Release], last_slots: Mapping[int, int]) -> None:
         self.releases = sorted(releases, key=lambda release: release.api_version)
+        self._api_versions = [release.api_version for release in self.releases]
         self.last_slots = last_slots
         self.groups = by_abi(self.releases)
         self.names = [each.name for each in sorted(self.releases, key=lambda each: each.is_header)]
         """In the order in which to list them: the recorded releases, then the headers."""
         self._recorded = list(by_abi(r for r in self.releases if not r.is_header))
         self._renames: dict[str, dict[str, set[str]]] = {}
+        self._lineages: dict[str, dict[Abi, Mapping[str, int]]] = {}
+        self._firsts: dict[str, dict[object, Release]] = {}
 
     @cached_property
     def members(self) -> Mapping[str, Mapping[str, str]]:
@@ -32,7 +36,7 @@ class History:
         """The part of `members` that belongs to function tables."""
         latest = {name: abi for abi in self._recorded for name in abi.structs}
         latest = {name: abi for abi in self.groups for name in abi.structs} | latest
-        return {name: self.members[name] for name, abi in latest.items() if name in abi.tables}
+        return {name: self.members[name] for name, abi in latest.items() if abi.is_table(name)}
 
     @cached_property
     def enum_of(self) -> Mapping[str, str]:
@@ -40,6 +44,47 @@ class History:
         return {
             name: enum for abi in self.groups for enum, names in abi.enums.items() for name in names
         }
+
+    def lineages(self, table: str) -> Mapping[Abi, Mapping[str, int]]:
+        """For each ABI, the slots of the newest that only appended to its table."""
+        if table not in self._lineages:
+            orders: list[tuple[list[str], Mapping[str, int]]] = []
+            found = self._lineages[table] = {}
+            # A user's header may be altered, so it comes first only when it is the newest.
+            ranked = sorted(self.releases[::-1], key=lambda r: (-r.api_version, r.is_header))
+            for abi in by_abi(ranked):
+                if table in abi.structs:
+                    own = list(abi.structs[table].ctypes)
+                    slots = next((s for order, s in orders if order[: len(own)] == own), None)
+                    if slots is None:
+                        orders.append((own, slots := {name: at for at, name in enumerate(own)}))
+                    found[abi] = slots
+        return self._lineages[table]
+
+    def slots(self, table: str) -> Mapping[str, int]:
+        """The slots of a table in the newest release that has it."""
+        return next(iter(self.lineages(table).values()))
+
+    def first_with(self, struct: str, name: str, offset: int | None = None) -> Release | None:
+        """The oldest release that has a member under any of its names, and at this offset."""
+        if struct not in self._firsts:
+            firsts = self._firsts[struct] = {}
+            for abi, releases in reversed(self.groups.items()):
+                if layout := abi.structs.get(struct):
+                    firsts.update(
+                        dict.fromkeys([*layout.offsets, *layout.offsets.items()], releases[0])
+                    )
+        firsts = self._firsts[struct]
+        keys = [n if offset is None else (n, offset) for n in self._spellings(struct, name)]
+        found = [firsts[key] for key in keys if key in firsts]
+        return min(found, key=self.releases.index) if len(found) > 1 else next(iter(found), None)
+
+    def needed_for(self, table: str, name: str) -> int:
+        """The oldest API version that may have a member."""
+        first = self.first_with(table, name)
+        member = first and self.member(first.abi, table, name)
+        assert first is not None and member is not None
+        return self.first_api_version(first, table, first.abi.slot(member))
 
     def member(self, abi: Abi, struct: str, name: str) -> Member | None:
         """Find a member under whichever of its names this ABI uses."""
@@ -79,8 +124,8 @@ class History:
 
         Versions with no record are given the benefit of the doubt, unless their last slot is known.
         """
-        older = [r.api_version for r in self.releases if r.api_version < first.api_version]
-        version = max(older, default=first.api_version - 1) + 1
+        position = bisect_left(self._api_versions, first.api_version)
+        version = self._api_versions[position - 1] + 1 if position else first.api_version
         if table == MAIN_TABLE:
             too_short = [api for api, last in self.last_slots.items() if last < slot]
             version = max([version, *(api + 1 for api in too_short if api < first.api_version)])

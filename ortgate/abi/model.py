@@ -91,11 +91,11 @@ class Abi:
     @cached_property
     def tables(self) -> Mapping[str, Struct]:
         """The function tables: structs that hold function pointers and nothing else."""
-        return {
-            name: struct
-            for name, struct in self.structs.items()
-            if struct.ctypes and all(map(self.prototype, struct.ctypes.values()))
-        }
+        return {name: struct for name, struct in self.structs.items() if self.is_table(name)}
+
+    def is_table(self, name: str) -> bool:
+        spelled = self.structs[name].ctypes.values()
+        return bool(spelled) and all(each[-1] == ")" or self.prototype(each) for each in spelled)
 
     def slot(self, member: Member) -> int:
         return member.offset // self.pointer_size

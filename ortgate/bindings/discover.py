@@ -1,19 +1,20 @@
 """Finding the bindings at the paths that the user gave."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from ortgate.abi.history import History
+from ortgate.abi.targets import Target, host
+from ortgate.bindings import sniffing, tree
 from ortgate.bindings.languages import language_of
 from ortgate.bindings.names import Vocabulary
 from ortgate.bindings.pins import Binding
 from ortgate.errors import CannotCheck
 from ortgate.files import read_bytes
 
-_LOOKS_LIKE_PINS = re.compile(
-    rb"\b(?:slots|structs|signatures)\W{1,4}Ort|\[enums\][^\[]*\b(?:ORT_|ONNX_|Ort)"
-)
+_PIN_FILE = "toml"
+_MAX_NEIGHBOURS = 500
 
 
 def read_bindings(
@@ -21,57 +22,105 @@ def read_bindings(
     history: History,
     excludes: Sequence[str] = (),
     name_mappings: Mapping[str, str] = {},
+    target: Target | None = None,
 ) -> list[Binding]:
+    """`target` settles cfg and #if gates and lays structs out; by default it is the host."""
     names = Vocabulary(history, name_mappings)
-    files = {os.path.realpath(file): file for path in paths for file in _files(path)}
-    if excludes:
-        from pathspec import GitIgnoreSpec
-
-        spec = GitIgnoreSpec.from_lines(excludes)
-        files = {k: file for k, file in files.items() if not spec.match_file(os.path.relpath(file))}
-    found = [_read(file, names) for file in files.values()]
-    bindings = [_with_version(binding, found) for binding in found if binding.pins]
-    if not bindings:
+    rules = [tree.rule(os.curdir, excludes)] if excludes else []
+    files = {os.path.realpath(file): file for path in paths for file in _files(path, rules)}
+    by_language: dict[str, dict[str, bytes]] = {}
+    copies = []
+    for path in files.values():
+        data, language = read_bytes(path), _language(path)
+        if language is None:
+            raise CannotCheck(
+                f"{path} is in no language that ortgate reads; state its pins in a .toml pin file "
+                "(see docs/pin-files.md)"
+            )
+        if language == "c" and sniffing.is_upstream_header(path, data, history):
+            copies.append(path)
+        else:
+            by_language.setdefault(language, {})[path] = data
+    found = {
+        binding.path: binding
+        for language, sources in by_language.items()
+        for binding in _read(language, sources, names, target or host(), rules, paths)
+        if binding.pins
+    }
+    if not found:
+        skipped = f" ({copies[0]} is upstream's own header, which is no binding)" if copies else ""
         raise CannotCheck(
-            f"no pins found in {', '.join(paths)}; give the source that holds the slot numbers, "
-            "or state them in a pin file (see docs/pin-files.md)"
+            f"no pins found in {', '.join(paths)}{skipped}; give the source that holds the slot "
+            "numbers, or state them in a pin file (see docs/pin-files.md)"
         )
-    return bindings
+    return [found[path] for path in files.values() if path in found]
 
 
-def _is_toml(path: str) -> bool:
-    return path.lower().endswith(".toml")
+def _language(path: str) -> str | None:
+    return _PIN_FILE if path.lower().endswith(".toml") else language_of(path)
 
 
-def _files(path: str) -> Iterator[str]:
-    if not os.path.isdir(path):
+def _files(path: str, rules: Sequence[tree.Rule]) -> Iterator[str]:
+    if os.path.isdir(path):
+        yield from tree.files_below(path, _may_be_binding, rules)
+    elif not tree.is_ignored(os.path.abspath(path), rules):
         yield path
-    for parent, folders, names in os.walk(path):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for file in (os.path.normpath(os.path.join(parent, name)) for name in sorted(names)):
-            if language_of(file) or (_is_toml(file) and _LOOKS_LIKE_PINS.search(read_bytes(file))):
-                yield file
 
 
-def _read(path: str, names: Vocabulary) -> Binding:
-    data = read_bytes(path)
-    if _is_toml(path):
+def _may_be_binding(entry: os.DirEntry[str]) -> bool:
+    language = _language(entry.name)
+    if language is None or ".min." in entry.name:
+        return False
+    try:
+        data = read_bytes(entry.path)
+    except CannotCheck:
+        # A source that cannot be read is reported, unless it is ignored; a dead link is no source.
+        return os.path.isfile(entry.path)
+    return sniffing.is_pin_file(data) if language == _PIN_FILE else sniffing.may_hold_pins(data)
+
+
+def _read(
+    language: str,
+    sources: dict[str, bytes],
+    names: Vocabulary,
+    target: Target,
+    rules: Sequence[tree.Rule],
+    given: Sequence[str],
+) -> list[Binding]:
+    if language == _PIN_FILE:
         from ortgate.bindings.pin_file import read_pin_file
 
-        return read_pin_file(path, data, names.history)
-    if language := language_of(path):
-        from ortgate.bindings.source_file import read_source_file
+        return [read_pin_file(path, data, names.history) for path, data in sources.items()]
+    from ortgate.bindings.sources import Sources
 
-        return read_source_file(language, path, data, names)
-    raise CannotCheck(
-        f"{path} is in no language that ortgate reads; state its pins in a .toml pin file "
-        "(see docs/pin-files.md)"
-    )
+    named = [
+        path for path in sources if path in given and not sniffing.states_version(sources[path])
+    ]
+    neighbours = dict(_neighbours(named, sources, language, rules, names.history))
+    return list(Sources(language, sources, neighbours, names).bindings(target))
 
 
-def _with_version(binding: Binding, found: list[Binding]) -> Binding:
-    """Source that states no version takes the one on which the other source files agree."""
-    stated = [other.requested for other in found if other.requested and not _is_toml(other.path)]
-    if binding.requested or _is_toml(binding.path) or len({pin.version for pin in stated}) != 1:
-        return binding
-    return binding._replace(requested=stated[0])
+def _neighbours(
+    named: Sequence[str],
+    sources: Mapping[str, bytes],
+    language: str,
+    rules: Sequence[tree.Rule],
+    history: History,
+) -> Iterator[tuple[str, bytes]]:
+    """The files beside those that were named one by one, where they may state the API version."""
+    known = set(map(os.path.realpath, sources))
+    for folder in dict.fromkeys(map(os.path.dirname, named)):
+        with suppress(OSError):
+            listed = [
+                name
+                for name in sorted(os.listdir(folder or os.curdir))
+                if language_of(name) == language
+            ]
+            for path in (os.path.join(folder, name) for name in listed[:_MAX_NEIGHBOURS]):
+                if os.path.realpath(path) in known or tree.is_ignored(os.path.abspath(path), rules):
+                    continue
+                with suppress(CannotCheck):
+                    data = read_bytes(path)
+                    is_copy = language == "c" and sniffing.is_upstream_header(path, data, history)
+                    if sniffing.states_version(data) and not is_copy:
+                        yield path, data

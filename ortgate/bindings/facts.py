@@ -1,6 +1,11 @@
-"""Facts: what a source file says, in no language's terms and with no knowledge of ORT."""
+"""Facts: what a source file says, in no language's terms and with no knowledge of ORT.
 
-from typing import NamedTuple
+Numbers stay text until `symbols.py` evaluates them, because they may name constants of other files.
+A type is one of those in `pins.py`, `@Name` for a type declared elsewhere, or `*Name` for a pointer
+to one. A `gate` is a condition that must hold for the fact to be compiled (see `builds.py`).
+"""
+
+from typing import Literal, NamedTuple
 
 from ortgate.place import Place
 
@@ -9,21 +14,71 @@ class Constant(NamedTuple):
     """A named integer: a constant, an enum member or a map entry."""
 
     name: str
-    value: int | None
-    """None when the expression cannot be evaluated."""
+    expression: str | None
     place: Place
     scope: str = ""
-    """The name of the enum, map or object that holds it."""
+    """The name of the enum, class, map or object that holds it."""
     comment: str = ""
+    kind: Literal["written", "local", "implicit", "ordinal"] = "written"
+    """A local is set in a function. An ordinal is a position that may never be used as a number."""
+    gate: str = ""
+    factor: str | None = None
+    """Of a product such as `8 * 11`, the literal that the place's span covers."""
 
 
-class FunctionType(NamedTuple):
-    """A named type of a foreign function, in the spellings of `pins.C_TYPES`."""
-
-    name: str
+class Signature(NamedTuple):
     result: str
     parameters: tuple[str, ...]
+    stdcall: bool | None = None
+    """None when the source leaves the calling convention to the platform."""
+
+
+Type = str | Signature
+
+
+class Alias(NamedTuple):
+    """A named type: a typedef, an enum's underlying type, a delegate, a descriptor."""
+
+    name: str
+    meaning: Type
     place: Place
+    scope: str = ""
+    gate: str = ""
+
+
+class Field(NamedTuple):
+    name: str
+    type: Type
+    place: Place
+    length: str = "1"
+    """The number of elements of an array."""
+    offset: str | None = None
+    """The byte offset, where the source states one."""
+    gate: str = ""
+
+
+class Record(NamedTuple):
+    """Ordered fields: a struct, a layout, or a list of names."""
+
+    name: str
+    fields: tuple[Field, ...]
+    place: Place
+    is_foreign: bool = True
+    """The source asks for C's layout. A Go or C++ struct has it without asking."""
+    packing: int | None = None
+    gate: str = ""
+
+
+class Call(NamedTuple):
+    """A call or a subscript."""
+
+    callee: str
+    arguments: tuple[str, ...]
+    place: Place
+    number: Constant | None = None
+    """The first argument that is written as a number, named after what the result is given to."""
+    signature: Signature | None = None
+    """A function type that is written out in the call."""
 
 
 class Unparsed(NamedTuple):
@@ -33,7 +88,36 @@ class Unparsed(NamedTuple):
     place: Place
 
 
-class Facts(NamedTuple):
-    constants: list[Constant]
-    function_types: list[FunctionType]
-    unparsed: list[Unparsed]
+class Facts:
+    def __init__(self) -> None:
+        self.constants: list[Constant] = []
+        self.aliases: list[Alias] = []
+        self.records: list[Record] = []
+        self.calls: list[Call] = []
+        self.unparsed: list[Unparsed] = []
+        self.assigned: set[str] = set()
+        """The names that the file gives a value to."""
+
+    def gates(self) -> set[str]:
+        fields = [field for record in self.records for field in record.fields]
+        kinds = (self.constants, self.aliases, self.records, fields)
+        return {fact.gate for facts in kinds for fact in facts} - {""}
+
+    def without(self, closed: frozenset[str]) -> "Facts":
+        """Drop what stands behind these gates."""
+        kept = Facts()
+        vars(kept).update(vars(self))
+        kept.constants = [each for each in self.constants if each.gate not in closed]
+        kept.aliases = [each for each in self.aliases if each.gate not in closed]
+        kept.records = [
+            record._replace(fields=tuple(f for f in record.fields if f.gate not in closed))
+            for record in self.records
+            if record.gate not in closed
+        ]
+        return kept
+
+    def joined(self, other: "Facts") -> "Facts":
+        both = Facts()
+        for kind, facts in vars(self).items():
+            setattr(both, kind, type(facts)([*facts, *getattr(other, kind)]))
+        return both

@@ -1,21 +1,55 @@
-"""Resolving a binding's names to upstream's. A pinned number is never evidence."""
+"""Resolving a binding's names to the members of tables. A pinned number is never evidence."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
 from ortgate.abi.history import History
+from ortgate.errors import CannotCheck, did_you_mean
 
 Words = tuple[str, ...]
 
 ORT_WORDS = frozenset({"ort", "onnx", "onnxruntime"})
 FILLER_WORDS = ORT_WORDS | {"runtime", "api", "c", "k"}
+OFFSET_WORDS = frozenset({"offset", "offsets", "off", "ofs"})
+SLOT_WORDS = OFFSET_WORDS | {
+    *(
+        "slot",
+        "slots",
+        "index",
+        "indices",
+        "indexes",
+        "idx",
+        "ix",
+        "vtable",
+        "vtbl",
+        "vt",
+        "ordinal",
+    )
+}
+# What a binding puts around a member's name to name its function, type or handle.
+CALLER_WORDS = FILLER_WORDS | {
+    *("call", "invoke", "mk", "make", "dyn", "dynamic", "ffi", "native", "raw", "d", "m"),
+    *("fn", "fun", "func", "function", "f", "ptr", "p", "pfn", "fp", "sig", "signature", "t"),
+    *("type", "delegate", "del", "proc", "proto", "handle", "mh", "h", "desc", "descriptor", "fd"),
+    *("addr", "address", "s", "g"),
+}
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _MAX_WORDS = 24
-_IDENTIFIER = re.compile(r"\w+")
+_IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
+_EXPANSIONS = {
+    "ep": ("execution", "provider"),
+    "cfg": ("config",),
+    "msg": ("message",),
+    "dims": ("dimensions",),
+    "opts": ("options",),
+    "lvl": ("level",),
+    "cnt": ("count",),
+    "ctx": ("context",),
+}
+_MIN_LENGTHENED_WORDS = 4
 
 
 @cache
@@ -26,6 +60,27 @@ def words(name: str) -> Words:
 
 def letters(name: str) -> str:
     return name.replace("_", "").lower()
+
+
+def shortens(short: str, word: str) -> bool:
+    return short == word or (len(short) > 2 and word.startswith(short) and word.isalpha())
+
+
+def abbreviates(short: Words, full: Words) -> bool:
+    """Does each word shorten one of the full name's, in their order?"""
+    remaining = iter(full)
+    return all(any(shortens(each, word) for word in remaining) for each in short)
+
+
+def similarity(name: str, other: str) -> float:
+    from difflib import SequenceMatcher
+
+    return SequenceMatcher(None, letters(name)[:100], letters(other)).ratio()
+
+
+@cache
+def _expanded(parts: Words) -> Words:
+    return tuple(each for word in parts for each in _EXPANSIONS.get(word, (word,)))
 
 
 class MemberMatch(NamedTuple):
@@ -39,18 +94,18 @@ class MemberMatch(NamedTuple):
     """One word alone, such as Run, could name anything."""
 
 
-class _Enum(NamedTuple):
-    title: frozenset[str]
-    """The words of the enum's own name, less the fillers."""
-    context: frozenset[str]
-    """Those, and the words that most of its enumerators share."""
-    by_own_words: dict[str, str]
-
-
 class Vocabulary:
     def __init__(self, history: History, mappings: Mapping[str, str]) -> None:
         self.history = history
-        self._mappings = mappings
+        self.mappings = mappings
+        self._matches: dict[str, MemberMatch | None] = {}
+        for own, upstream in mappings.items():
+            if upstream not in history.enum_of and not self._mapped_members(upstream):
+                known = [*history.enum_of, *(n for names in history.tables.values() for n in names)]
+                raise CannotCheck(
+                    f"{own} is mapped to {upstream}, which is no function or enumerator of any "
+                    f"release{did_you_mean(upstream, known)}; correct the mapping in the config"
+                )
 
     @cached_property
     def _members(self) -> dict[str, dict[str, str]]:
@@ -60,74 +115,83 @@ class Vocabulary:
                 members.setdefault(letters(name), {})[table] = name
         return members
 
+    @cached_property
+    def table_words(self) -> frozenset[str]:
+        return frozenset(word for table in self.history.tables for word in words(table))
+
+    def _mapped_members(self, upstream: str) -> dict[str, str]:
+        table, _, name = upstream.rpartition(".")
+        members = self._members.get(letters(name), {})
+        return {owner: member for owner, member in members.items() if table in ("", owner)}
+
+    def mapped(self, name: str) -> dict[str, str]:
+        """The members that the config maps a name to."""
+        return self._mapped_members(self.mappings[name]) if name in self.mappings else {}
+
     def member_in(self, name: str) -> MemberMatch | None:
         """Find the longest run of a name's words that spells a member of some table."""
-        parts = words(self._mappings.get(name, name))[:_MAX_WORDS]
+        if name not in self._matches:
+            self._matches[name] = self._longest_run(name)
+        return self._matches[name]
+
+    def _longest_run(self, name: str) -> MemberMatch | None:
+        if members := self.mapped(name) or self._members.get(letters(name)):
+            return _match((), (), members)
+        parts = words(name)[:_MAX_WORDS]
         for length in range(len(parts), 0, -1):
             for start in range(len(parts) - length + 1):
                 end = start + length
                 if members := self._members.get("".join(parts[start:end])):
-                    is_distinctive = len(words(next(iter(members.values())))) > 1
-                    return MemberMatch(parts[:start], parts[end:], members, is_distinctive)
+                    return _match(parts[:start], parts[end:], members)
         return None
 
-    @cached_property
-    def _enumerators(self) -> dict[str, str]:
-        # Until 1.10 a few enumerators were single words, such as DEFAULT, which name anything.
-        return {
-            letters(name): name for name in self.history.enum_of if "_" in name or "Ort" in name
+    def members_named(self, name: str, affixes: frozenset[str] = CALLER_WORDS) -> dict[str, str]:
+        """The members that a name spells out, with nothing but affixes around them."""
+        match = self.member_in(name)
+        return match.members if match and affixes.issuperset(match.prefix + match.suffix) else {}
+
+    def candidates(self, parts: Words, table: str) -> list[str]:
+        """The members that some words could stand for. Only a single one is an answer."""
+        names, short = self.history.tables[table], _expanded(parts)
+        if len(short) < 2:
+            return []
+        found = [name for name in names if abbreviates(short, _expanded(words(name)))]
+        # Words that cover a whole member, one by one, leave out nothing that could tell two apart.
+        whole = [name for name in found if len(_expanded(words(name))) == len(short)]
+        if not found and len(short) > 2:
+            found = [n for n in names if all(abbreviates((w,), _expanded(words(n))) for w in short)]
+        if not found and len(parts) > _MIN_LENGTHENED_WORDS:
+            stem = "".join(parts[:-1])
+            return [name for name in names if letters(name).startswith(stem)]
+        return whole or found
+
+    def cited(self, comment: str, parts: Words = ()) -> dict[str, str]:
+        """The one member that a comment names: at its start, or in full where `parts` are short."""
+        listed = _IDENTIFIER.findall(comment)
+        found = {
+            word: members
+            for word in listed
+            if word in (members := self._members.get(letters(word), {})).values()
         }
-
-    def enumerator(self, name: str, scope: str = "") -> str | None:
-        """Resolve a full name, behind any fillers or behind the name of its scope."""
-        parts = words(name)
-        for start, word in enumerate(parts):
-            if found := self._enumerators.get("".join(parts[start:])):
-                return found
-            if word not in FILLER_WORDS and word not in words(scope):
-                break
-        return self._enumerators.get(letters(scope + name))
-
-    def enumerator_in_comment(self, name: str, comment: str) -> str | None:
-        """Resolve a name whose comment cites one enumerator, when the two end alike."""
-        cited = {word for word in _IDENTIFIER.findall(comment) if word in self.history.enum_of}
-        cited = {word for word in cited if letters(word) in self._enumerators}
-        if len(cited) != 1:
-            return None
-        [enumerator] = cited
-        is_alone = len(_IDENTIFIER.findall(comment)) == 1
-        return enumerator if is_alone or words(enumerator)[-1:] == words(name)[-1:] else None
-
-    @cached_property
-    def _enums(self) -> list[_Enum]:
-        members: dict[str, list[str]] = {}
-        for name in self._enumerators.values():
-            members.setdefault(self.history.enum_of[name], []).append(name)
-        return [_describe(enum, names) for enum, names in members.items()]
-
-    def shortened_enumerator(self, name: str, scope: str = "") -> str | None:
-        """Resolve `onnxElementFloat`: some words pick the enum, and the rest one enumerator."""
-        candidates = set(self._shortened(words(scope) + words(name)))
-        return candidates.pop() if len(candidates) == 1 else None
-
-    def _shortened(self, parts: Words) -> Iterator[str]:
-        for enum in self._enums:
-            cited = enum.context.intersection(parts) - {"type"}
-            if enum.title.issubset(parts) or (cited and ORT_WORDS.intersection(parts)):
-                own = _own_words(parts, enum.context)
-                if own in enum.by_own_words:
-                    yield enum.by_own_words[own]
+        if len(found) != 1:
+            return {}
+        [(name, members)] = found.items()
+        if parts:
+            return members if abbreviates(_expanded(parts), _expanded(words(name))) else {}
+        lead = {word for each in listed[: listed.index(name)] for word in words(each)}
+        is_prose = len(words(name)) == 1 and not re.search(rf"{name}\s*(?:[(*]|$)", comment)
+        return (
+            members
+            if lead <= FILLER_WORDS | SLOT_WORDS | {"status", "void"} and not is_prose
+            else {}
+        )
 
 
-def _describe(enum: str, names: list[str]) -> _Enum:
-    title = frozenset(words(enum)) - FILLER_WORDS
-    counts = Counter(word for name in names for word in set(words(name)))
-    shared = {word for word, count in counts.items() if count == len(names) > 1}
-    context = (title | shared) - FILLER_WORDS
-    # "Type" alone says nothing, so ONNXType keeps its first word.
-    title = frozenset(words(enum)) if title <= {"type"} else title
-    return _Enum(title, context, {_own_words(words(name), context): name for name in names})
+def _match(prefix: Words, suffix: Words, members: dict[str, str]) -> MemberMatch:
+    return MemberMatch(prefix, suffix, members, len(words(next(iter(members.values())))) > 1)
 
 
-def _own_words(parts: Words, context: frozenset[str]) -> str:
-    return "".join(word for word in parts if word not in context and word not in FILLER_WORDS)
+def trimmed(parts: Sequence[str], affixes: Iterable[str]) -> Words:
+    """Drop affixes from both ends."""
+    own = [position for position, word in enumerate(parts) if word not in affixes]
+    return tuple(parts[own[0] : own[-1] + 1]) if own else ()

@@ -100,7 +100,9 @@ class _PinFile:
                 continue
             for name, (result, *parameters) in parsed.items():
                 if name in members[table]:
-                    yield SignaturePin(table, name, result, (*parameters,), self._place(*key, name))
+                    yield SignaturePin(
+                        table, name, result, (*parameters,), self._place(*key, name), is_exact=True
+                    )
                 else:
                     yield self._unresolved(members[table], *key, name)
 

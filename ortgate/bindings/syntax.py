@@ -1,9 +1,10 @@
 """A parsed source file. Language readers reach tree-sitter only through this."""
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Range
 
 from ortgate.bindings.facts import Unparsed
 from ortgate.files import refuse_utf16
@@ -16,26 +17,60 @@ class Source:
         self.path = path
         body = data.removeprefix(codecs.BOM_UTF8)
         self._skipped = len(data) - len(body)
+        if b"\n" not in body:
+            body = body.replace(b"\r", b"\n")
         # Each byte that is not UTF-8 becomes one "?", so that offsets stay those of the file.
         self.data = body.decode(errors="surrogateescape").encode(errors="replace")
-        self.root = Parser(Language(grammar)).parse(self.data).root_node
+        self._shown = self.data
+        self._grammar = grammar
+        self._ranges: list[Range] | None = None
+
+    @cached_property
+    def root(self) -> Node:
+        parser = Parser(Language(self._grammar), included_ranges=self._ranges)
+        return parser.parse(self.data).root_node
+
+    @property
+    def is_partial(self) -> bool:
+        return self._ranges is not None
+
+    def rewritten(
+        self, data: bytes, grammar: object = None, spans: Sequence[tuple[int, int]] = ()
+    ) -> "Source":
+        """Parse other text of the same length, or only some spans; places still show the file."""
+        other = object.__new__(Source)
+        vars(other).update(vars(self), data=data, _grammar=grammar or self._grammar)
+        vars(other).pop("root", None)
+        other._ranges = [*_ranges(data, spans)] or None
+        return other
 
     def text(self, node: Node | None) -> str:
-        return self.data[node.start_byte : node.end_byte].decode() if node else ""
+        return self.data[node.start_byte : node.end_byte].decode(errors="replace") if node else ""
 
     def field(self, node: Node, name: str) -> str:
         return self.text(node.child_by_field_name(name))
 
     def place(self, node: Node, is_literal: bool = False) -> Place:
         row, column = node.start_point
-        start = node.start_byte - min(column, MAX_SHOWN_BYTES // 2)
-        line = self.data[start : start + MAX_SHOWN_BYTES].partition(b"\n")[0]
-        span = (node.start_byte + self._skipped, node.end_byte + self._skipped)
-        text = line.decode(errors="replace").rstrip()
-        return Place(self.path, row + 1, text, span if is_literal else None)
+        span = self.span(node.start_byte, node.end_byte) if is_literal else None
+        return self._place(row, column, node.start_byte, span)
 
-    def syntax_errors(self) -> Iterator[Unparsed]:
-        pending = [self.root] if self.root.has_error else []
+    def place_at(self, row: int, offset: int) -> Place:
+        earliest = max(0, offset - MAX_SHOWN_BYTES)
+        column = offset - max(self.data.rfind(b"\n", earliest, offset) + 1, earliest)
+        return self._place(row, column, offset, None)
+
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        """Where parsed bytes lie in the file."""
+        return start + self._skipped, end + self._skipped
+
+    def _place(self, row: int, column: int, offset: int, span: tuple[int, int] | None) -> Place:
+        start = offset - min(column, MAX_SHOWN_BYTES // 2)
+        line = self._shown[start : start + MAX_SHOWN_BYTES].partition(b"\n")[0]
+        return Place(self.path, row + 1, line.decode(errors="replace").rstrip(), span)
+
+    def syntax_errors(self, below: Node | None = None) -> Iterator[Unparsed]:
+        pending = [top] if (top := below or self.root).has_error else []
         while pending:
             node = pending.pop()
             if node.is_error or node.is_missing:
@@ -43,6 +78,17 @@ class Source:
                 yield Unparsed(f"{place.text}\n{self.text(node)}", place)
             else:
                 pending += [child for child in reversed(node.children) if child.has_error]
+
+
+def _ranges(data: bytes, spans: Sequence[tuple[int, int]]) -> Iterator[Range]:
+    row = passed = 0
+    for span in spans:
+        points = []
+        for offset in span:
+            row += data.count(b"\n", passed, offset)
+            passed = offset
+            points.append((row, offset - data.rfind(b"\n", 0, offset) - 1))
+        yield Range(points[0], points[1], *span)
 
 
 def descendants(node: Node, *types: str) -> Iterator[Node]:

@@ -4,14 +4,19 @@ from collections.abc import Iterable, Iterator
 
 from ortgate.abi.model import Release
 from ortgate.bindings.pins import EnumPin
-from ortgate.checks.scope import Scope, names
+from ortgate.checks.scope import Scope, names, why_not_mendable
 from ortgate.report.model import Finding
 from ortgate.report.rules import verify as rules
+from ortgate.report.wording import count
 
 
 def check_enums(pins: Iterable[EnumPin], scope: Scope) -> Iterator[Finding]:
     newer: dict[str, list[tuple[EnumPin, Release]]] = {}
+    shifts: dict[str, tuple[int, list[Finding]]] = {}
+    runs: list[list[Finding]] = []
     for pin in pins:
+        enum = scope.history.enum_of[pin.name]
+        shift, run = shifts.pop(enum, (None, []))
         found: dict[int, list[Release]] = {}
         for abi, releases in scope.groups.items():
             if (value := scope.history.value(abi, pin.name)) is not None:
@@ -22,9 +27,18 @@ def check_enums(pins: Iterable[EnumPin], scope: Scope) -> Iterator[Finding]:
             if (value := scope.history.value(abi, pin.name)) is not None
         )
         if (found.keys() or {first_value}) != {pin.value}:
-            yield _wrong_enum(pin, scope, found or {first_value: [first]})
+            finding = _wrong_enum(pin, scope, found or {first_value: [first]})
+            assert isinstance(finding.actual, int)
+            # Values that follow from their positions shift together, for one cause.
+            if not pin.is_implicit or shift != pin.value - finding.actual:
+                runs.append(run := [])
+            run.append(finding)
+            shifts[enum] = pin.value - finding.actual, run
         elif not found or scope.history.first_api_version(first) > scope.api_version:
-            newer.setdefault(scope.history.enum_of[pin.name], []).append((pin, first))
+            newer.setdefault(enum, []).append((pin, first))
+    for cause, *shifted in runs:
+        more = f"; this shifts {count(len(shifted), 'later enumerator')} too" if shifted else ""
+        yield cause._replace(message=cause.message + more)
     if not scope.is_past_releases:
         yield from (_newer_enumerators(enum, listed, scope) for enum, listed in newer.items())
 
@@ -43,6 +57,7 @@ def _wrong_enum(pin: EnumPin, scope: Scope, found: dict[int, list[Release]]) -> 
         pinned=pin.value,
         actual=next(reversed(wrong)),
         releases=names(releases),
+        manual_fix=why_not_mendable(pin.guessed_from, len(found) > 1),
     )
 
 

@@ -73,6 +73,10 @@ def check_struct(pin: StructPin, scope: Scope) -> Iterator[Finding]:
         if found := misfits[release.abi]:
             failing.setdefault(found.kind, []).append(release)
 
+    def is_one_number(found: Misfit) -> bool:
+        is_everywhere = all(misfits[release.abi] == found for release in scope.releases)
+        return is_everywhere and found.actual is not None and "; " not in found.text
+
     def finding(kind: str, severity: Severity, lead: str, advice: str = "") -> Finding:
         first = failing[kind][0]
         found = misfits[first.abi]
@@ -85,6 +89,9 @@ def check_struct(pin: StructPin, scope: Scope) -> Iterator[Finding]:
             pinned=found.field.offset if found.field else pin.size,
             actual=found.actual,
             releases=names(failing[kind]),
+            manual_fix=None
+            if is_one_number(found)
+            else "more than one number is at fault, or it differs among the checked releases",
         )
 
     if "wrong" in failing and own_kinds == {"wrong"}:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 
 from ortgate.abi.history import History
-from ortgate.abi.model import Abi
+from ortgate.abi.model import Abi, Release
 from ortgate.bindings.pins import EnumPin, Pin, SignaturePin, SlotPin, StructPin
 from ortgate.checks.layouts import misfit
-from ortgate.checks.slots import actual_number
+from ortgate.checks.slots import byte_offset
 
 
 def needed_version(pins: Iterable[Pin], history: History) -> int:
@@ -17,13 +17,12 @@ def _needed_by(pin: Pin, history: History) -> int:
     """A pin counts from where it is right, or, when it never is, from where its name is."""
     match pin:
         case SlotPin():
-            return _since(
-                history, lambda abi: actual_number(pin, abi, history) == pin.number, pin
-            ) or _since(history, lambda abi: actual_number(pin, abi, history) is not None, pin)
+            first = history.first_with(pin.table, pin.name, byte_offset(pin, history))
+            return _version(first or history.first_with(pin.table, pin.name), history, pin)
         case EnumPin():
             return _since(history, lambda abi: history.value(abi, pin.name) is not None)
         case SignaturePin():
-            return _since(history, lambda abi: bool(history.member(abi, pin.table, pin.name)), pin)
+            return _version(history.first_with(pin.table, pin.name), history, pin)
         case StructPin():
             return _since(history, lambda abi: misfit(pin, abi, history) is None) or _since(
                 history, lambda abi: pin.name in abi.structs
@@ -31,10 +30,14 @@ def _needed_by(pin: Pin, history: History) -> int:
     return 1
 
 
-def _since(
-    history: History, holds: Callable[[Abi], bool], pin: SlotPin | SignaturePin | None = None
-) -> int:
+def _since(history: History, holds: Callable[[Abi], bool]) -> int:
     first = next((releases[0] for abi, releases in history.groups.items() if holds(abi)), None)
+    return _version(first, history)
+
+
+def _version(
+    first: Release | None, history: History, pin: SlotPin | SignaturePin | None = None
+) -> int:
     if first is None:
         return 0
     if member := pin and history.member(first.abi, pin.table, pin.name):

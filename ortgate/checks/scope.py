@@ -1,6 +1,6 @@
 """What one binding is held to: an API version, and the releases that it may load."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from ortgate.abi.history import History
@@ -44,6 +44,27 @@ class Scope:
         """Nothing at hand serves the version, so the newest stands in and may lack some pins."""
         self.releases = serving or candidates[-1:]
         self.groups = by_abi(self.releases)
+        self._agreed: dict[str, Set[tuple[str, int]]] = {}
+
+    def lineages(self, table: str) -> list[tuple[Mapping[str, int], list[Release]]]:
+        """Each order that a table has in these releases, with the newest last."""
+        known = self.history.lineages(table)
+        found: dict[int, tuple[Mapping[str, int], list[Release]]] = {}
+        for abi, releases in self.groups.items():
+            if slots := known.get(abi):
+                found.setdefault(id(slots), (slots, []))[1].extend(releases)
+        return [*found.values()] or [(self.history.slots(table), [])]
+
+    def agreed(self, table: str) -> Set[tuple[str, int]]:
+        """The names and offsets that all these releases share."""
+        if table not in self._agreed:
+            layouts = [
+                abi.structs[table].offsets if table in abi.structs else {} for abi in self.groups
+            ]
+            self._agreed[table] = set(layouts[0].items()).intersection(
+                *(each.items() for each in layouts)
+            )
+        return self._agreed[table]
 
     def spans(self, releases: Iterable[Release]) -> str:
         return spans(names(releases), self.history.names)
@@ -55,6 +76,13 @@ class Scope:
 
 def names(releases: Iterable[Release]) -> list[str]:
     return [release.name for release in releases]
+
+
+def why_not_mendable(guessed_from: str, differs: bool) -> str | None:
+    """Say why writing the true number over the pinned one might do harm."""
+    if guessed_from:
+        return f"{guessed_from} is only taken to mean this; map or rename it first"
+    return "the number differs among the checked releases" if differs else None
 
 
 def version_findings(scope: Scope, selection: Selection, place: Place) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ortgate.abi.history import History
 from ortgate.abi.model import Abi, Release
 from ortgate.bindings.pins import SlotPin
-from ortgate.checks.scope import Scope, names
+from ortgate.checks.scope import Scope, names, why_not_mendable
 from ortgate.report.model import Finding
 from ortgate.report.rules import verify as rules
 
@@ -18,6 +18,10 @@ def actual_number(pin: SlotPin, abi: Abi, history: History) -> int | None:
     return member.offset if pin.in_bytes else abi.slot(member)
 
 
+def byte_offset(pin: SlotPin, history: History) -> int:
+    return pin.number * (1 if pin.in_bytes else history.releases[-1].abi.pointer_size)
+
+
 def holder(abi: Abi, table: str, offset: int) -> str:
     """Finish the sentence "..., which": say what lies at a byte offset of a table."""
     if table in abi.structs and (name := abi.structs[table].name_at(offset)):
@@ -26,15 +30,16 @@ def holder(abi: Abi, table: str, offset: int) -> str:
 
 
 def check_slot(pin: SlotPin, scope: Scope) -> Iterator[Finding]:
+    history = scope.history
+    first = history.first_with(pin.table, pin.name)
+    assert first is not None
+    is_agreed = (pin.name, byte_offset(pin, history)) in scope.agreed(pin.table)
+    if is_agreed and first.api_version <= scope.api_version:
+        return
     found: dict[int | None, list[Release]] = {}
     for abi, releases in scope.groups.items():
         found.setdefault(actual_number(pin, abi, scope.history), []).extend(releases)
     lacking = found.pop(None, [])
-    first = next(
-        releases[0]
-        for abi, releases in scope.history.groups.items()
-        if actual_number(pin, abi, scope.history) is not None
-    )
     dropped = [release for release in lacking if _is_after(release, first)]
     if dropped or found.keys() - {pin.number}:
         yield _wrong_slot(pin, scope, found, dropped)
@@ -58,30 +63,31 @@ def _wrong_slot(
     failing = {release.name for releases in [*wrong.values(), dropped] for release in releases}
     releases = [release for release in scope.releases if release.name in failing]
     abi = releases[-1].abi
-    offset = pin.number if pin.in_bytes else pin.number * abi.pointer_size
+    offset = byte_offset(pin, scope.history)
     truths = [
         f"{unit} {number}{scope.on(where) if len(found) > 1 or dropped else ''}"
         for number, where in found.items()
     ]
     truths += [f"absent from {scope.spans(dropped)}"] if dropped else []
+    guess = f" (here {pin.guessed_from})" if pin.guessed_from else ""
     where = scope.on(releases) if pin.number in found else ""
     return rules.WRONG_SLOT.finding(
         f"{pin.table}.{pin.name}",
-        f"{pin.name} is pinned at {unit} {pin.number}, which {holder(abi, pin.table, offset)}"
+        f"{pin.name}{guess} is pinned at {unit} {pin.number}, "
+        f"which {holder(abi, pin.table, offset)}"
         f"{where}; {pin.name} is {' and '.join(truths)}",
         pin.place,
         pinned=pin.number,
         actual=next(reversed(wrong), None),
         releases=names(releases),
+        manual_fix=why_not_mendable(pin.guessed_from, len(found) > 1 or bool(dropped)),
     )
 
 
 def _beyond_version(
     pin: SlotPin, scope: Scope, first: Release, lacking: list[Release]
 ) -> Iterator[Finding]:
-    member = scope.history.member(first.abi, pin.table, pin.name)
-    assert member is not None
-    needed = scope.history.first_api_version(first, pin.table, first.abi.slot(member))
+    needed = scope.history.needed_for(pin.table, pin.name)
     if needed > scope.api_version:
         cause = f"needs API {needed} (release {first.name}), but the binding requests"
         cause += f" API {scope.api_version}"

@@ -9,6 +9,8 @@ from ortgate.bindings.pins import (
     UNKNOWN_TYPE,
     Binding,
     EnumPin,
+    MirrorPin,
+    MisnamedPin,
     Pin,
     SignaturePin,
     SlotPin,
@@ -16,13 +18,15 @@ from ortgate.bindings.pins import (
     UnreadPin,
     UnresolvedPin,
 )
+from ortgate.checks.contradictions import reconciled
 from ortgate.checks.enums import check_enums
 from ortgate.checks.layouts import check_struct
+from ortgate.checks.mirrors import check_mirror
 from ortgate.checks.needs import needed_version
 from ortgate.checks.scope import Scope, Selection, names, version_findings
-from ortgate.checks.signatures import check_signature
+from ortgate.checks.signatures import check_signature, is_placeholder
 from ortgate.checks.slots import check_slot
-from ortgate.checks.unresolved import check_unread, check_unresolved
+from ortgate.checks.unresolved import check_misnamed, check_unread, check_unresolved
 from ortgate.errors import CannotCheck
 from ortgate.place import Place
 from ortgate.report.model import Finding
@@ -39,21 +43,80 @@ class Verdict(NamedTuple):
     """Each distinct pin, as its kind (one of KINDS) and its subject."""
     needs: int
     safe: list[str]
+    listed: list[tuple[str, str, Pin]]
+    """Every pin, after its kind and subject."""
 
 
 def verify_binding(
     binding: Binding, history: History, target: Target, selection: Selection, override: int | None
 ) -> Verdict:
-    """`override` takes the place of the API version that the source requests."""
-    pins = _distinct(binding.pins)
-    needs = needed_version(pins, history)
+    """`override` takes the place of the API version that the source requests.
+
+    The verdict has the faults of every build, and the scope of the one with the oldest version.
+    """
+    done: set[Pin] = set()
+    verdicts = [
+        _verify_build(build, history, target, selection, override, done)
+        for build in _selectable(binding, selection, override)
+    ]
+    findings: dict[object, Finding] = {}
+    for verdict in verdicts:
+        findings = {(*each[:3], each.place): each for each in verdict.findings} | findings
+    oldest = verdicts[0]
+    return oldest._replace(
+        binding=binding,
+        findings=[*findings.values()] if len(verdicts) > 1 else oldest.findings,
+        seen={each for verdict in verdicts for each in verdict.seen},
+        safe=[
+            name
+            for name in oldest.safe
+            if all(name in v.safe or name not in names(v.scope.releases) for v in verdicts)
+        ],
+        listed=[each for verdict in verdicts for each in verdict.listed],
+    )
+
+
+def _selectable(binding: Binding, selection: Selection, override: int | None) -> list[Binding]:
+    """The builds, oldest first, less those that the user's version or releases rule out."""
+
+    def version(build: Binding) -> int:
+        return build.requested.version if build.requested else 0
+
+    builds = sorted((binding, *binding.other_builds), key=version)
+    newest = max((each.api_version for each in selection.named), default=None)
+    served = [each for each in builds if version(each) <= (override or newest or version(each))]
+    if override and served:
+        return [each for each in served if version(each) == version(served[-1])]
+    return served or builds[:1]
+
+
+def _verify_build(
+    binding: Binding,
+    history: History,
+    target: Target,
+    selection: Selection,
+    override: int | None,
+    done: set[Pin],
+) -> Verdict:
+    """`done` holds the pins that an older build has checked, on more releases than this has."""
+    is_first = not done
+    pins = _distinct([pin for pin in binding.pins if pin not in done])
     stated, place = binding.requested or (None, Place(binding.path))
     if override is not None:
         stated, place = override, Place(binding.path)
     if stated is not None and stated < 1:
         raise CannotCheck(f"{place.path}:{place.line}: API versions start at 1, not {stated}")
+    needs = needed_version(pins if stated else binding.pins, history)
+    done.update(pin for pin in binding.pins if not isinstance(pin, StructPin))
     scope = Scope(history, target, selection, stated or needs, is_stated=stated is not None)
-    findings = [*version_findings(scope, selection, place), *_check_pins(pins, scope)]
+    pins, findings = reconciled(pins, scope)
+    # A newer build is for newer releases, so those that refuse it are no fault.
+    findings += version_findings(scope, selection if is_first else Selection(), place)
+    for pin in [pin for pin in pins if isinstance(pin, MirrorPin)]:
+        for fault in check_mirror(pin, scope):
+            findings += [fault] if isinstance(fault, Finding) else []
+            pins += [] if isinstance(fault, Finding) else [fault]
+    findings += _check_pins(pins, scope, is_portable=binding.target is None)
     unsafe = {
         name
         for finding in findings
@@ -61,27 +124,38 @@ def verify_binding(
         for name in finding.releases or names(scope.releases)
     }
     safe = [name for name in names(scope.releases) if name not in unsafe]
-    seen = {kind_and_subject(pin) for pin in pins}
-    return Verdict(binding, scope, findings, seen, needs, [] if scope.is_past_releases else safe)
+    listed = [(*kind, pin) for pin in pins if (kind := _kind_and_subject(pin, scope))]
+    seen = {(kind, subject) for kind, subject, _ in listed}
+    return Verdict(
+        binding, scope, findings, seen, needs, [] if scope.is_past_releases else safe, listed
+    )
 
 
 def _distinct(pins: Sequence[Pin]) -> list[Pin]:
-    """Keep one of each claim: a table that repeats a constant is no second pin."""
-    claims: dict[Pin, Pin] = {}
-    for pin in sorted(pins, key=lambda pin: pin.place.span is None):
-        claims.setdefault(pin._replace(place=Place("")), pin)
-    return sorted(claims.values(), key=lambda pin: pin.place.line)
+    """Keep one of each claim, unless a second literal spells it and would need mending too."""
+    claims: dict[object, list[Pin]] = {}
+    for pin in pins:
+        claim = (
+            pin[:3] if isinstance(pin, SlotPin) else pin[:2] if isinstance(pin, EnumPin) else pin
+        )
+        claims.setdefault(claim, []).append(pin)
+    kept: list[Pin] = []
+    for same in claims.values():
+        kept += {pin.place: pin for pin in same if pin.place.span}.values() or same[:1]
+    return sorted(kept, key=lambda pin: pin.place.line)
 
 
-def _check_pins(pins: list[Pin], scope: Scope) -> Iterator[Finding]:
+def _check_pins(pins: list[Pin], scope: Scope, is_portable: bool) -> Iterator[Finding]:
     for pin in pins:
         match pin:
-            case SlotPin():
+            case SlotPin(is_mirrored=False):
                 yield from check_slot(pin, scope)
             case StructPin():
                 yield from check_struct(pin, scope)
-            case SignaturePin():
-                yield from check_signature(pin, scope)
+            case SignaturePin() if not is_placeholder(pin, scope):
+                yield from check_signature(pin, scope, is_portable)
+            case MisnamedPin():
+                yield check_misnamed(pin)
             case UnresolvedPin():
                 yield from check_unresolved(pin, scope)
             case UnreadPin():
@@ -90,7 +164,7 @@ def _check_pins(pins: list[Pin], scope: Scope) -> Iterator[Finding]:
     yield from _stand_in_notes(pins, scope)
 
 
-def kind_and_subject(pin: Pin) -> tuple[str, str]:
+def _kind_and_subject(pin: Pin, scope: Scope) -> tuple[str, str] | None:
     match pin:
         case SlotPin():
             return "slots", f"{pin.table}.{pin.name}"
@@ -99,9 +173,13 @@ def kind_and_subject(pin: Pin) -> tuple[str, str]:
         case StructPin():
             return "structs", pin.name
         case SignaturePin():
-            is_whole = UNKNOWN_TYPE not in (pin.result, *pin.parameters)
+            is_whole = UNKNOWN_TYPE not in (pin.result, *pin.parameters) and not is_placeholder(
+                pin, scope
+            )
             return "signatures" if is_whole else "unchecked", f"{pin.table}.{pin.name}"
-    return "unchecked", pin.name
+        case UnresolvedPin() | UnreadPin():
+            return "unchecked", pin.name
+    return None
 
 
 def _stand_in_notes(pins: list[Pin], scope: Scope) -> Iterator[Finding]:

@@ -8,6 +8,7 @@ from ortgate.abi.compiler import Toolchain, toolchain
 from ortgate.abi.history import History
 from ortgate.abi.index import Index, read_index
 from ortgate.abi.model import Release
+from ortgate.abi.targets import Target
 from ortgate.bindings.discover import read_bindings
 from ortgate.checks.scope import Selection
 from ortgate.checks.verify import Verdict, verify_binding
@@ -31,19 +32,35 @@ def verify(
     wanted = {spec: specs.releases(spec, index.releases) for spec in releases}
     verdicts: list[Verdict] = []
     header_findings: list[Finding] = []
-    for target in dict.fromkeys(map(targets.named, target_names or ["host"])):
-        tools = toolchain(target)
-        recorded = load_releases(index, tools)
-        given = _load_headers(headers, index, tools)
-        own = list({release.name: release for found in given for release in found}.values())
-        if own:
-            from ortgate.checks.copies import check_copy
+    loaded: dict[Target, tuple[History, Selection]] = {}
 
-            header_findings += [finding for each in own for finding in check_copy(each, recorded)]
-        history = History([*recorded, *own], index.last_slots)
-        selection = _selection(wanted, recorded, given)
-        for binding in read_bindings(paths or ["."], history, excludes, name_mappings):
-            verdicts.append(verify_binding(binding, history, target, selection, api_version))
+    def load(target: Target) -> tuple[History, Selection]:
+        if target not in loaded:
+            tools = toolchain(target)
+            recorded = load_releases(index, tools)
+            given = _load_headers(headers, index, tools)
+            own = list({release.name: release for found in given for release in found}.values())
+            if own:
+                from ortgate.checks.copies import check_copy
+
+                header_findings.extend(
+                    found for each in own for found in check_copy(each, recorded)
+                )
+            history = History([*recorded, *own], index.last_slots)
+            loaded[target] = history, _selection(wanted, recorded, given)
+        return loaded[target]
+
+    for target in dict.fromkeys(map(targets.named, target_names or ["host"])):
+        history, _ = load(target)
+        for binding in read_bindings(paths or ["."], history, excludes, name_mappings, target):
+            own = binding.target or target
+            # Layouts depend on no more than this, so `own` seldom needs a compiler of its own.
+            is_alike = (own.pointer_size, own.int64_alignment) == (
+                target.pointer_size,
+                target.int64_alignment,
+            )
+            measured, selection = load(target if is_alike else own)
+            verdicts.append(verify_binding(binding, measured, own, selection, api_version))
     return build_report(verdicts, header_findings, api_version is not None, verbose)
 
 

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ortgate.checks.verify import KINDS, Verdict, kind_and_subject
+from ortgate.bindings.pins import EnumPin, Pin, SignaturePin, SlotPin, StructPin
+from ortgate.checks.verify import KINDS, Verdict
 from ortgate.errors import CannotCheck
 from ortgate.report.model import Finding, Report
 from ortgate.report.wording import count, spans
@@ -24,7 +25,7 @@ def build_report(
     )
     checked = {kind: tally[kind] for kind in KINDS}
     releases = [name for name in ordered if name in used]
-    findings = [*{f[:3]: f for f in others}.values(), *_merge_targets(verdicts, targets)]
+    findings = [*{f[:3]: f for f in others}.values(), *_merge_targets(by_binding)]
     if tally.keys() == {"unchecked"} and all(each.severity != "error" for each in findings):
         reasons = "; ".join(finding.message for finding in findings[:2])
         raise CannotCheck(f"none of the pins that were found could be checked: {reasons}")
@@ -40,32 +41,61 @@ def build_report(
     details: dict[str, Any] = {"bindings": bindings}
     if verbose:
         details["pins"] = pins = _listed_pins(verdicts)
-        summary += ["{path}:{line}: {kind} {subject}".format_map(pin) for pin in pins]
+        summary += ["{path}:{line}: {subject}: {claim}".format_map(pin) for pin in pins]
     return Report("verify", findings, totals, summary, details)
 
 
 def _listed_pins(verdicts: Sequence[Verdict]) -> list[dict[str, Any]]:
-    listed = {(*pin.place[:2], *kind_and_subject(pin)) for v in verdicts for pin in v.binding.pins}
-    keys = ("path", "line", "kind", "subject")
-    return [dict(zip(keys, row, strict=True)) for row in sorted(listed)]
+    listed = {
+        (*pin.place[:2], kind.removesuffix("s"), subject, _claim(kind, pin)): None
+        for verdict in verdicts
+        for kind, subject, pin in verdict.listed
+    }
+    keys = ("path", "line", "kind", "subject", "claim")
+    return [dict(zip(keys, row, strict=True)) for row in sorted(listed, key=lambda row: row[:2])]
 
 
-def _merge_targets(verdicts: Sequence[Verdict], targets: list[str]) -> Iterator[Finding]:
+def _claim(kind: str, pin: Pin) -> str:
+    match pin:
+        case SlotPin():
+            guess = f", from {pin.guessed_from}" if pin.guessed_from else ""
+            return f"{'byte' if pin.in_bytes else 'slot'} {pin.number}{guess}"
+        case EnumPin():
+            return f"value {pin.value}{f', from {pin.guessed_from}' if pin.guessed_from else ''}"
+        case StructPin():
+            return count(len(pin.fields), "field") + (f", {pin.size} bytes" if pin.size else "")
+        case SignaturePin():
+            return (
+                f"{pin.result}({', '.join(pin.parameters)}){', unchecked' * (kind == 'unchecked')}"
+            )
+    return "unchecked"
+
+
+def _merge_targets(by_binding: dict[str, list[Verdict]]) -> Iterator[Finding]:
     """A fault that several targets share is one finding."""
     found: dict[tuple[object, ...], dict[str, Finding]] = {}
-    for verdict in verdicts:
-        for each in verdict.findings:
-            cause = (each.place, each.rule, each.severity, each.subject)
-            found.setdefault(cause, {}).setdefault(verdict.scope.target.name, each)
+    checked_on: dict[tuple[object, ...], int] = {}
+    for verdicts in by_binding.values():
+        for verdict in verdicts:
+            for each in verdict.findings:
+                cause: tuple[object, ...] = (each.place and each.place[:4], each.rule, each.severity, each.subject)
+                found.setdefault(cause, {}).setdefault(verdict.scope.target.name, each)
+                checked_on[cause] = len({other.scope.target for other in verdicts})
     merged = []
-    for by_target in found.values():
+    for cause, by_target in found.items():
         (target, finding), *rest = by_target.items()
         releases = dict.fromkeys(name for each in by_target.values() for name in each.releases)
         if any(other.message != finding.message for _, other in rest):
             suffix = f" (on {target}; likewise on {', '.join(name for name, _ in rest)})"
         else:
-            suffix = f" (on {', '.join(by_target)})" if len(by_target) < len(targets) else ""
+            suffix = f" (on {', '.join(by_target)})" if len(by_target) < checked_on[cause] else ""
         message = finding.message + suffix
+        if len(by_target) < checked_on[cause] or any(
+            other.actual != finding.actual for _, other in rest
+        ):
+            finding = finding._replace(
+                manual_fix=finding.manual_fix or "the number differs among the checked targets"
+            )
         merged.append(
             finding._replace(message=message, releases=(*releases,), targets=(*by_target,))
         )

@@ -1,93 +1,95 @@
 """Haskell: top-level values, pattern synonyms, enumerations, tables and `dynamic` imports."""
 
+import re
 from collections.abc import Iterator
 
 import tree_sitter_haskell
 from tree_sitter import Node
 
-from ortgate.bindings.arithmetic import Evaluator
-from ortgate.bindings.facts import Constant, Facts, FunctionType, Unparsed
+from ortgate.bindings.facts import Call, Constant, Signature
 from ortgate.bindings.pins import UNKNOWN_TYPE
+from ortgate.bindings.preprocessor import blanked
+from ortgate.bindings.reader import Context, Reader, types
 from ortgate.bindings.syntax import Source, descendants
 
-_TYPES = {
-    **dict.fromkeys(("Ptr", "FunPtr", "ConstPtr", "StablePtr", "CString", "CWString"), "ptr"),
-    **dict.fromkeys(("CSize", "CIntPtr", "CUIntPtr", "CPtrdiff", "Int", "Word"), "usize"),
-    **dict.fromkeys(("Int8", "Word8", "CChar", "CSChar", "CUChar"), "i8"),
-    **dict.fromkeys(("Int16", "Word16", "CShort", "CUShort"), "i16"),
-    **dict.fromkeys(("Int32", "Word32", "CInt", "CUInt"), "i32"),
-    **dict.fromkeys(("Int64", "Word64", "CLLong", "CULLong"), "i64"),
-    **dict.fromkeys(("CLong", "CULong"), "long"),
-    **dict.fromkeys(("Float", "CFloat"), "f32"),
-    **dict.fromkeys(("Double", "CDouble"), "f64"),
-    "CBool": "bool",
-    "()": "void",
-}
+_TYPES = types(
+    void="()",
+    bool="CBool",
+    i8="Int8 Word8 CChar CSChar CUChar",
+    i16="Int16 Word16 CShort CUShort",
+    i32="Int32 Word32 CInt CUInt",
+    i64="Int64 Word64 CLLong CULLong",
+    long="CLong CULong",
+    usize="CSize CIntPtr CUIntPtr CPtrdiff Int Word",
+    f32="Float CFloat",
+    f64="Double CDouble",
+    ptr="Ptr FunPtr ConstPtr StablePtr CWString",
+    str="CString",
+)
+_DIRECTIVE = re.compile(rb"^#(?:\\\r?\n|.)*", re.MULTILINE)
 _OPERATORS = {"+": "+", "-": "-", "*": "*", "`div`": "//", "`quot`": "//"}
 _CONVERSIONS = ("fromIntegral", "fromInteger", "toEnum")
 _COMMENTS = ("haddock", "comment")
 _MAX_SYNONYM_DEPTH = 20
 
 
-def read(path: str, data: bytes) -> Facts:
-    return _Module(Source(path, data, tree_sitter_haskell.language())).facts()
+class LanguageReader(Reader):
+    GRAMMAR = tree_sitter_haskell.language()
+    HAS_PREPROCESSOR = True
+    COMMENT = re.compile(r"--.*|\{-(?s:.*?)-\}")
+    COMMENT_START = b"--"
 
+    def prepared(self, data: bytes) -> Source:
+        return self.file.rewritten(blanked(data, [m.span() for m in _DIRECTIVE.finditer(data)]))
 
-class _Module:
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def walk(self) -> None:
         self._declarations = [
             node
-            for section in source.root.named_children
+            for section in self.source.root.named_children
             for node in (section.named_children if section.type == "declarations" else [section])
         ]
-        self._values = [*self._definitions()]
-        self._evaluator = Evaluator(
-            {_identifier(name): self._python(body) for name, body, _ in self._values}
-        )
         self._synonyms = {
-            source.field(node, "name"): meaning
+            self.part(node, "name"): meaning
             for node in self._declarations
             if (meaning := _aliased_type(node))
         }
-
-    def facts(self) -> Facts:
-        constants = [self._constant(name, body, comment=doc) for name, body, doc in self._values]
+        for name, body, comment in self._definitions():
+            self.facts.constants.append(self._constant(name, body, comment=comment))
         for node in self._declarations:
-            constants += self._members(node)
-        # The grammar swallows the #else branch of a conditional.
-        directives = descendants(self._source.root, "cpp")
-        skipped = [node for node in directives if "\n" in self._source.text(node).strip()]
-        unparsed = [Unparsed(self._source.text(node), self._source.place(node)) for node in skipped]
-        return Facts(
-            constants, [*self._function_types()], [*unparsed, *self._source.syntax_errors()]
-        )
+            self.facts.constants += self._members(node)
+            self._read_function_type(node)
+            if node.type == "data_type":
+                self._read_record(node)
+            elif node.type in ("function", "bind"):
+                self._read_calls(node)
 
     def _definitions(self) -> Iterator[tuple[str, Node, str]]:
         """Yield each top-level value with its body and the comment above it or its signature."""
         comments: dict[str, str] = {}
         above = ""
         for node in self._declarations:
-            text = self._source.field
+            text = self.source.field
             inner = node.named_children[0] if node.type == "pattern_synonym" else node
             name = text(inner, "name") or text(inner, "synonym")
             comments.setdefault(name, above)
-            above = self._source.text(node) if self._is_doc_comment(node) else ""
+            above = self.source.text(node) if self._is_doc_comment(node) else ""
             body = inner.child_by_field_name("pattern") if inner.type == "equation" else None
             if name and (body := _body(node) if node.type == "bind" else body):
                 yield name, body, comments[name]
 
     def _is_doc_comment(self, node: Node) -> bool:
-        return node.type in _COMMENTS and self._source.place(node).text.lstrip()[:2] in ("--", "{-")
+        return node.type in _COMMENTS and self.source.place(node).text.lstrip()[:2] in ("--", "{-")
 
     def _members(self, node: Node) -> Iterator[Constant]:
         """Yield the entries of an enumeration, an association list, or a function by cases."""
-        source = self._source
+        source = self.source
         scope = source.field(node, "name")
         derived = " ".join(map(source.text, node.children_by_field_name("deriving")))
         if node.type == "data_type" and "Enum" in derived:
             for position, member in enumerate(descendants(node, "data_constructor")):
-                yield Constant(source.text(member), position, source.place(member), scope)
+                yield Constant(
+                    source.text(member), str(position), source.place(member), scope, kind="implicit"
+                )
         elif node.type == "instance" and scope == "Enum":
             for clause in descendants(node, "function"):
                 if source.field(clause, "name") == "fromEnum":
@@ -101,19 +103,58 @@ class _Module:
 
     def _cases(self, clause: Node, scope: str) -> Iterator[Constant]:
         for case in [clause, *descendants(clause, "alternative")]:
-            name = self._source.field(case, "patterns") or self._source.field(case, "pattern")
+            name = self.source.field(case, "patterns") or self.source.field(case, "pattern")
             if name.isidentifier() and name[0].isupper() and (body := _body(case)):
                 yield self._constant(name, body, scope)
 
     def _constant(self, name: str, body: Node, scope: str = "", comment: str = "") -> Constant:
-        value = self._evaluator.evaluate(self._python(body))
-        place = self._source.place(body, is_literal=body.type == "literal")
-        return Constant(name, value, place, scope, comment)
+        expression = self._python(body)
+        inner = body
+        while inner.type in ("parens", "signature"):
+            inner = inner.named_children[0]
+        place, factor = self.number_place(inner, inner.end_byte, self._python(inner) or "")
+        comment = comment or self.comment_on(body, body.end_byte)
+        return Constant(_identifier(name), expression, place, scope, comment, factor=factor)
+
+    def _read_record(self, node: Node) -> None:
+        """A record's fields lie wherever its instance of Storable says, so only types are read."""
+        for field in descendants(node, "field"):
+            declared = self._expanded(field.child_by_field_name("type"))
+            is_function = declared and self._head(declared) == "FunPtr"
+            pointee = declared.child_by_field_name("argument") if declared and is_function else None
+            if signature := self._signature(self._arrows(pointee)):
+                self.add_alias(self.part(field, "name"), signature, field, Context())
+
+    def _read_calls(self, declaration: Node) -> None:
+        """Read `createEnv <- peekElemOff api 3`, and lists of names."""
+        pending = [(declaration, "")]
+        while pending:
+            node, target = pending.pop()
+            if node.type in ("bind", "function", "field_update"):
+                named = [self.part(node, field) for field in ("name", "pattern", "field")]
+                is_short = node.end_point[0] - node.start_point[0] <= 2
+                target = "".join(named) if is_short else ""
+            given: list[Node] = []
+            head = node
+            while head.type == "apply" and head.named_child_count > 1:
+                given.insert(0, head.named_children[-1])
+                head = head.named_children[0]
+            if given:
+                self._add_application(head, given, target)
+            elif node.type == "list":
+                self.read_list(node, Context())
+            pending += [(child, target) for child in reversed(given or node.named_children)]
+
+    def _add_application(self, head: Node, given: list[Node], target: str) -> None:
+        numbers = [each for each in given if re.fullmatch(r"[( ]*\d[\w *)]*", self.text(each))]
+        number = self._constant(target, numbers[0]) if numbers else None
+        arguments = tuple(self.text(each).lstrip("@") for each in given)
+        self.facts.calls.append(Call(self.text(head), arguments, self.source.place(head), number))
 
     def _python(self, node: Node | None) -> str | None:
         if node is None:
             return None
-        text, part = self._source.text(node), node.child_by_field_name
+        text, part = self.source.text(node), node.child_by_field_name
         match node.type:
             case "literal":
                 return text.lstrip("0") or "0" if text.isdecimal() else text
@@ -127,39 +168,42 @@ class _Module:
                 return _joined("-", self._python(node.named_children[0]))
             case "infix":
                 # The grammar knows no precedence, so the operands are set side by side for Python.
-                sign = _OPERATORS.get(self._source.field(node, "operator"))
+                sign = _OPERATORS.get(self.source.field(node, "operator"))
                 left, right = (
                     self._python(part("left_operand")),
                     self._python(part("right_operand")),
                 )
                 return _joined(left, sign, right)
             case "apply":
-                function = self._source.field(node, "function")
+                function = self.source.field(node, "function")
                 is_newtype = function.isidentifier() and function[0].isupper()
                 if is_newtype or function in (*_CONVERSIONS, "negate"):
                     sign = "-" if function == "negate" else "+"
                     return _joined("(", sign, self._python(part("argument")), ")")
         return None
 
-    def _function_types(self) -> Iterator[FunctionType]:
-        for node in self._declarations:
-            named = node.child_by_field_name("signature") or node
-            declared = named.child_by_field_name("type")
-            if node.type == "foreign_import" and '"dynamic"' in self._source.field(node, "entity"):
-                spelled = self._arrows(declared)[1:]
-            elif node.type == "type_synonym" and self._is_foreign(declared):
-                spelled = self._arrows(declared)
-            else:
-                continue
-            if spelled:
-                *parameters, result = map(self._type, spelled)
-                name = self._source.field(named, "name")
-                yield FunctionType(name, result, tuple(parameters), self._source.place(named))
+    def _read_function_type(self, node: Node) -> None:
+        named = node.child_by_field_name("signature") or node
+        declared = named.child_by_field_name("type")
+        signature = None
+        if node.type == "foreign_import" and '"dynamic"' in self.source.field(node, "entity"):
+            is_stdcall = "stdcall" in self.part(node, "calling_convention")
+            signature = self._signature(self._arrows(declared)[1:], is_stdcall)
+        elif node.type == "type_synonym" and self._is_foreign(declared):
+            signature = self._signature(self._arrows(declared))
+        if signature:
+            self.add_alias(self.part(named, "name"), signature, named, Context())
+
+    def _signature(
+        self, spelled: list[Node | None], stdcall: bool | None = None
+    ) -> Signature | None:
+        listed = [self._type(each) for each in spelled]
+        return Signature(listed[-1], tuple(listed[:-1]), stdcall) if listed else None
 
     def _is_foreign(self, declared: Node | None) -> bool:
         *parameters, result = self._arrows(declared) or [None]
         known = all(self._type(parameter) != UNKNOWN_TYPE for parameter in parameters)
-        return known and self._source.text(result).startswith("IO")
+        return known and self.source.text(result).startswith("IO")
 
     def _expanded(self, node: Node | None) -> Node | None:
         """Look through parentheses, `forall`, synonyms and newtypes."""
@@ -177,7 +221,7 @@ class _Module:
     def _head(self, node: Node) -> str:
         while constructor := node.child_by_field_name("constructor"):
             node = constructor
-        return self._source.text(node).rpartition(".")[2]
+        return self.source.text(node).rpartition(".")[2]
 
     def _arrows(self, declared: Node | None) -> list[Node | None]:
         """Split `a -> b -> c` into its three types."""
@@ -207,7 +251,7 @@ def _aliased_type(node: Node) -> Node | None:
 
 
 def _identifier(name: str) -> str:
-    return "_" + name.replace("'", "_prime")
+    return name.replace("'", "_")
 
 
 def _joined(*pieces: str | None) -> str | None:

@@ -1,28 +1,82 @@
-"""Function types that are named after the slot that they call."""
+"""Function types, tied to a member by a call that names both, or else by their own name."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping
 
-from ortgate.bindings.facts import FunctionType
-from ortgate.bindings.names import FILLER_WORDS, Vocabulary
+from ortgate.bindings.facts import Call, Signature
+from ortgate.bindings.names import CALLER_WORDS
 from ortgate.bindings.pins import SignaturePin
+from ortgate.bindings.shapes import Reading
+from ortgate.bindings.spelling import last_name, type_arguments
+from ortgate.place import Place
 
-_CALLER_WORDS = FILLER_WORDS | {
-    *("call", "invoke", "mk", "make", "dyn", "dynamic", "ffi", "native", "raw"),
-    *("fn", "fun", "func", "function", "ptr", "sig", "t", "type"),
-}
-_ENTRY_TABLE = "OrtApiBase"
+ENTRY_TABLE = "OrtApiBase"
+
+Member = tuple[str, str]
+"""A table or struct, and a name in it."""
+
+_TYPE_REFERENCE = re.compile(r"(?:typeof ?\(|&|@)?([\w.:$]+?)(?:\.class|::class(?:\.java)?|\))?")
+_ACCESS = re.compile(
+    r"""(?:[\w.$()*&>-]+(?:\.|->|::))?(\w+)\??(?:\.\?|!!)?|[\w.@]+\[["':](\w+)["']?\]"""
+)
 
 
-def signature_pins(
-    types: Sequence[FunctionType], names: Vocabulary, pinned: set[tuple[str, str]]
+def signature_pin(table: str, name: str, signature: Signature, place: Place) -> SignaturePin:
+    return SignaturePin(
+        table, name, signature.result, signature.parameters, place, signature.stdcall
+    )
+
+
+def type_in(call: Call, reading: Reading) -> tuple[str, Signature, Place] | None:
+    """The function type that a call spells out or names: its name, meaning and place."""
+    symbols = reading.symbols
+    if call.signature and isinstance(
+        found := symbols.type(call.signature, reading.path), Signature
+    ):
+        return "", found, call.place
+    for text in (*type_arguments(call.callee), *call.arguments, call.callee):
+        reference = _TYPE_REFERENCE.fullmatch(text)
+        if alias := reference and symbols.alias(last_name(reference[1]), reading.path):
+            meaning = symbols.type(alias.meaning, alias.place.path)
+            if isinstance(meaning, Signature):
+                return alias.name, meaning, alias.place
+    return None
+
+
+def tied_signatures(
+    reading: Reading, holders: Mapping[str, Member], sites: Mapping[Call, Member]
+) -> Iterator[tuple[str, SignaturePin]]:
+    """Yield each type's name with its pin.
+
+    `holders` gives the member that a field or constant stands for, and `sites` that of a number.
+    """
+    for call in reading.facts.calls:
+        members = [sites[call]] if call in sites else _members_in(call, holders)
+        if len(members) == 1 and (found := type_in(call, reading)):
+            name, signature, place = found
+            # A type that serves several members is at fault only where it is used.
+            is_own = bool(reading.names.member_in(name)) and not call.signature
+            yield name, signature_pin(*members[0], signature, place if is_own else call.place)
+
+
+def _members_in(call: Call, holders: Mapping[str, Member]) -> list[Member]:
+    found = []
+    for text in call.arguments:
+        if (access := _ACCESS.fullmatch(text)) and (member := holders.get(access[1] or access[2])):
+            found.append(member)
+    return list(dict.fromkeys(found))
+
+
+def named_signatures(
+    reading: Reading, pinned: set[Member], tied: set[str]
 ) -> Iterator[SignaturePin]:
-    """`pinned` holds the table and name of each slot that the same file pins."""
-    for function in types:
-        match = names.member_in(function.name)
-        if match is None or not _CALLER_WORDS.issuperset(match.prefix + match.suffix):
+    """Types that no call ties to a member, but that are named after a pinned one."""
+    for alias in reading.facts.aliases:
+        if alias.name in tied or isinstance(alias.meaning, str):
             continue
-        for table, name in match.members.items():
-            if (table, name) in pinned or (pinned and table == _ENTRY_TABLE):
-                yield SignaturePin(
-                    table, name, function.result, function.parameters, function.place
-                )
+        name = alias.scope if alias.name in ("$DESC", "DESC") else alias.name
+        members = reading.names.members_named(name, CALLER_WORDS).items()
+        owners = [each for each in members if each in pinned or each[0] == ENTRY_TABLE]
+        signature = reading.symbols.type(alias.meaning, reading.path)
+        if pinned and len(owners) == 1 and isinstance(signature, Signature):
+            yield signature_pin(*owners[0], signature, alias.place)

@@ -9,6 +9,27 @@ WRONG_SLOT = Rule(
     "The binding calls that other function with the wrong arguments.",
     "Use the number in the message. If it differs among releases, request a newer API version.",
 )
+MISSING_MEMBER = Rule(
+    "missing-member",
+    "error",
+    "A struct that mirrors a function table lacks members before its last one.",
+    "Every later field lies too low, and calls another function.",
+    "Insert the members in the message, or as many pointers of padding.",
+)
+EXTRA_MEMBER = Rule(
+    "extra-member",
+    "error",
+    "A struct that mirrors a function table has a field that the table does not have there.",
+    "That field and every later one call another function.",
+    "Remove the field.",
+)
+NAME_MISMATCH = Rule(
+    "name-mismatch",
+    "warning",
+    "A name differs from upstream's, but its neighbours or its signature show what it stands for.",
+    "The call works, but a reader is misled, and may mend the number to match the name.",
+    "Use upstream's name, or map yours to it in the config. Leave the number as it is.",
+)
 WRONG_ENUM = Rule(
     "wrong-enum",
     "error",
@@ -28,14 +49,16 @@ WRONG_SIGNATURE = Rule(
     "wrong-signature",
     "error",
     "A function's parameter count, or the width or class of a parameter or its result, is wrong. "
-    "A result declared for a void function is a warning.",
+    "A result declared for a void function is a warning. So is a narrow string passed as a path, "
+    "which is an error for a Windows target, as is a missing stdcall for windows-x86.",
     "The library reads arguments from registers or stack bytes that the caller never set.",
     "Match the C declaration in the message. Signedness and const do not matter.",
 )
 BEYOND_API_VERSION = Rule(
     "beyond-api-version",
     "error",
-    "A pinned slot is newer than the API version that the binding requests.",
+    "A pinned slot is newer than the API version that the binding requests. For a mirrored "
+    "table, which may declare more than it calls, it is a warning.",
     "An older library accepts the request, and the call jumps through memory past its table.",
     "Request the version in the message, or stop using the function.",
 )
@@ -49,10 +72,10 @@ NEWER_ENUMERATOR = Rule(
 UNRESOLVED_NAME = Rule(
     "unresolved-name",
     "warning",
-    "A pin's name matches nothing upstream, so the pin is unchecked. In a pin file, where names "
-    "must be upstream's, it is an error.",
+    "A pin's name matches nothing upstream, or more than one name, so the pin is unchecked. "
+    "In a pin file, where names must be upstream's, it is an error.",
     "A wrong number under this name would go unnoticed.",
-    "Use upstream's name.",
+    "Use upstream's name, or map yours to it in the config.",
 )
 UNREADABLE_PIN = Rule(
     "unreadable-pin",

@@ -1,0 +1,64 @@
+"""Lining a mirrored table up with the real one."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from ortgate.bindings.pins import MirrorEntry
+
+
+class Stretch(NamedTuple):
+    """What lies between two fields that are in the right order, on both sides."""
+
+    entries: Sequence[MirrorEntry]
+    members: range
+    """The real slots."""
+    following: MirrorEntry | None
+    """None after the last such field."""
+
+    @property
+    def length(self) -> int:
+        return sum(entry.length for entry in self.entries)
+
+
+def stretches(entries: Sequence[MirrorEntry], slots: Mapping[str, int]) -> Iterator[Stretch]:
+    """`slots` gives the real slot of each member. Stretches that are empty are left out."""
+    position, slot = 0, 0
+    for anchor in _anchors(entries, slots):
+        real = slots[entries[anchor].member or ""]
+        if anchor > position or real > slot:
+            yield Stretch(entries[position:anchor], range(slot, real), entries[anchor])
+        position, slot = anchor + 1, real + 1
+    if position < len(entries):
+        yield Stretch(entries[position:], range(slot, max(slots.values(), default=-1) + 1), None)
+
+
+def _anchors(entries: Sequence[MirrorEntry], slots: Mapping[str, int]) -> list[int]:
+    """The positions of the longest run of fields, gaps allowed, that is in upstream's order."""
+    known = [(at, slots[each.member or ""]) for at, each in enumerate(entries) if each.member in slots]
+    ends: list[int] = []
+    last: list[int] = []
+    before: dict[int, int | None] = {}
+    for at, slot in known:
+        length = bisect_left(ends, slot)
+        if ends[length : length + 1] == [slot] and entries[at].slot != slot:
+            continue  # Of two fields with one name, the first stands unless the second is right.
+        before[at] = last[length - 1] if length else None
+        ends[length : length + 1], last[length : length + 1] = [slot], [at]
+    chain: list[int] = []
+    link = last[-1] if last else None
+    while link is not None:
+        chain.append(link)
+        link = before[link]
+    chain.reverse()
+    # Of two neighbours that changed places, neither is in order.
+    real, kept = dict(known), set(chain)
+    return [
+        at
+        for at in chain
+        if not any(
+            other not in kept and real.get(other) == real[at] - step
+            for step in (-1, 1)
+            for other in [at + step]
+        )
+    ]

@@ -1,0 +1,163 @@
+"""Resolving a binding's names to enumerators. A pinned value is never evidence."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from ortgate.abi.history import History
+from ortgate.bindings.names import (
+    FILLER_WORDS,
+    ORT_WORDS,
+    Words,
+    abbreviates,
+    letters,
+    shortens,
+    words,
+)
+
+_GENERIC_WORDS = FILLER_WORDS | {"type", "types", "enum", "t"}
+_SYNONYMS = {
+    **dict.fromkeys(("float32", "f32", "fp32", "single"), "float"),
+    **dict.fromkeys(("float64", "f64", "fp64"), "double"),
+    **dict.fromkeys(("f16", "fp16", "half"), "float16"),
+    **{f"{sign}{n}": f"{'u' * (sign == 'u')}int{n}" for sign in "iu" for n in (4, 8, 16, 32, 64)},
+    "bf16": "bfloat16",
+    "boolean": "bool",
+    "str": "string",
+    "warn": "warning",
+    "disabled": "disable",
+}
+_IDENTIFIER = re.compile(r"\w+")
+
+
+class Enum(NamedTuple):
+    name: str
+    title: frozenset[str]
+    """The words of the enum's own name, less the fillers."""
+    context: frozenset[str]
+    """Those, and the words that all its enumerators share."""
+    own_words: dict[str, Words]
+    """What tells each enumerator from the others, in upstream's order."""
+
+    def knows(self, word: str) -> bool:
+        return word in self.context or any(
+            shortens(word, each) or (each == "mem" and word == "memory") for each in self.context
+        )
+
+    def own(self, parts: Words) -> Words:
+        """Drop the words that only name the enum."""
+        used = {word for own in self.own_words.values() for word in own}
+        return tuple(
+            _SYNONYMS.get(word, word)
+            for word in parts
+            if word in used or not (word in _GENERIC_WORDS or self.knows(word))
+        )
+
+    def spelled(self, parts: Words) -> str | None:
+        """The enumerator whose own words these are."""
+        wanted = "".join(self.own(parts))
+        return next((name for name, own in self.own_words.items() if "".join(own) == wanted), None)
+
+    def candidates(self, parts: Words) -> list[str]:
+        short = self.own(parts)
+        return [name for name, own in self.own_words.items() if short and abbreviates(short, own)]
+
+
+class EnumVocabulary:
+    def __init__(self, history: History) -> None:
+        self._history = history
+
+    @cached_property
+    def _enumerators(self) -> dict[str, str]:
+        # Until 1.10 a few enumerators were single words, such as DEFAULT, which name anything.
+        return {
+            letters(name): name for name in self._history.enum_of if "_" in name or "Ort" in name
+        }
+
+    @cached_property
+    def enums(self) -> dict[str, Enum]:
+        members: dict[str, list[str]] = {}
+        newest = self._history.releases[-1].abi.enumerators
+        for name in dict.fromkeys([*newest, *self._enumerators.values()]):
+            if letters(name) in self._enumerators:
+                members.setdefault(self._history.enum_of[name], []).append(name)
+        return {enum: _described(enum, names) for enum, names in members.items()}
+
+    @cached_property
+    def _context_words(self) -> frozenset[str]:
+        return frozenset(word for enum in self.enums.values() for word in enum.context)
+
+    def exact(self, name: str, scope: str = "") -> str | None:
+        """Resolve a full name, behind any fillers or behind the name of its enum or scope."""
+        parts = words(name)
+        for start, word in enumerate(parts):
+            if found := self._enumerators.get("".join(parts[start:])):
+                allowed = {*FILLER_WORDS, *words(scope), *words(self._history.enum_of[found])}
+                return found if allowed.issuperset(parts[:start]) else None
+            if (
+                word not in FILLER_WORDS
+                and word not in self._context_words
+                and word not in words(scope)
+            ):
+                break
+        return self._enumerators.get(letters(scope + name))
+
+    def in_comment(self, name: str, comment: str) -> str | None:
+        """Resolve a name whose comment cites one enumerator, when the two end alike."""
+        listed = _IDENTIFIER.findall(comment)
+        cited = {word for word in listed if self._enumerators.get(letters(word)) == word}
+        if len(cited) != 1:
+            return None
+        [enumerator] = cited
+        last = [_SYNONYMS.get(word, word) for word in words(name)[-1:]]
+        return enumerator if len(listed) == 1 or list(words(enumerator)[-1:]) == last else None
+
+    def shortened(self, name: str, is_near_slots: bool) -> str | None:
+        """Resolve `onnxElementFloat`: some words pick the enum, and the rest one enumerator."""
+        parts = words(name)
+        is_marked = not ORT_WORDS.isdisjoint(parts)
+        if not is_marked and self._context_words.isdisjoint(parts):
+            return None
+        found = {
+            enumerator
+            for enum in self.enums.values()
+            if _is_cited(enum, parts, is_marked, is_near_slots)
+            and (enumerator := enum.spelled(parts))
+        }
+        return found.pop() if len(found) == 1 else None
+
+    def titled(self, scope: str) -> Iterable[tuple[Enum, bool]]:
+        """The enums that a scope may be named after, and whether it has the whole name."""
+        parts = words(scope)
+        own = [word for word in parts if word not in _GENERIC_WORDS]
+        for enum in self.enums.values():
+            is_whole = enum.title.issubset(parts) and all(word in enum.context for word in own)
+            if is_whole or (own and all(map(enum.knows, own))):
+                yield enum, is_whole
+
+
+def _is_cited(enum: Enum, parts: Words, is_marked: bool, is_near_slots: bool) -> bool:
+    if enum.title.issubset(parts):
+        return is_marked or is_near_slots or len(enum.title) > 1
+    if not is_marked and (not is_near_slots or enum.context.isdisjoint(parts)):
+        return False
+    cited = [word for word in parts[:-1] if word not in _GENERIC_WORDS and enum.knows(word)]
+    if is_marked:
+        return bool(cited) or (parts[-1] in enum.title and parts[-1] != "type")
+    return len(cited) > 2 or not {"tensor", "element", "optimization", "opt"}.isdisjoint(cited)
+
+
+def _described(enum: str, names: list[str]) -> Enum:
+    title = frozenset(words(enum)) - FILLER_WORDS
+    counts = Counter(word for name in names for word in set(words(name)))
+    shared = {word for word, count in counts.items() if count == len(names) > 1}
+    context = (title | shared) - FILLER_WORDS
+    # "Type" alone says nothing, so ONNXType keeps its first word.
+    title = frozenset(words(enum)) if title <= {"type"} else title
+    own = {
+        name: tuple(w for w in words(name) if w not in context and w not in ORT_WORDS)
+        for name in names
+    }
+    return Enum(enum, title, context, own)

@@ -1,0 +1,141 @@
+"""Named constants that hold slots or byte offsets."""
+
+from collections.abc import Iterator, Sequence
+
+from ortgate.abi.record import MAIN_TABLE
+from ortgate.bindings.facts import Constant
+from ortgate.bindings.names import FILLER_WORDS, ORT_WORDS, SLOT_WORDS, MemberMatch, Words, words
+from ortgate.bindings.pins import Pin, UnreadPin
+from ortgate.bindings.shapes import Reading
+from ortgate.bindings.shapes.slot_numbers import Numbered, right_numbers, slot_pins
+
+_FAMILY_WORDS = SLOT_WORDS | FILLER_WORDS | {"fn", "func", "function", "table", "of", "byte", "ptr"}
+_BOOKKEEPING_WORDS = _FAMILY_WORDS | {
+    *("count", "size", "bytes", "width", "max", "min", "last", "first", "num", "total", "length"),
+    *("len", "pointer", "stride", "version", "requested", "target", "required", "end", "invalid"),
+}
+# A table with one of these in its name holds something else about each function.
+_MEASURE_WORDS = frozenset(
+    {"arg", "args", "argc", "arity", "params", "parameters", "since", "version", "versions"}
+    | {"count", "counts", "calls", "timeout", "timeouts", "retries", "cost", "ms", "errors", "fail"}
+)
+
+_Family = tuple[str, Words, Words]
+"""Constants that share a scope, a prefix and a suffix."""
+
+
+def constant_pins(constants: Sequence[Constant], reading: Reading) -> Iterator[Pin]:
+    families: dict[_Family, list[tuple[Constant, MemberMatch]]] = {}
+    for constant in constants:
+        if match := reading.names.member_in(constant.name):
+            family = (constant.scope, match.prefix, match.suffix)
+            families.setdefault(family, []).append((constant, match))
+    accepted = {f: found for f, found in families.items() if _holds_slots(f, found, reading)}
+    claimed = {constant for found in accepted.values() for constant, _ in found}
+    for family in _implied_families(constants, reading) - accepted.keys():
+        accepted[family] = []
+    by_scope: dict[str, list[Constant]] = {}
+    for constant in constants if accepted else ():
+        by_scope.setdefault(constant.scope, []).append(constant)
+    # The longest affixes come first, so that they claim their own strays.
+    for family in sorted(accepted, key=lambda each: (-len(each[1] + each[2]), each)):
+        numbers = []
+        for constant, match in accepted[family]:
+            if (value := reading.symbols.value(constant)) is not None:
+                meant = reading.names.cited(constant.comment, _own_words(constant, family))
+                is_mapped = constant.name in reading.names.mappings
+                numbers.append(
+                    Numbered(
+                        constant, value, match.members if is_mapped else meant or match.members
+                    )
+                )
+            elif _label(family) & SLOT_WORDS:
+                yield UnreadPin(
+                    constant.name, "its value is not constant arithmetic", constant.place
+                )
+        others = [each for each in by_scope[family[0]] if each not in claimed]
+        strays = list(_strays(others, family, len(numbers), reading))
+        claimed.update(each.constant for each in strays)
+        yield from slot_pins([*numbers, *strays], _label(family), reading)
+
+
+def _label(family: _Family) -> frozenset[str]:
+    scope, prefix, suffix = family
+    return frozenset(words(scope) + prefix + suffix)
+
+
+def _own_words(constant: Constant, family: _Family) -> Words:
+    """The words between the family's affixes; none when the constant lacks those."""
+    _, prefix, suffix = family
+    parts = words(constant.name)
+    end = len(parts) - len(suffix)
+    return (
+        parts[len(prefix) : end] if (parts[: len(prefix)], parts[end:]) == (prefix, suffix) else ()
+    )
+
+
+def _holds_slots(
+    family: _Family, found: list[tuple[Constant, MemberMatch]], reading: Reading
+) -> bool:
+    """Tell a slot table from constants that only happen to share a name with some slot."""
+    matches = [(c, v, m) for c, m in found if (v := reading.symbols.value(c)) is not None]
+    if any(constant.name in reading.names.mappings for constant, _, _ in matches):
+        return True
+    distinctive = len({constant.name for constant, _, match in matches if match.is_distinctive})
+    _, prefix, suffix = family
+    label = _label(family)
+    is_plain = (_FAMILY_WORDS | reading.names.table_words).issuperset(prefix + suffix)
+    if not matches or all(constant.kind == "ordinal" for constant, _, _ in matches):
+        return False
+    if label & SLOT_WORDS and is_plain:
+        is_named_slot = bool(distinctive or label & {"slot", "slots"} or label & ORT_WORDS)
+        if distinctive >= 2 or (
+            reading.mentions_ort and is_named_slot and matches[0][0].kind != "local"
+        ):
+            return True
+    if label & _MEASURE_WORDS or 2 * len({value for _, value, _ in matches}) <= len(matches):
+        return False
+    numbers = [Numbered(constant, value, match.members) for constant, value, match in matches]
+    right = max(right_numbers(numbers, reading, unit) for unit in (1, 8))
+    if any(constant.kind != "written" for constant, _, _ in matches):
+        return distinctive >= 2 and right >= 2
+    if label & ORT_WORDS and is_plain and (set(prefix + suffix) & ORT_WORDS or "api" in label):
+        return distinctive >= 1 or "api" in label
+    return distinctive >= (2 if right else 3 if reading.mentions_ort else 4)
+
+
+def _implied_families(constants: Sequence[Constant], reading: Reading) -> set[_Family]:
+    """`ORT_SLOT_` says what follows it, even when every name after it is an abbreviation."""
+    families: set[_Family] = set()
+    for constant in constants if reading.mentions_ort else ():
+        parts = words(constant.name)
+        if "slot" in parts[:3] and constant.kind == "written":
+            prefix = parts[: parts.index("slot") + 1]
+            own = parts[len(prefix) :]
+            if (
+                _FAMILY_WORDS.issuperset(prefix)
+                and len(reading.names.candidates(own, MAIN_TABLE)) == 1
+            ):
+                families.add((constant.scope, prefix, ()))
+    return families
+
+
+def _strays(
+    constants: list[Constant], family: _Family, named: int, reading: Reading
+) -> Iterator[Numbered]:
+    """Constants that are spelled like the family's slots, although they spell no member out."""
+    scope, prefix, suffix = family
+    numbered = [
+        (constant, value, own)
+        for constant in constants
+        if not _BOOKKEEPING_WORDS.issuperset(own := _own_words(constant, family))
+        and constant.kind != "local"
+        and (value := reading.symbols.value(constant)) is not None
+    ]
+    # Without a word like "slot", only a family that is mostly slots says what the rest are.
+    is_labelled = bool(SLOT_WORDS.intersection(prefix + suffix or words(scope)))
+    is_pure = bool(scope or prefix or suffix) and named > 2 * len(numbered)
+    for constant, value, own in numbered:
+        cited = reading.names.cited(constant.comment, own) or reading.names.cited(constant.comment)
+        if cited or is_labelled or is_pure or reading.names.candidates(own, MAIN_TABLE):
+            yield Numbered(constant, value, cited, own)

@@ -1,0 +1,81 @@
+"""What named constants and call sites share: a family of numbers becomes slots of one table."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from ortgate.abi.record import MAIN_TABLE
+from ortgate.bindings.facts import Constant
+from ortgate.bindings.names import FILLER_WORDS, OFFSET_WORDS, Words, words
+from ortgate.bindings.pins import SlotPin, UnresolvedPin
+from ortgate.bindings.shapes import Reading
+
+_MAX_LISTED_CANDIDATES = 4
+
+
+class Numbered(NamedTuple):
+    """A number, and what its name says about the member."""
+
+    constant: Constant
+    value: int
+    members: Mapping[str, str]
+    """By table; empty when the name spells no member out."""
+    parts: Words = ()
+    """The words that may abbreviate one."""
+
+
+def table_of(label: frozenset[str], named: Iterable[Mapping[str, str]]) -> str:
+    """Choose the table that the family is named after, or else the one with most of its names."""
+    counts = Counter(table for members in named for table in members)
+
+    def rank(table: str) -> tuple[bool, int, bool]:
+        is_named = bool(label & (set(words(table)) - FILLER_WORDS))
+        return is_named, counts[table], table == MAIN_TABLE
+
+    return max(counts, key=rank, default=MAIN_TABLE)
+
+
+def right_numbers(family: Sequence[Numbered], reading: Reading, unit: int) -> int:
+    slots = reading.names.history.slots
+    return sum(
+        any(slots(table).get(name, -1) * unit == each.value for table, name in each.members.items())
+        for each in family
+    )
+
+
+def slot_pins(
+    family: Sequence[Numbered], label: frozenset[str], reading: Reading
+) -> Iterator[SlotPin | UnresolvedPin]:
+    """One pin for each number, in their order."""
+    table = table_of(label, (each.members for each in family))
+    in_bytes = _is_in_bytes(family, label, reading)
+    for constant, value, members, parts in family:
+        place = reading.symbols.literal_place(constant)
+        if members:
+            owner = (
+                table if table in members else MAIN_TABLE if MAIN_TABLE in members else min(members)
+            )
+            yield SlotPin(owner, members[owner], value, place, in_bytes)
+        elif len(candidates := reading.names.candidates(parts, table)) == 1:
+            yield SlotPin(table, candidates[0], value, place, in_bytes, guessed_from=constant.name)
+        else:
+            yield UnresolvedPin(
+                constant.name,
+                place,
+                tuple(reading.names.history.tables[table]),
+                table,
+                value,
+                candidates=tuple(candidates[:_MAX_LISTED_CANDIDATES]),
+                in_bytes=in_bytes,
+            )
+
+
+def _is_in_bytes(family: Sequence[Numbered], label: frozenset[str], reading: Reading) -> bool:
+    """The numbers do not say which member is meant, but they do show their own unit."""
+    as_slots = right_numbers(family, reading, 1)
+    as_bytes = max(right_numbers(family, reading, width) for width in (4, 8))
+    if as_slots != as_bytes and (label & OFFSET_WORDS or len(family) > 1):
+        return as_bytes > as_slots
+    if label & OFFSET_WORDS or all(each.constant.factor for each in family):
+        return 2 * sum(each.value % 4 == 0 for each in family) > len(family)
+    return False

@@ -1,0 +1,106 @@
+"""The API version that a file requests, or that its neighbours request for it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ortgate.bindings.facts import Call, Constant
+from ortgate.bindings.names import FILLER_WORDS, ORT_WORDS, words
+from ortgate.bindings.pins import VersionPin
+from ortgate.bindings.shapes import Reading
+from ortgate.bindings.spelling import last_name
+from ortgate.bindings.symbols import closeness, folders
+
+_VERSION_WORDS = FILLER_WORDS | {"version", "requested", "target", "required", "default", "min"}
+_GET_API = re.compile(
+    r"(?i)(?<![a-z])(?:ort_?|call_?|mk)?get_?api(?:_?(?:fn|func|function|ptr))?(?![a-z_])"
+)
+_TEST_WORDS = frozenset({"test", "tests", "spec", "testdata"})
+_MAX_VERSION = 999
+
+
+class Statement(NamedTuple):
+    pin: VersionPin
+    path: str
+    is_call: bool
+    """Passed to GetApi, which beats any constant that is merely named so."""
+    is_marked: bool
+    """Plainly about ORT, and so of use to other files."""
+
+
+def statements(reading: Reading) -> list[Statement]:
+    calls = [pin for call in reading.facts.calls if (pin := _passed(call, reading))]
+    if calls:
+        return [Statement(pin, reading.path, True, reading.mentions_ort) for pin in calls]
+    return [
+        Statement(
+            VersionPin(value, constant.place), reading.path, False, _is_marked(constant, reading)
+        )
+        for constant in _version_constants(reading)
+        if (value := reading.symbols.value(constant)) is not None
+        and (value > 0 or constant.kind == "written")
+    ]
+
+
+def _version_constants(reading: Reading) -> Iterator[Constant]:
+    for constant in reading.facts.constants:
+        parts = set(words(constant.name))
+        if "version" in parts and "api" in parts and parts <= _VERSION_WORDS:
+            yield constant
+
+
+def _is_marked(constant: Constant, reading: Reading) -> bool:
+    named = words(constant.name) + words(constant.scope)
+    return not ORT_WORDS.isdisjoint(named) or (reading.mentions_ort and constant.kind == "written")
+
+
+def _passed(call: Call, reading: Reading) -> VersionPin | None:
+    """The last argument of `GetApi(14)`, `base[:GetApi].call(14)` or `invoke(getApi, 14)`."""
+    if not any(map(_GET_API.search, (call.callee, *call.arguments[:-1]))):
+        return None
+    text = call.arguments[-1]
+    value = reading.symbols.number(text, call.place)
+    if (
+        value is None
+        or not 0 < value <= _MAX_VERSION
+        or re.search(r"(?i)base$|slot|ind?e?x|offset", text)
+    ):
+        return None
+    if not _GET_API.search(call.callee) and "version" not in text.lower():
+        return None
+    named = reading.symbols.constants(last_name(text.removesuffix(".value")), call.place)
+    return VersionPin(value, named[0].place if named else call.place)
+
+
+def requested_version(
+    path: str, stated: Sequence[Statement], with_slots: set[str]
+) -> VersionPin | None:
+    """Of several versions that are equally near, the lowest is the one to hold the pins to.
+
+    `with_slots` holds the files that pin slots: each of those may be a binding of its own.
+    """
+    own = [each for each in stated if each.path == path]
+    others = [each for each in stated if each.path != path and _speaks_for(each, path, with_slots)]
+    if own and not own[0].is_call:
+        # A generated file repeats its header's version, and the code around it makes the request.
+        above = [each for each in others if each.is_call and closeness(path, each.path) % 2]
+        own = [each for each in above if each.path not in with_slots] or own
+    ranks = [(closeness(path, each.path), each.is_call) for each in own or others]
+    nearest = [each for each, rank in zip(own or others, ranks, strict=True) if rank == max(ranks)]
+    is_unanimous = len({each.pin.version for each in nearest}) == 1
+    if is_unanimous or len({each.path for each in nearest}) == 1:
+        return min((each.pin for each in nearest), key=lambda pin: pin.version)
+    return None
+
+
+def _speaks_for(statement: Statement, path: str, with_slots: set[str]) -> bool:
+    ours, theirs = folders(path), folders(statement.path)
+    shared = closeness(path, statement.path) // 2
+    apart = (*theirs[shared:], statement.path.rpartition("/")[2])
+    if not statement.is_marked or any(_TEST_WORDS.intersection(words(name)) for name in apart):
+        return False
+    # A package that branches off and has slots of its own is another binding.
+    is_separate = theirs != ours[: len(theirs)] and any(
+        folders(each) == theirs for each in with_slots
+    )
+    return not (is_separate and path in with_slots)

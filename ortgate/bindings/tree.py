@@ -1,0 +1,83 @@
+"""The files below a folder, less those that git or the user ignores."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+
+from ortgate.errors import CannotCheck
+from ortgate.files import read_bytes
+
+_FOREIGN_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages"})
+
+Rule = Callable[[str], bool | None]
+"""Says whether an absolute path is ignored, or None when no pattern matches it."""
+
+
+def rule(folder: str, patterns: Sequence[str]) -> Rule:
+    """Gitignore patterns that are relative to a folder."""
+    from pathspec import GitIgnoreSpec
+
+    valid = GitIgnoreSpec([], backend="simple")
+    for pattern in patterns:
+        # Git passes over a pattern that it cannot read.
+        with suppress(ValueError, re.error):
+            valid += GitIgnoreSpec.from_lines([pattern], backend="simple")
+    top = os.path.join(os.path.abspath(folder), "")
+    return lambda path: valid.check_file(path[len(top) :]).include if path.startswith(top) else None
+
+
+def is_ignored(path: str, rules: Sequence[Rule]) -> bool:
+    """The last rule that matches decides. A folder's path ends in a slash."""
+    return next((found for each in reversed(rules) if (found := each(path)) is not None), False)
+
+
+def files_below(
+    top: str, is_wanted: Callable[[os.DirEntry[str]], bool], excludes: Sequence[Rule]
+) -> Iterator[str]:
+    """Links to folders are not followed, so a loop of them ends.
+
+    `is_wanted` is asked first, because reading a file costs less than matching a long .gitignore.
+    """
+    absolute = os.path.abspath(top)
+    outer = [each for folder in _enclosing(absolute) for each in _gitignore(folder)]
+    # A folder that the user names is searched even when git ignores it.
+    outer = [] if is_ignored(absolute + os.sep, outer) else outer
+    pending = [(os.path.normpath(top), absolute, outer)]
+    while pending:
+        folder, absolute, rules = pending.pop()
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            raise CannotCheck(f"cannot read {folder}: {error.strerror}; exclude it") from error
+        if any(entry.name == ".gitignore" for entry in entries):
+            rules = [*rules, *_gitignore(absolute)]
+        in_force, inner = [*rules, *excludes], []
+        for entry in entries:
+            path = entry.name if folder == os.curdir else entry.path
+            whole = f"{absolute}{os.sep}{entry.name}"
+            if entry.is_dir(follow_symlinks=False):
+                is_foreign = entry.name.startswith(".") or entry.name in _FOREIGN_FOLDERS
+                if not is_foreign and not is_ignored(whole + os.sep, in_force):
+                    inner.append((path, whole, rules))
+            elif is_wanted(entry) and not is_ignored(whole, in_force):
+                yield path
+        pending += reversed(inner)
+
+
+def _enclosing(folder: str) -> list[str]:
+    """The folders above this one, from the root of its repository down."""
+    above = []
+    while not os.path.exists(os.path.join(folder, ".git")):
+        folder, name = os.path.split(folder)
+        if not name:
+            return []
+        above.append(folder)
+    return above[::-1]
+
+
+def _gitignore(folder: str) -> list[Rule]:
+    path = os.path.join(folder, ".gitignore")
+    if not os.path.isfile(path):
+        return []
+    return [rule(folder, read_bytes(path).decode("utf-8-sig", errors="replace").splitlines())]

@@ -1,0 +1,163 @@
+"""Ordered fields against a table: one finding for each cause, not for each field that it shifts."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from ortgate.abi.model import Release
+from ortgate.abi.record import MAIN_TABLE
+from ortgate.bindings.alignment import Stretch, stretches
+from ortgate.bindings.pins import MirrorEntry, MirrorPin, UnresolvedPin
+from ortgate.checks.scope import Scope, names
+from ortgate.report.model import Finding
+from ortgate.report.rules import verify as rules
+from ortgate.report.wording import count
+
+_MAX_LISTED_MEMBERS = 4
+
+
+def check_mirror(pin: MirrorPin, scope: Scope) -> Iterator[Finding | UnresolvedPin]:
+    """A field that lines up with a member but has an unknown name is handed back."""
+    found: dict[tuple[object, ...], tuple[Finding, list[Release]]] = {}
+    lineages = scope.lineages(pin.table)
+    for slots, releases in lineages:
+        for fault in _Comparison(pin, slots, is_newest=slots is lineages[-1][0]).faults():
+            if isinstance(fault, UnresolvedPin):
+                yield fault
+            else:
+                found.setdefault((*fault[:3], fault.place), (fault, []))[1].extend(releases)
+    for finding, releases in found.values():
+        is_everywhere = len(releases) == sum(len(where) for _, where in lineages)
+        message = finding.message + ("" if is_everywhere else scope.on(releases))
+        yield finding._replace(message=message, releases=tuple(names(releases)))
+    if not scope.is_past_releases:
+        yield from _longer_than_requested(pin, scope)
+
+
+class _Comparison:
+    def __init__(self, pin: MirrorPin, slots: Mapping[str, int], is_newest: bool) -> None:
+        self._pin = pin
+        self._slots = slots
+        self._is_newest = is_newest
+
+    def faults(self) -> Iterator[Finding | UnresolvedPin]:
+        entries, slots = self._pin.entries, self._slots
+        if all(slots.get(entry.member or "") == entry.slot for entry in entries):
+            return
+        self._names = {slot: name for name, slot in slots.items()}
+        self._present = {entry.member for entry in entries}
+        found = list(stretches(entries, slots))
+        strays = {entry for stretch in found for entry in stretch.entries}
+        self._in_order = {entry.member for entry in entries if entry not in strays}
+        for stretch in found:
+            yield from self._in_stretch(stretch)
+
+    def _in_stretch(self, stretch: Stretch) -> Iterator[Finding | UnresolvedPin]:
+        named = [entry for entry in stretch.entries if entry.spelled]
+        moved = [e for e in named if e.member in self._slots and e.member not in self._in_order]
+        unknown = [entry for entry in named if entry not in moved]
+        yield from (self._misplaced(e) for e in moved if self._slots[e.member or ""] != e.slot)
+        absent = [slot for slot in stretch.members if self._names[slot] not in self._present]
+        surplus = stretch.length - len(moved) - len(absent)
+        if stretch.following is None:
+            yield from self._in_tail(unknown, stretch)
+        elif surplus > len(unknown) or (surplus < 0 and len(named) < len(stretch.entries)):
+            yield self._misplaced(stretch.following, surplus)
+        elif surplus < 0:
+            yield self._missing([self._names[slot] for slot in absent[surplus:]], stretch.following)
+            yield from map(self._unresolved, unknown)
+        else:
+            # A field that repeats a member is the likeliest to be the extra one.
+            unknown.sort(key=lambda entry: entry.member is None)
+            yield from map(self._extra, unknown[:surplus])
+            yield from map(self._unresolved, unknown[surplus:])
+
+    def _in_tail(
+        self, unknown: list[MirrorEntry], stretch: Stretch
+    ) -> Iterator[Finding | UnresolvedPin]:
+        """Past the end of a table, a field may be a member of a later release."""
+        for entry in unknown:
+            is_past = entry.slot - stretch.entries[0].slot >= len(stretch.members)
+            if not is_past or entry.member in self._slots:
+                yield self._extra(entry)
+            elif self._is_newest and not entry.member:
+                yield self._unresolved(entry)
+
+    def _unresolved(self, entry: MirrorEntry) -> UnresolvedPin:
+        return UnresolvedPin(
+            entry.spelled, entry.place, (*self._slots,), self._pin.table, entry.slot
+        )
+
+    def _misplaced(self, entry: MirrorEntry, surplus: int = 0) -> Finding:
+        actual = self._slots[entry.member or ""]
+        holds = self._names.get(entry.slot)
+        cause, remedy = "it is out of order", f"move it to slot {actual}"
+        if surplus:
+            length = count(abs(surplus), "slot")
+            cause = f"the padding before it is {length} too {'long' if surplus > 0 else 'short'}"
+            remedy = f"{'shorten' if surplus > 0 else 'lengthen'} the padding before it by {length}"
+        return rules.WRONG_SLOT.finding(
+            f"{self._pin.table}.{entry.member}",
+            f"{entry.member} lies at slot {entry.slot}, which "
+            f"{f'holds {holds}' if holds else f'is outside {self._pin.table}'}; "
+            f"{entry.member} is slot {actual}, so {cause}",
+            entry.place,
+            pinned=entry.slot,
+            actual=actual,
+            manual_fix=remedy,
+        )
+
+    def _missing(self, members: Sequence[str], following: MirrorEntry) -> Finding:
+        listed = ", ".join(members[:_MAX_LISTED_MEMBERS])
+        listed += f" and {more} more" if (more := len(members[_MAX_LISTED_MEMBERS:])) else ""
+        slot = self._slots[members[0]]
+        return rules.MISSING_MEMBER.finding(
+            f"{self._pin.table}.{members[0]}",
+            f"{self._pin.table} lacks {listed} at slot {slot}, before {following.spelled}, "
+            f"which shifts {self._later(following.slot)}",
+            following.place,
+            actual=slot,
+            manual_fix=f"insert {', '.join(members)} before {following.spelled}",
+        )
+
+    def _extra(self, entry: MirrorEntry) -> Finding:
+        return rules.EXTRA_MEMBER.finding(
+            f"{self._pin.table}.{entry.member or entry.spelled}",
+            f"{self._pin.table} has no {entry.spelled} at slot {entry.slot}, so this field "
+            f"calls another function and shifts {self._later(entry.slot + 1)}",
+            entry.place,
+            pinned=entry.slot,
+            manual_fix=f"remove {entry.spelled}",
+        )
+
+    def _later(self, slot: int) -> str:
+        return count(sum(bool(e.spelled) and e.slot >= slot for e in self._pin.entries), "field")
+
+
+def _longer_than_requested(pin: MirrorPin, scope: Scope) -> Iterator[Finding]:
+    """Declaring a newer member is harmless; calling it, or copying the whole table, is not."""
+    history, oldest = scope.history, scope.releases[0]
+    known = oldest.abi.structs[pin.table].ctypes if pin.table in oldest.abi.structs else {}
+    last = history.last_slots.get(scope.api_version) if pin.table == MAIN_TABLE else None
+    newer = [
+        entry
+        for entry in pin.entries
+        if entry.member
+        and (
+            (last is not None and entry.slot > last)
+            or (
+                entry.member not in known
+                and not history.member(oldest.abi, pin.table, entry.member)
+            )
+        )
+    ]
+    if newer:
+        needed = max(history.needed_for(pin.table, entry.member or "") for entry in newer)
+        yield rules.BEYOND_API_VERSION.finding(
+            f"{pin.table}.{newer[0].member}",
+            f"{pin.table} declares {count(len(newer), 'member')} that a library of API "
+            f"{scope.api_version} may lack, from {newer[0].member} on; call none of them, or "
+            f"request API {needed}",
+            newer[0].place,
+            severity="warning",
+            pinned=scope.api_version,
+            actual=needed,
+        )
