@@ -51,8 +51,8 @@ class History:
             orders: list[tuple[list[str], Mapping[str, int]]] = []
             found = self._lineages[table] = {}
             # A user's header may be altered, so it comes first only when it is the newest.
-            ranked = sorted(self.releases[::-1], key=lambda r: (-r.api_version, r.is_header))
-            for abi in by_abi(ranked):
+            ranked = sorted(self.releases, key=lambda r: (r.api_version, not r.is_header))
+            for abi in by_abi(reversed(ranked)):
                 if table in abi.structs:
                     own = list(abi.structs[table].ctypes)
                     slots = next((s for order, s in orders if order[: len(own)] == own), None)

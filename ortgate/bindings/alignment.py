@@ -35,7 +35,9 @@ def stretches(entries: Sequence[MirrorEntry], slots: Mapping[str, int]) -> Itera
 
 def _anchors(entries: Sequence[MirrorEntry], slots: Mapping[str, int]) -> list[int]:
     """The positions of the longest run of fields, gaps allowed, that is in upstream's order."""
-    known = [(at, slots[each.member or ""]) for at, each in enumerate(entries) if each.member in slots]
+    known = [
+        (at, slots[each.member or ""]) for at, each in enumerate(entries) if each.member in slots
+    ]
     ends: list[int] = []
     last: list[int] = []
     before: dict[int, int | None] = {}

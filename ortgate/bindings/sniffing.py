@@ -61,7 +61,7 @@ def is_pin_file(data: bytes) -> bool:
 
 
 def is_upstream_header(path: str, data: bytes, history: History) -> bool:
-    """A copy that lacks some of its version's table has been trimmed, and is a binding."""
+    """A copy that lacks members of the version before its own has been trimmed, and is a binding."""
     has_notice = _UPSTREAM_NOTICE.search(data, 0, 1000) is not None
     table = _TABLE.search(data)
     if table is None:
@@ -69,13 +69,7 @@ def is_upstream_header(path: str, data: bytes, history: History) -> bool:
     version = _HEADER_VERSION.search(data)
     if version is None or not (has_notice or os.path.basename(path).lower() == MAIN_HEADER):
         return False
-    older = [each for each in history.releases if each.api_version <= int(version[1])]
-    least = min(
-        (
-            each.abi.slot_count(MAIN_TABLE)
-            for each in older
-            if each.api_version == older[-1].api_version
-        ),
-        default=0,
-    )
+    # A copy from between two releases has only some of what its version came to have.
+    older = [each.abi for each in history.releases if each.api_version < int(version[1])]
+    least = (older[-1] if older else history.releases[0].abi).slot_count(MAIN_TABLE)
     return len(_MEMBER.findall(table[1])) >= least

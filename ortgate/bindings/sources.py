@@ -9,7 +9,7 @@ from ortgate.bindings.enum_names import EnumVocabulary
 from ortgate.bindings.facts import Call, Facts
 from ortgate.bindings.languages import reader_for
 from ortgate.bindings.names import Vocabulary
-from ortgate.bindings.pins import Binding, MirrorPin, Pin, SignaturePin, SlotPin, VersionPin
+from ortgate.bindings.pins import Binding, MirrorPin, Pin, SignaturePin, SlotPin, StructPin, VersionPin
 from ortgate.bindings.shapes import Reading
 from ortgate.bindings.shapes.call_sites import site_pins
 from ortgate.bindings.shapes.enums import enum_pins, exact_enumerator
@@ -133,6 +133,8 @@ class Sources:
             found = [*own.pins, *enum_pins(rest, reading, is_near)]
             found += [pin for _, pin in tied[reading.path]]
             members = {*own.holders.values(), *own.sites.values()}
+            structs = [pin for pin in own.pins if isinstance(pin, StructPin)]
+            members |= {(pin.name, field.name) for pin in structs for field in pin.fields}
             found += named_signatures(
                 reading,
                 members or (anywhere if is_near and reading.mentions_ort else set()),

@@ -85,7 +85,9 @@ class Symbols:
             for each in self._constants.get(name, ())
             if each.place is not place and (each.kind != "local" or each.place.path == place.path)
         ]
-        return _nearest(visible, place.path, scope)
+        nearest = _nearest(visible, place.path, scope)
+        # What a function assigns later does not hide a declared default.
+        return [each for each in nearest if each.kind != "local"] or nearest
 
     def literal_place(self, constant: Constant) -> Place:
         """The constant's place, with the scale of a product worked out."""

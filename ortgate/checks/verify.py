@@ -124,7 +124,11 @@ def _verify_build(
         for name in finding.releases or names(scope.releases)
     }
     safe = [name for name in names(scope.releases) if name not in unsafe]
-    listed = [(*kind, pin) for pin in pins if (kind := _kind_and_subject(pin, scope))]
+    listed = [
+        ("unchecked" if isinstance(pin, SignaturePin) and is_placeholder(pin, scope) else kind[0], kind[1], pin)
+        for pin in pins
+        if (kind := kind_and_subject(pin))
+    ]
     seen = {(kind, subject) for kind, subject, _ in listed}
     return Verdict(
         binding, scope, findings, seen, needs, [] if scope.is_past_releases else safe, listed
@@ -164,7 +168,8 @@ def _check_pins(pins: list[Pin], scope: Scope, is_portable: bool) -> Iterator[Fi
     yield from _stand_in_notes(pins, scope)
 
 
-def _kind_and_subject(pin: Pin, scope: Scope) -> tuple[str, str] | None:
+def kind_and_subject(pin: Pin) -> tuple[str, str] | None:
+    """None for a pin that only says more about others."""
     match pin:
         case SlotPin():
             return "slots", f"{pin.table}.{pin.name}"
@@ -173,9 +178,7 @@ def _kind_and_subject(pin: Pin, scope: Scope) -> tuple[str, str] | None:
         case StructPin():
             return "structs", pin.name
         case SignaturePin():
-            is_whole = UNKNOWN_TYPE not in (pin.result, *pin.parameters) and not is_placeholder(
-                pin, scope
-            )
+            is_whole = UNKNOWN_TYPE not in (pin.result, *pin.parameters)
             return "signatures" if is_whole else "unchecked", f"{pin.table}.{pin.name}"
         case UnresolvedPin() | UnreadPin():
             return "unchecked", pin.name

@@ -97,7 +97,7 @@ class Pins:
             )
 
     def _unchecked(self, findings: list[Finding], reason: str | None) -> Report:
-        total = sum(len({*map(kind_and_subject, binding.pins)}) for binding in self.bindings)
+        total = sum(len({*map(kind_and_subject, each.pins)} - {None}) for each in self.bindings)
         pins = count(total, "pin")
         if reason:
             message = f"{pins} could not be compared with a record: {reason}"

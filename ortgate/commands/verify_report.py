@@ -78,7 +78,12 @@ def _merge_targets(by_binding: dict[str, list[Verdict]]) -> Iterator[Finding]:
     for verdicts in by_binding.values():
         for verdict in verdicts:
             for each in verdict.findings:
-                cause: tuple[object, ...] = (each.place and each.place[:4], each.rule, each.severity, each.subject)
+                cause: tuple[object, ...] = (
+                    each.place and each.place[:4],
+                    each.rule,
+                    each.severity,
+                    each.subject,
+                )
                 found.setdefault(cause, {}).setdefault(verdict.scope.target.name, each)
                 checked_on[cause] = len({other.scope.target for other in verdicts})
     merged = []

@@ -81,7 +81,7 @@ class LanguageReader(Reader):
     def visit_property_declaration(self, node: Node, context: Context) -> Context | None:
         value = node.child_by_field_name("value")
         if value and value.type == "arrow_expression_clause":
-            value = value.named_children[-1]
+            value = next(reversed(value.named_children), None)
         return self.bind(self.name_of(node), [value], context) if value else context
 
     def visit_cast_expression(self, node: Node, context: Context) -> Context:

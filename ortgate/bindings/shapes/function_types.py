@@ -71,12 +71,14 @@ def named_signatures(
     reading: Reading, pinned: set[Member], tied: set[str]
 ) -> Iterator[SignaturePin]:
     """Types that no call ties to a member, but that are named after a pinned one."""
+    fields = [member for member in pinned if member[0] not in reading.names.history.tables]
     for alias in reading.facts.aliases:
         if alias.name in tied or isinstance(alias.meaning, str):
             continue
         name = alias.scope if alias.name in ("$DESC", "DESC") else alias.name
         members = reading.names.members_named(name, CALLER_WORDS).items()
         owners = [each for each in members if each in pinned or each[0] == ENTRY_TABLE]
+        owners = owners or [each for each in fields if each[1] == name]
         signature = reading.symbols.type(alias.meaning, reading.path)
         if pinned and len(owners) == 1 and isinstance(signature, Signature):
             yield signature_pin(*owners[0], signature, alias.place)

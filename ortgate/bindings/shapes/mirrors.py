@@ -20,7 +20,20 @@ from ortgate.bindings.shapes import Reading
 from ortgate.bindings.shapes.function_types import signature_pin
 from ortgate.bindings.shapes.records import Layout, Placed, is_placeholder, layout_of
 
-_AFFIXES = FILLER_WORDS | {"fn", "func", "ptr", "pfn", "p", "m", "f", "unused", "pad", "reserved", "skip", "placeholder"}
+_AFFIXES = FILLER_WORDS | {
+    "fn",
+    "func",
+    "ptr",
+    "pfn",
+    "p",
+    "m",
+    "f",
+    "unused",
+    "pad",
+    "reserved",
+    "skip",
+    "placeholder",
+}
 _TITLE_WORDS = FILLER_WORDS | {"struct", "table", "vtable", "t", "raw", "native", "layout", "ffi"}
 _NEAR_MISS = 0.6
 
@@ -102,7 +115,11 @@ def _by_offset(
 def _is_mirror(record: Record, entries: list[MirrorEntry], table: str, reading: Reading) -> bool:
     """Tell a mirror from a struct that holds some functions, each looked up by its slot."""
     slots = reading.names.history.slots(table)
-    named = [(entry.slot, slots[entry.member]) for entry in entries if entry.member and entry.member in slots]
+    named = [
+        (entry.slot, slots[entry.member])
+        for entry in entries
+        if entry.member and entry.member in slots
+    ]
     spelled = [entry.spelled for entry in entries if entry.spelled]
     is_titled = _is_titled(record, table)
     if not named or (2 * len(named) < len(spelled) and not is_titled):

@@ -12,6 +12,7 @@ from ortgate.bindings.pins import (
     SignaturePin,
     SlotPin,
     StructPin,
+    UnreadPin,
     UnresolvedPin,
 )
 from ortgate.checks.diff.change import Change, listed
@@ -68,7 +69,7 @@ class Reliance:
                 self._old, table, slot
             ):
                 yield Use("slots", table, name, pin.place)
-            case _:
+            case UnresolvedPin() | UnreadPin():
                 yield Use("unchecked", "", pin.name, pin.place)
 
     def _enum_uses(self, pin: EnumPin) -> Iterator[Use]:
