@@ -61,7 +61,7 @@ def is_pin_file(data: bytes) -> bool:
 
 
 def is_upstream_header(path: str, data: bytes, history: History) -> bool:
-    """A copy that lacks members of the version before its own has been trimmed, and is a binding."""
+    """A copy that lacks members of an earlier version has been trimmed, and is a binding."""
     has_notice = _UPSTREAM_NOTICE.search(data, 0, 1000) is not None
     table = _TABLE.search(data)
     if table is None:

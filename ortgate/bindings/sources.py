@@ -9,7 +9,15 @@ from ortgate.bindings.enum_names import EnumVocabulary
 from ortgate.bindings.facts import Call, Facts
 from ortgate.bindings.languages import reader_for
 from ortgate.bindings.names import Vocabulary
-from ortgate.bindings.pins import Binding, MirrorPin, Pin, SignaturePin, SlotPin, StructPin, VersionPin
+from ortgate.bindings.pins import (
+    Binding,
+    MirrorPin,
+    Pin,
+    SignaturePin,
+    SlotPin,
+    StructPin,
+    VersionPin,
+)
 from ortgate.bindings.shapes import Reading
 from ortgate.bindings.shapes.call_sites import site_pins
 from ortgate.bindings.shapes.enums import enum_pins, exact_enumerator

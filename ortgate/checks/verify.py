@@ -125,7 +125,13 @@ def _verify_build(
     }
     safe = [name for name in names(scope.releases) if name not in unsafe]
     listed = [
-        ("unchecked" if isinstance(pin, SignaturePin) and is_placeholder(pin, scope) else kind[0], kind[1], pin)
+        (
+            "unchecked"
+            if isinstance(pin, SignaturePin) and is_placeholder(pin, scope)
+            else kind[0],
+            kind[1],
+            pin,
+        )
         for pin in pins
         if (kind := kind_and_subject(pin))
     ]
