@@ -1,0 +1,1 @@
+"""JNI: Java classes, native glue, and the check between them."""

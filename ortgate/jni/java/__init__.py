@@ -1,0 +1,1 @@
+"""What the Java side declares: sources, class files and the JDK."""

@@ -1,0 +1,143 @@
+"""Finding the classes that Java source declares. A file is parsed only once it is needed."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import tree_sitter_java
+from tree_sitter import Node
+
+from ortgate.bindings.syntax import Source
+from ortgate.errors import CannotCheck
+from ortgate.files import read_bytes, refuse_utf16
+from ortgate.jni.java.model import package_of
+
+_KINDS = ("class", "interface", "enum", "record", "annotation_type")
+_TYPE_DECLARATIONS = tuple(f"{kind}_declaration" for kind in _KINDS)
+_CODE = ("block", "constructor_body")
+
+_PACKAGE = re.compile(r"(?:\s+|//.*|/\*(?s:.*?)\*/|@file:.*)*+package\s+([\w$.`\t ]+)")
+_TYPE_NAME = re.compile(r"(?:class|interface|enum|record)\s+([\w$]+)")
+_NATIVE = re.compile(rb"native(?<!\wnative)\s[^;=]{1,400}?\(")
+_LETTER_ESCAPE = re.compile(
+    rb"\\u+(?!00[0-7])((?:[0-9a-fA-F]{4})(?:\\u[dD][c-fC-F][0-9a-fA-F]{2})?)"
+)
+
+
+class File(NamedTuple):
+    source: Source
+    package: str
+    imports: dict[str, list[str]]
+    """By simple name, the parts of the imported name."""
+    wildcards: list[list[str]]
+    is_complete: bool
+
+
+class Declaration(NamedTuple):
+    name: str
+    node: Node
+    file: File
+    outer: "Declaration | None"
+
+    def body(self) -> Iterator[Node]:
+        body = self.node.child_by_field_name("body")
+        for child in body.named_children if body else ():
+            yield from child.named_children if child.type == "enum_body_declarations" else [child]
+
+
+def _unescaped(data: bytes) -> bytes:
+    """Java allows a Unicode escape in a name, and the grammar does not."""
+
+    def letter(match: re.Match[bytes]) -> bytes:
+        text = bytes.fromhex(match[1].replace(b"\\u", b"").decode()).decode("utf-16-be", "replace")
+        return text.encode() if text.isalnum() else match[0]
+
+    return _LETTER_ESCAPE.sub(letter, data)
+
+
+def package_in(path: str, data: bytes) -> str:
+    """Return the package of a Java, Kotlin, Scala or Groovy file."""
+    refuse_utf16(path, data)
+    match = _PACKAGE.match(data.decode("utf-8-sig", "replace"))
+    return re.sub(r"[`\s]", "", match[1]).replace(".", "/") if match else ""
+
+
+class Sources:
+    def __init__(self) -> None:
+        self.with_natives: list[str] = []
+        self._packages: dict[str, str] = {}
+        self._candidates: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._parsed: dict[str, list[Declaration]] = {}
+
+    def add(self, path: str) -> str:
+        """Index a file, and return its package."""
+        data = _unescaped(read_bytes(path))
+        package = self._packages[path] = package_in(path, data)
+        stem = os.path.splitext(os.path.basename(path))[0]
+        for name in {stem, *_TYPE_NAME.findall(data.decode(errors="replace"))}:
+            self._candidates[package, name.partition("$")[0]].append(path)
+        if _NATIVE.search(data):
+            self.with_natives.append(path)
+        return package
+
+    def named(self, name: str) -> list[Declaration]:
+        outermost = name.rpartition("/")[2].partition("$")[0]
+        paths = self._candidates.get((package_of(name), outermost), ())
+        return [each for path in paths for each in self.declared_in(path) if each.name == name]
+
+    def everything(self) -> Iterator[Declaration]:
+        for path in self._packages:
+            yield from self.declared_in(path)
+
+    def declared_in(self, path: str) -> list[Declaration]:
+        if path not in self._parsed:
+            file = self._parse(path)
+            prefix = file.package and f"{file.package}/"
+            found = _declarations(iter(file.source.root.named_children), prefix, file, None)
+            self._parsed[path] = list(found)
+        return self._parsed[path]
+
+    def _parse(self, path: str) -> File:
+        source = Source(path, _unescaped(read_bytes(path)), tree_sitter_java.language())
+        names = [
+            re.findall(r"[\w$]+|\*", source.text(node))[1:]
+            for node in source.root.named_children
+            if node.type == "import_declaration"
+        ]
+        names = [parts for each in names if (parts := each[each[:1] == ["static"] :])]
+        error = _error_outside_code(source.root)
+        if error and path in self.with_natives:
+            line = source.place(error).line
+            raise CannotCheck(f"{path}:{line}: cannot parse this Java; correct it, or give the jar")
+        return File(
+            source,
+            self._packages[path],
+            {parts[-1]: parts for parts in names},
+            [parts[:-1] for parts in names if parts[-1] == "*"],
+            is_complete=not error and all(parts[0] != "lombok" for parts in names),
+        )
+
+
+def _declarations(
+    nodes: Iterator[Node], prefix: str, file: File, outer: Declaration | None
+) -> Iterator[Declaration]:
+    for node in nodes:
+        if node.type in _TYPE_DECLARATIONS:
+            found = Declaration(prefix + file.source.field(node, "name"), node, file, outer)
+            yield found
+            yield from _declarations(found.body(), f"{found.name}$", file, found)
+
+
+def _error_outside_code(root: Node) -> Node | None:
+    pending = [root] if root.has_error else []
+    while pending:
+        node = pending.pop()
+        if node.is_error or node.is_missing:
+            return node
+        for child in node.children:
+            is_closed_code = child.type in _CODE and not child.children[-1].is_missing
+            if child.has_error and not is_closed_code:
+                pending.append(child)
+    return None

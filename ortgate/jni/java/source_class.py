@@ -1,0 +1,123 @@
+"""The class that javac would make of a declaration, with the members that it adds."""
+
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from ortgate.jni.descriptors import OBJECT, class_of
+from ortgate.jni.java.declarations import Declaration
+from ortgate.jni.java.model import CONSTRUCTOR, JavaClass, Member
+from ortgate.jni.java.type_names import Classes, Scope, children
+
+_STRING = "Ljava/lang/String;"
+_INTERFACES = ("interface_declaration", "annotation_type_declaration")
+_METHODS = ("method_declaration", "annotation_type_element_declaration")
+_IMPLIED_PARENTS = {
+    "enum_declaration": ("java/lang/Enum",),
+    "record_declaration": ("java/lang/Record",),
+    "annotation_type_declaration": (OBJECT, "java/lang/annotation/Annotation"),
+}
+
+
+def parents(classes: Classes, declared: Declaration) -> tuple[str, ...]:
+    node, scope = declared.node, Scope(classes, declared)
+    extended = children(node.child_by_field_name("superclass"))
+    clauses = children(node, "super_interfaces", "extends_interfaces")
+    interfaces = [
+        each for clause in clauses for types in children(clause) for each in children(types)
+    ]
+    implied = () if extended else _IMPLIED_PARENTS.get(node.type, (OBJECT,))
+    named = (class_of(scope.descriptor(each)) for each in (*extended, *interfaces))
+    return (*implied, *named)
+
+
+def compile_class(classes: Classes, declared: Declaration) -> JavaClass:
+    modifiers = _modifiers(declared.node)
+    is_interface = declared.node.type in _INTERFACES
+    written = [member for node in declared.body() for member in _members(classes, declared, node)]
+    return JavaClass(
+        declared.name,
+        parents(classes, declared),
+        (*written, *_implied_members(classes, declared, written)),
+        is_interface=is_interface,
+        is_abstract=is_interface or "abstract" in modifiers,
+        is_final="final" in modifiers or declared.node.type == "record_declaration",
+        is_source=True,
+        is_complete=declared.file.is_complete,
+    )
+
+
+def natives(classes: Classes, declared: Declaration) -> Iterator[Member]:
+    for node in declared.body():
+        if node.type in _METHODS and "native" in _modifiers(node):
+            yield from _members(classes, declared, node)
+
+
+def _modifiers(node: Node) -> list[str]:
+    return [each.type for found in children(node, "modifiers") for each in found.children]
+
+
+def _members(classes: Classes, declared: Declaration, node: Node) -> Iterator[Member]:
+    source, owner = declared.file.source, declared.name
+    scope = Scope(classes, declared, node)
+    modifiers = _modifiers(node)
+    if node.type in ("field_declaration", "constant_declaration"):
+        is_static = "static" in modifiers or node.type == "constant_declaration"
+        element = scope.descriptor(node.child_by_field_name("type"))
+        for each in children(node, "variable_declarator"):
+            yield Member(
+                owner, source.field(each, "name"), scope.dimensions(each) + element, is_static
+            )
+    elif node.type == "enum_constant":
+        yield Member(owner, source.field(node, "name"), f"L{owner};", True)
+    elif node.type == "constructor_declaration":
+        yield _constructor(declared, _parameters(scope, node))
+    elif node.type in _METHODS and (name := node.child_by_field_name("name")):
+        descriptor = f"({''.join(_parameters(scope, node))}){_type(scope, node)}"
+        method = Member(owner, source.text(name), descriptor, "static" in modifiers)
+        if "native" in modifiers:
+            is_critical = "CriticalNative" in source.text(node)
+            method = method._replace(native_at=source.place(name), may_be_critical=is_critical)
+        yield method
+
+
+def _type(scope: Scope, node: Node) -> str:
+    if node.type == "spread_parameter":
+        return "[" + scope.descriptor(next(n for n in children(node) if n.type != "modifiers"))
+    return scope.dimensions(node) + scope.descriptor(node.child_by_field_name("type"))
+
+
+def _parameter_nodes(node: Node) -> list[Node]:
+    return children(node.child_by_field_name("parameters"), "formal_parameter", "spread_parameter")
+
+
+def _parameters(scope: Scope, node: Node) -> list[str]:
+    return [_type(scope, each) for each in _parameter_nodes(node)]
+
+
+def _constructor(declared: Declaration, parameters: list[str]) -> Member:
+    node, outer = declared.node, declared.outer
+    hidden = f"{_STRING}I" if node.type == "enum_declaration" else ""
+    can_be_inner = node.type == "class_declaration" and "static" not in _modifiers(node)
+    if can_be_inner and outer and outer.node.type not in _INTERFACES:
+        hidden = f"L{outer.name};"
+    return Member(declared.name, CONSTRUCTOR, f"({hidden}{''.join(parameters)})V", False)
+
+
+def _implied_members(
+    classes: Classes, declared: Declaration, written: list[Member]
+) -> Iterator[Member]:
+    node, owner = declared.node, declared.name
+    if node.type == "record_declaration":
+        types = _parameters(Scope(classes, declared), node)
+        yield _constructor(declared, types)
+        for component, descriptor in zip(_parameter_nodes(node), types, strict=True):
+            named = [component, *children(component, "variable_declarator")][-1]
+            name = declared.file.source.field(named, "name")
+            yield Member(owner, name, descriptor, False)
+            yield Member(owner, name, f"(){descriptor}", False)
+    elif node.type not in _INTERFACES and all(each.name != CONSTRUCTOR for each in written):
+        yield _constructor(declared, [])
+    if node.type == "enum_declaration":
+        yield Member(owner, "values", f"()[L{owner};", True)
+        yield Member(owner, "valueOf", f"({_STRING})L{owner};", True)
