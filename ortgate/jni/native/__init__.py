@@ -1,0 +1,1 @@
+"""What the native side defines and looks up: C and C++ sources, and built libraries."""

@@ -1,0 +1,358 @@
+"""The value of a C or C++ expression, and what evaluating it looks up."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from tree_sitter import Node
+
+from ortgate.jni.native import jni_calls
+from ortgate.jni.native.conditions import integer
+from ortgate.jni.native.fragment import Fragment
+from ortgate.jni.native.memory import Memory
+from ortgate.jni.native.outline import Function, Symbol, Variable
+from ortgate.jni.native.program import Program
+from ortgate.jni.native.tokens import WORD, string_value
+from ortgate.jni.native.values import (
+    NULL,
+    UNKNOWN,
+    Event,
+    Items,
+    Reference,
+    Registration,
+    Slot,
+    Text,
+    Value,
+    either,
+    entries,
+    has,
+    is_all,
+    one,
+    only_text,
+    those,
+)
+
+_NAMES = ("identifier", "qualified_identifier", "template_function")
+_NULLS = ("NULL", "nullptr", "0")
+_CONVERSIONS = ("jclass", "jobject", "string", "string_view", "move")
+_UNWRAPPING = ("c_str", "data", "get", "release")
+_HARMLESS = ("size", "length", "empty")
+_WRITES_TEXT = re.compile(r"\w*(?:printf|cpy|cat|move|replace)(?:_s)?")
+_CLEARS = re.compile(rb"(?:(?!FindClass|Get\w+ID|Call\w+Method)(?s:.))*?ExceptionClear")
+_GIVES_UP = re.compile(rb"[tT]hrow|ExceptionDescribe|FatalError|abort|JNI_ERR")
+_ROW_FIELDS = ("name", "signature", "fnPtr")
+_MAX_TEXT_LENGTH = 1 << 16
+
+
+class Context(Protocol):
+    """What all the calls of one pass share."""
+
+    program: Program
+    memory: Memory
+    events: dict[Event, None]
+    tables: dict[Items, None]
+
+    def initial_value(self, variable: Variable) -> Value: ...
+
+    def default(self, function: Function, index: int) -> Value | None: ...
+
+    def is_worth_calling(self, function: Function) -> bool: ...
+
+    def call(self, function: Function, arguments: Sequence[Value]) -> Value: ...
+
+
+class Evaluator:
+    """Evaluates a node with the method named `_` and its type, or else just visits its children."""
+
+    def __init__(self, context: Context, symbol: Symbol, code: Fragment) -> None:
+        self.context = context
+        self.symbol = symbol
+        self.code = code
+        self.locals: dict[str, Slot] = {}
+        self.values: dict[Slot, Value] = {}
+        """Locals, and those globals and fields that this call has assigned."""
+
+    def value(self, node: Node | None) -> Value:
+        if node is None:
+            return UNKNOWN
+        method: Callable[[Node], Value | None] | None = getattr(self, f"_{node.type}", None)
+        if method:
+            result = method(node)
+            return UNKNOWN if result is None else result
+        for child in node.named_children:
+            self.value(child)
+        return UNKNOWN
+
+    def field(self, node: Node, name: str) -> Value:
+        return self.value(node.child_by_field_name(name))
+
+    def _name(self, node: Node) -> tuple[str, str]:
+        """Return the last qualifier, and the name."""
+        text = self.code.text(node)
+        while (shorter := re.sub(r"<[^<>]*>", "", text)) != text:
+            text = shorter
+        *_, qualifier, name = ["", "", *WORD.findall(text)]
+        return qualifier, name
+
+    def _variables(self, node: Node) -> list[Variable]:
+        qualifier, name = self._name(node)
+        program = self.context.program
+        return program.visible(program.variables.get(name, ()), qualifier, self.symbol)
+
+    def slot(self, node: Node | None) -> Slot | None:
+        """Return where an expression is stored. All the elements of an array share a slot."""
+        if node is None:
+            return None
+        inner = node.child_by_field_name("argument")
+        if node.type in _NAMES:
+            if local := self.locals.get(self.code.text(node)):
+                return local
+            homes = {
+                (each.symbol.scope, each.symbol.is_static and each.symbol.line.place.path)
+                for each in self._variables(node)
+            }
+            return Slot(self._name(node)[1], homes.pop() if len(homes) == 1 else None)
+        if node.type == "field_expression":
+            is_direct = self.code.field(node, "operator") == "."
+            holder = self.slot(inner) if is_direct else None
+            is_shared = holder is not None and isinstance(holder.holder, tuple)
+            return Slot(self.code.field(node, "field"), holder if is_shared else None)
+        if node.type == "pointer_expression":
+            targets = those(self.value(inner), Slot)
+            return targets[0] if len(targets) == 1 else None
+        if node.type == "parenthesized_expression":
+            return self.slot(node.named_children[0])
+        return self.slot(inner) if node.type == "subscript_expression" else None
+
+    def read(self, slot: Slot) -> Value:
+        frame = slot.holder if isinstance(slot.holder, Evaluator) else self
+        return frame.values[slot] if slot in frame.values else self.context.memory.read(slot)
+
+    def write(self, slot: Slot | None, value: Value) -> None:
+        if slot is None:
+            return
+        if not isinstance(slot.holder, Evaluator):
+            self.context.memory.write(
+                slot, frozenset(None if isinstance(a, Slot) else a for a in value)
+            )
+        if isinstance(slot.holder, Evaluator) and slot.holder is not self:
+            # The callee's branches are not joined in the caller's frame.
+            slot.holder.values[slot] = either(slot.holder.values.get(slot, NULL), value)
+        elif slot.holder is not None:
+            self.values[slot] = value
+
+    def _identifier(self, node: Node) -> Value:
+        text = self.code.text(node)
+        if text in _NULLS:
+            return NULL
+        if text in self.locals:
+            return self.read(self.locals[text])
+        variables = self._variables(node)
+        if not variables and (functions := self._functions(node)):
+            return frozenset(functions)
+        slot = self.slot(node)
+        if not variables or slot is None:
+            return (slot and self.read(slot)) or UNKNOWN
+        if slot in self.values:
+            return self.values[slot]
+        if slot.holder is None and any(each.initializer for each in variables):
+            return UNKNOWN
+        return either(self.read(slot), *map(self.context.initial_value, variables))
+
+    _qualified_identifier = _template_function = _identifier
+
+    def _functions(self, node: Node) -> list[Function]:
+        qualifier, name = self._name(node)
+        program = self.context.program
+        return program.visible(program.functions.get(name, ()), qualifier, self.symbol)
+
+    def _null(self, node: Node) -> Value:
+        return NULL
+
+    def _number_literal(self, node: Node) -> Value:
+        number = integer(self.code.text(node))
+        return NULL if number == 0 else one(number)
+
+    def _string_literal(self, node: Node) -> Value:
+        return one(Text(string_value(self.code.text(node)), self.code.line(node)))
+
+    def _concatenated_string(self, node: Node) -> Value:
+        if any(child.type != "string_literal" for child in node.named_children):
+            return UNKNOWN
+        pieces = (string_value(self.code.text(child)) for child in node.named_children)
+        return one(Text("".join(pieces), self.code.line(node)))
+
+    def _parenthesized_expression(self, node: Node) -> Value:
+        return [UNKNOWN, *map(self.value, node.named_children)][-1]
+
+    _comma_expression = _parenthesized_expression
+
+    def _cast_expression(self, node: Node) -> Value:
+        return self.field(node, "value")
+
+    _compound_literal_expression = _initializer_pair = _cast_expression
+
+    def _conditional_expression(self, node: Node) -> Value:
+        self.field(node, "condition")
+        return either(self.field(node, "consequence"), self.field(node, "alternative"))
+
+    def _binary_expression(self, node: Node) -> Value:
+        left, right = self.field(node, "left"), self.field(node, "right")
+        start, end = only_text(left), only_text(right)
+        if start is None or end is None or self.code.field(node, "operator") != "+":
+            return UNKNOWN
+        is_short = len(start + end) < _MAX_TEXT_LENGTH
+        return one(Text(start + end, self.code.line(node))) if is_short else UNKNOWN
+
+    def _update_expression(self, node: Node) -> None:
+        self.write(self.slot(node.child_by_field_name("argument")), UNKNOWN)
+
+    def _assignment_expression(self, node: Node) -> Value:
+        value, target = self.field(node, "right"), node.child_by_field_name("left")
+        if self.code.field(node, "operator") != "=":
+            value = UNKNOWN
+        slot = self.slot(target)
+        if slot and "[" in self.code.text(target):
+            kept = frozenset(a for a in self.read(slot) if not isinstance(a, Text | Items))
+            self.write(slot, either(kept, value, UNKNOWN if kept != self.read(slot) else NULL))
+        else:
+            self.write(slot, value)
+        return value
+
+    def _pointer_expression(self, node: Node) -> Value:
+        inner = node.child_by_field_name("argument")
+        value = self.value(inner)
+        if self.code.field(node, "operator") == "*":
+            return either(*(self.read(a) if isinstance(a, Slot) else UNKNOWN for a in value))
+        return value if is_all(value, Function) or is_all(value, Items) else one(self.slot(inner))
+
+    def _field_expression(self, node: Node) -> Value:
+        self.field(node, "argument")
+        slot = self.slot(node)
+        return self.read(slot) if slot else UNKNOWN
+
+    def _subscript_expression(self, node: Node) -> Value:
+        indexes = [self.value(child) for child in node.named_children[1:]]
+        spelled = self.code.text(node).rpartition("[")[2].strip(" ]")
+        index = integer(spelled) if indexes else None
+        chosen = slice(None) if index is None else slice(index, index + 1)
+        return either(
+            *(
+                either(*atom.items[chosen]) if isinstance(atom, Items) else one(atom)
+                for atom in self.field(node, "argument")
+                if not isinstance(atom, Text)
+            )
+        )
+
+    def _initializer_list(self, node: Node) -> Value:
+        children = node.named_children
+        labels = [self.code.field(child, "designator").strip(". ") for child in children]
+        if sorted(labels) == sorted(_ROW_FIELDS):
+            children = [children[labels.index(label)] for label in _ROW_FIELDS]
+        values = tuple(map(self.value, children))
+        for value in values:
+            self._escape(value)
+        return one(Items(values, self.code.line(node)))
+
+    def _escape(self, value: Value) -> None:
+        """An address went where we cannot follow, so anything may be stored there."""
+        for slot in those(value, Slot):
+            self.write(slot, UNKNOWN)
+
+    def _call_expression(self, node: Node) -> Value:
+        callee, listed = node.child_by_field_name("function"), node.child_by_field_name("arguments")
+        if callee is None or listed is None:
+            return UNKNOWN
+        nodes = listed.named_children
+        arguments = [self.value(each) for each in nodes]
+        if listed.has_error:
+            return UNKNOWN
+        if callee.type == "field_expression":
+            return self._member_call(callee, node, arguments)
+        name = self._name(callee)[1]
+        is_cast = callee.type == "parenthesized_expression" and "*" not in self.code.text(callee)
+        if len(arguments) == 1 and (is_cast or name.endswith("_cast") or name in _CONVERSIONS):
+            return arguments[0]
+        if callee.type in _NAMES and name not in self.locals:
+            if _WRITES_TEXT.fullmatch(name) and nodes and has(arguments[0], Text):
+                self.write(self.slot(nodes[0]), UNKNOWN)
+            return self._function_call(self._functions(callee), name, node, arguments)
+        self.value(callee)
+        return self._function_call([], name, node, arguments)
+
+    def _member_call(self, callee: Node, node: Node, arguments: list[Value]) -> Value:
+        name, receiver = self.code.field(callee, "field"), self.code.field(callee, "argument")
+        target = self.field(callee, "argument")
+        methods = [f for f in self.context.program.functions.get(name, ()) if f.symbol.scope]
+        if jni_calls.is_followed(name) and (not methods or re.search("(?i)env|jni", receiver)):
+            is_arrow = self.code.field(callee, "operator") == "->"
+            takes_env = is_arrow and re.search(r"\( \* [^()]*\)$|functions$", receiver)
+            arguments = arguments[1:] if self.symbol.unit.is_c or takes_env else arguments
+            return self._jni_call(name, callee.named_children[-1], node, arguments)
+        slot = self.slot(callee.child_by_field_name("argument"))
+        if name in _UNWRAPPING and not arguments:
+            return target
+        if name == "reset":
+            self.write(slot, arguments[-1] if arguments else NULL)
+        elif name not in _HARMLESS and has(target, Text | Items):
+            self.write(slot, UNKNOWN)
+        return self._function_call(methods, name, node, arguments)
+
+    def _jni_call(self, name: str, at: Node, node: Node, arguments: list[Value]) -> Value:
+        after = self.code.following(node, 400)
+        is_probe = bool(_CLEARS.match(after[:250])) and not _GIVES_UP.search(after)
+        result, event = jni_calls.call(name, arguments, self.code.line(at), is_probe)
+        if event:
+            self.context.events[event] = None
+        return result
+
+    def _function_call(
+        self, candidates: Sequence[Function], name: str, node: Node, arguments: list[Value]
+    ) -> Value:
+        fitting = [each for each in candidates if self._takes(each, len(arguments))]
+        shapes = {(f.symbol.scope, *(each.type for each in f.parameters)) for f in fitting}
+        if len(shapes) == 1 and all(map(self.context.is_worth_calling, fitting)):
+            passed = self._with_references(fitting[0], node, arguments)
+            return either(*(self.context.call(function, passed) for function in fitting))
+        for value in arguments:
+            self._escape(value)
+        if not candidates:
+            self._guess_registration(name, node, arguments)
+        return UNKNOWN
+
+    def _takes(self, function: Function, count: int) -> bool:
+        parameters = function.parameters
+        if count >= len(parameters):
+            return count == len(parameters) or any("..." in each.type for each in parameters)
+        return "..." in parameters[count].type or self.context.default(function, count) is not None
+
+    def _with_references(
+        self, function: Function, node: Node, arguments: list[Value]
+    ) -> list[Value]:
+        nodes = node.named_children[-1].named_children
+        passed = list(arguments)
+        for index, (parameter, each) in enumerate(zip(function.parameters, nodes, strict=False)):
+            if "&" in parameter.type and "const" not in parameter.type:
+                passed[index] = one(self.slot(each))
+        return passed
+
+    def _guess_registration(self, name: str, node: Node, arguments: list[Value]) -> None:
+        """Follow a helper from a missing dependency, such as Android's jniRegisterNativeMethods."""
+        for index, table in enumerate(arguments):
+            if index and any(each in self.context.tables for each in those(table, Items)):
+                before = arguments[index - 1]
+                owner = before if those(before, Reference) else jni_calls.class_named(before)
+                is_named = all("/" in each.text for each in those(before, Text))
+                owner = owner if is_named and "egister" in name else UNKNOWN
+                self.context.events[Registration(self.code.line(node), owner, table, UNKNOWN)] = (
+                    None
+                )
+
+    def note_tables(self, value: Value, variable: str) -> Value:
+        named = frozenset(
+            a._replace(variable=variable) if isinstance(a, Items) else a for a in value
+        )
+        for table in those(named, Items):
+            if any((only_text(row.descriptor) or "").startswith("(") for row in entries(table)):
+                self.context.tables[table] = None
+        return named

@@ -1,0 +1,93 @@
+"""The functions of JNIEnv that take names or IDs, and what each gives back."""
+
+import re
+from collections.abc import Sequence
+
+from ortgate.jni import descriptors
+from ortgate.jni.native.tokens import Line
+from ortgate.jni.native.values import (
+    UNKNOWN,
+    Access,
+    Atom,
+    ClassLookup,
+    Event,
+    MemberId,
+    MemberLookup,
+    Reference,
+    Registration,
+    Text,
+    Unfollowed,
+    Value,
+    either,
+    instance_of,
+    one,
+    only_text,
+)
+
+_TYPES = "Object|Boolean|Byte|Char|Short|Int|Long|Float|Double|Void"
+ACCESSOR = re.compile(
+    rf"(?:Get|Set|Call)(?P<mode>Static|Nonvirtual)?(?P<type>{_TYPES})(?:Field|Method[AV]?)"
+    r"|NewObject[AV]?"
+)
+CHECKED = re.compile(
+    rf"FindClass|Get(?:Static)?(?:Field|Method)ID|RegisterNatives|{ACCESSOR.pattern}"
+)
+COPIES = ("NewGlobalRef", "NewLocalRef", "NewWeakGlobalRef", "PopLocalFrame")
+
+
+def is_followed(function: str) -> bool:
+    return function in (*COPIES, "GetObjectClass", "GetObjectArrayElement") or bool(
+        CHECKED.fullmatch(function)
+    )
+
+
+def call(
+    function: str, arguments: Sequence[Value], line: Line, is_probe: bool
+) -> tuple[Value, Event | None]:
+    """The arguments are those after the JNIEnv."""
+    match function, arguments:
+        case "FindClass", [name]:
+            return class_named(name), ClassLookup(line, name, is_probe)
+        case "GetObjectClass", [instance]:
+            return frozenset(map(_class_of, instance)), None
+        case "GetObjectArrayElement", [array, _]:
+            types = (a.class_name if isinstance(a, Reference) else "" for a in array)
+            return either(
+                *(instance_of(each[1:] if each[:1] == "[" else "") for each in types)
+            ), None
+        case "RegisterNatives", [owner, table, length]:
+            return UNKNOWN, Registration(line, owner, table, length)
+        case _, [reference] if function in COPIES:
+            return reference, None
+        case _, [owner, name, descriptor] if function.endswith("ID"):
+            text = only_text(descriptor)
+            member = MemberId(only_text(name) or "", text, "Static" in function) if text else None
+            return one(member), MemberLookup(line, function, owner, name, descriptor, is_probe)
+    position = 2 if "Nonvirtual" in function else 1
+    if ACCESSOR.fullmatch(function) and len(arguments) > position:
+        is_variadic = function.endswith(("Method", "NewObject"))
+        count = len(arguments) - position - 1 if is_variadic else None
+        access = Access(line, function, arguments[position], count)
+        return _result(function, arguments[0], access.member), access
+    return UNKNOWN, Unfollowed(line, function) if CHECKED.fullmatch(function) else None
+
+
+def class_named(name: Value) -> Value:
+    return frozenset(Reference(a.text, True, True) if isinstance(a, Text) else None for a in name)
+
+
+def _class_of(atom: Atom) -> Atom:
+    if not isinstance(atom, Reference):
+        return None
+    return (
+        Reference(descriptors.CLASS, True, True) if atom.is_class else atom._replace(is_class=True)
+    )
+
+
+def _result(function: str, target: Value, member: Value) -> Value:
+    if function.startswith("NewObject"):
+        return frozenset(
+            a._replace(is_class=False) if isinstance(a, Reference) else None for a in target
+        )
+    types = (descriptors.result(a.descriptor) if isinstance(a, MemberId) else "" for a in member)
+    return either(*map(instance_of, types))

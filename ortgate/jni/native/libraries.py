@@ -1,0 +1,88 @@
+"""What a built library exports for the JVM."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ortgate.binaries import MAX_BINARY_BYTES, read_binaries
+from ortgate.errors import CannotCheck
+from ortgate.files import read_bytes
+from ortgate.jni.java.model import Member
+from ortgate.jni.mangling import PREFIX
+
+SUFFIXES = (".so", ".dll", ".dylib", ".jnilib")
+VERSIONED = re.compile(r"\.so(?:\.\d+)+$")
+
+_STDCALL = re.compile(r"_?((?:Java|JNI)_\w+)@\d+")
+_MSVC = re.compile(r"\?(Java_\w+)@.*")
+
+
+class Library(NamedTuple):
+    path: str
+    system: str
+    architecture: str
+    exports: frozenset[str]
+    cpp_exports: dict[str, str]
+    """C++-mangled exports, by the name in the source."""
+    data: bytes
+    """Kept only if the library can call RegisterNatives before any of its methods is linked."""
+
+    def may_register(self, method: Member) -> bool:
+        """A table holds the name as a C string, which a linker may merge with another's end."""
+        name, descriptor = (f"{text}\0".encode(errors="replace") for text in method.key[1:])
+        # A descriptor with a class in it may be put together at run time.
+        if not self.data or (b";" not in descriptor and descriptor not in self.data):
+            return False
+        in_exports = sum(export.endswith(method.name) for export in self.exports)
+        # Each export's name may stand in both the dynamic and the full symbol table.
+        return b"\0" + name in self.data or self.data.count(name) > 2 * in_exports
+
+
+def read_libraries(path: str) -> Iterator[Library]:
+    """Read a library, or those in a .jar or an .aar."""
+    if not path.lower().endswith((".jar", ".aar")):
+        yield from _slices(path, read_bytes(path, MAX_BINARY_BYTES))
+        return
+    from ortgate.jni.archives import members
+
+    for name, data in members(path, SUFFIXES):
+        yield from _slices(name, data)
+
+
+def _slices(path: str, data: bytes) -> Iterator[Library]:
+    binaries = read_binaries(path, data)
+    import lief
+
+    # The command line exits without a last collection, which LIEF would report as a leak.
+    lief.disable_leak_warning()
+    for binary in binaries:
+        if binary.is_truncated or binary.kind == "object file":
+            problem = "is truncated" if binary.is_truncated else "is an object file"
+            raise CannotCheck(f"{path} {problem}; give the whole linked library")
+        names = {match[1] if (match := _STDCALL.fullmatch(n)) else n for n in binary.exports}
+        exports = frozenset(name for name in names if name.startswith(PREFIX))
+        mangled = {plain: name for name in names if (plain := _cpp_name(name))}
+        can_register = any(name.startswith("JNI_OnLoad") for name in names) or any(
+            re.search("(?i)register|init", name) for name in exports
+        )
+        yield Library(
+            path,
+            binary.system,
+            binary.architecture,
+            exports,
+            mangled,
+            data if can_register else b"",
+        )
+
+
+def _cpp_name(export: str) -> str | None:
+    """Return the name of a function, also in a namespace, from its Itanium or MSVC mangling."""
+    if match := _MSVC.fullmatch(export):
+        return match[1]
+    rest = export[2:].removeprefix("N") if export.startswith("_Z") and PREFIX in export else ""
+    while match := re.match(r"[1-9][0-9]{0,3}", rest):
+        end = match.end() + int(match[0])
+        name, rest = rest[match.end() : end], rest[end:]
+        if name.startswith(PREFIX):
+            return name
+    return None

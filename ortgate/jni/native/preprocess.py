@@ -1,0 +1,208 @@
+"""Preprocessing without the build's flags and without its dependencies.
+
+A compiler takes one branch of `#ifdef USE_CUDA`, and stops at a missing include. Here every branch
+that some build could take is kept. Outside a branch, macros are those of a build with no flags.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from ortgate.errors import CannotCheck
+from ortgate.jni.native import conditions
+from ortgate.jni.native.c_file import Branch, CFile, Code, Directive, Part, is_guard
+from ortgate.jni.native.includes import C_SUFFIXES, HEADER_SUFFIXES, Includes, is_system_header
+from ortgate.jni.native.macros import Expansion, Macro, parse_macro
+from ortgate.jni.native.tokens import NESTING, Branches, Token, lex, on_line, texts_of
+
+MAX_INCLUDES = 20_000
+
+_PREDEFINED = (
+    *("JNIEXPORT", "JNIIMPORT", "JNICALL", "__stdcall", "__cdecl", "_Nonnull", "_Nullable"),
+    *("__attribute__(x)", "__declspec(x)", "_Pragma(x)", "__unused", "__restrict"),
+)
+_PREDEFINED_IN_CPP = (
+    "__cplusplus 201703L",
+    '__BEGIN_DECLS extern "C" {',
+    "__END_DECLS }",
+    'EXTERN_C extern "C"',
+)
+
+
+class Unit(NamedTuple):
+    """A translation unit."""
+
+    path: str
+    is_c: bool
+    files: set[str]
+    missing_includes: list[str]
+    system_includes: list[str]
+
+    @property
+    def is_header(self) -> bool:
+        return self.path.lower().endswith(HEADER_SUFFIXES)
+
+
+class Preprocessed(NamedTuple):
+    unit: Unit
+    tokens: list[Token]
+    """Without the headers that an earlier unit gave with the same macros."""
+    skipped: list[Token]
+    """Branches that cannot stand beside their siblings, such as a second head of one function."""
+
+
+def preprocess(includes: Includes, files: Iterable[CFile]) -> Iterator[Preprocessed]:
+    given: set[object] = set()
+    for file in files:
+        run = _Run(includes, file, given)
+        run.read(file)
+        yield run.result
+
+
+class _Run:
+    def __init__(self, includes: Includes, file: CFile, given: set[object]) -> None:
+        is_c = file.path.lower().endswith(C_SUFFIXES)
+        self.result = Preprocessed(Unit(file.path, is_c, set(), [], []), [], [])
+        self._includes = includes
+        self._given = given
+        self._open: list[CFile] = []
+        self._reads = 0
+        definitions = _PREDEFINED + (() if is_c else _PREDEFINED_IN_CPP)
+        self._macros = {macro.name: macro for macro in map(parse_macro, definitions) if macro}
+        self._flagged_macros: dict[str, Macro] = {}
+        """Those that only a build with flags defines. Only code for such builds sees them."""
+        self._certain = {*self._macros, "__cplusplus"}
+        self._undecided = 0
+        self._undo: list[list[tuple[str, Macro | None]]] = []
+
+    def read(self, file: CFile) -> None:
+        unit = self.result.unit
+        if file in self._open or (file.is_guarded and file.path in unit.files):
+            return
+        self._reads += 1
+        if self._reads > MAX_INCLUDES:
+            raise CannotCheck(f"{unit.path} has more than {MAX_INCLUDES:,} includes; exclude it")
+        unit.files.add(file.path)
+        state = (file, unit.is_c, self._macros_used_by(file)) if file.is_guarded else object()
+        self._open.append(file)
+        self._parts(file.parts, (), None if state in self._given else self.result.tokens)
+        self._open.pop()
+        self._given.add(state)
+
+    def _find(self, name: str) -> Macro | None:
+        return self._macros.get(name) or (self._flagged_macros.get(name) if self._undo else None)
+
+    def _expand(self, tokens: Sequence[Token]) -> list[Token]:
+        return Expansion(self._find if self._undo else self._macros.get).of(tokens)
+
+    def _macros_used_by(self, file: CFile) -> frozenset[Macro]:
+        used: set[Macro] = set()
+        names = self._macros.keys() & file.words
+        while new := {self._macros[name] for name in names} - used:
+            used |= new
+            names = {text for macro in new for text in macro.body if text in self._macros}
+        return frozenset(used)
+
+    def _parts(self, parts: Sequence[Part], branches: Branches, out: list[Token] | None) -> None:
+        for part in parts:
+            if isinstance(part, Directive):
+                self._directive(part)
+            elif not isinstance(part, Code):
+                self._group(part, branches, out)
+            elif out is not None:
+                out += self._expand(part.tokens(branches))
+
+    def _directive(self, directive: Directive) -> None:
+        if directive.name == "define" and (macro := parse_macro(directive.rest)):
+            self._set(macro.name, macro)
+        elif directive.name == "undef":
+            self._set(directive.rest, None)
+        elif directive.name in ("include", "import"):
+            spelling = directive.rest
+            if not spelling.startswith(("<", '"')):
+                spelling = "".join(
+                    texts_of(self._expand([*on_line(lex(spelling), directive.line)]))
+                )
+            if file := self._includes.find(spelling, self._open[-1]):
+                self.read(file)
+            elif is_system_header(spelling):
+                self.result.unit.system_includes.append(spelling)
+            else:
+                self.result.unit.missing_includes.append(spelling)
+
+    def _set(self, name: str, macro: Macro | None) -> None:
+        if self._undo:
+            self._undo[-1].append((name, self._macros.get(name)))
+        self._assign(name, macro)
+        (self._certain.discard if self._undecided else self._certain.add)(name)
+
+    def _assign(self, name: str, macro: Macro | None) -> None:
+        if macro:
+            self._macros[name] = macro
+        else:
+            self._macros.pop(name, None)
+
+    def _group(self, group: list[Branch], branches: Branches, out: list[Token] | None) -> None:
+        possible: list[Branch] = []
+        default = None
+        for branch in group:
+            holds, is_certain = self._test(branch)
+            if holds and is_certain and not possible:
+                self._parts(branch.parts, branches, out)
+                return
+            if holds or not is_certain:
+                possible.append(branch)
+            default = default or (branch if holds else None)
+            if holds and is_certain:
+                break
+        all_fit = out is None or len(possible) < 2 or all(map(_stands_alone, possible))
+        kept = default or next(iter(possible), None)
+        self._undecided += 1
+        for index, branch in enumerate(possible):
+            inner = (*branches, (group[0].condition.line.place.line, index))
+            target = out if all_fit or branch is kept else self.result.skipped
+            if branch is default:
+                self._parts(branch.parts, inner, target)
+            else:
+                self._flagged_branch(branch, inner, target)
+        self._undecided -= 1
+
+    def _flagged_branch(self, branch: Branch, branches: Branches, out: list[Token] | None) -> None:
+        self._undo.append([])
+        self._parts(branch.parts, branches, out)
+        for name, earlier in reversed(self._undo.pop()):
+            if name in self._macros:
+                self._flagged_macros.setdefault(name, self._macros[name])
+            self._assign(name, earlier)
+
+    def _test(self, branch: Branch) -> conditions.Truth:
+        name, rest, line = branch.condition
+        if name == "else":
+            return 1, True
+        texts = lex(rest)
+        if name.endswith("def"):
+            texts = ["!"] * name.endswith("ndef") + ["defined", *texts[:1]]
+        while "defined" in texts:
+            start = texts.index("defined")
+            end = start + (4 if texts[start + 1 : start + 2] == ["("] else 2)
+            tested = "".join(texts[start + 1 : end]).strip("()")
+            is_defined = tested in self._macros
+            maybe = conditions.MAYBE_TRUE if is_defined else conditions.MAYBE_FALSE
+            texts[start:end] = [str(int(is_defined)) if tested in self._certain else maybe]
+        holds, is_certain = conditions.evaluate(texts_of(self._expand([*on_line(texts, line)])))
+        is_certain &= all(text in self._certain for text in texts if text in self._macros)
+        return holds, is_certain or (bool(holds) and is_guard(branch))
+
+
+def _texts(branch: Branch) -> Iterator[str]:
+    for part in branch.parts:
+        if isinstance(part, Code):
+            yield from texts_of(part.tokens())
+        elif isinstance(part, list):
+            yield from _texts(part[-1])
+
+
+def _stands_alone(branch: Branch) -> bool:
+    """Whether a branch is whole statements, declarations or elements of a list."""
+    texts = list(_texts(branch))
+    is_balanced = not sum(NESTING.get(text, 0) for text in texts)
+    return not texts or (is_balanced and texts[-1] in (";", "}", ","))

@@ -1,0 +1,75 @@
+"""All the native sources together, with the names that they define."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from ortgate.jni.native.c_types import CType, c_type
+from ortgate.jni.native.outline import Bases, Function, Symbol, Typedef, Unread, Variable, outline
+from ortgate.jni.native.preprocess import Preprocessed
+from ortgate.jni.native.tokens import Token, texts_of
+
+_Named = TypeVar("_Named", Function, Variable)
+
+
+class Program:
+    def __init__(self, units: Iterable[Preprocessed]) -> None:
+        self.functions: dict[str, list[Function]] = defaultdict(list)
+        self.prototypes: dict[str, list[Function]] = defaultdict(list)
+        self.variables: dict[str, list[Variable]] = defaultdict(list)
+        self.typedefs: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+        self._bases: dict[str, Sequence[str]] = {}
+        self.unread: list[Token] = []
+        self.files: set[str] = set()
+        self.is_for_android = False
+        seen = set()
+        for unit, tokens, skipped in units:
+            self.files |= unit.files
+            self.is_for_android |= any("android/" in each for each in unit.system_includes)
+            self.unread += skipped
+            for item in outline(unit, tokens):
+                if isinstance(item, Unread):
+                    self.unread += item.tokens
+                elif isinstance(item, Typedef):
+                    self.typedefs[item.name].add(item.meaning)
+                elif isinstance(item, Bases):
+                    self._bases[item.name] = item.bases
+                elif isinstance(item, Variable):
+                    self.variables[item.symbol.name].append(item)
+                elif not item.body:
+                    self.prototypes[item.symbol.name].append(item)
+                elif (key := (item.symbol[:3], *texts_of(item.body))) not in seen:
+                    seen.add(key)
+                    self.functions[item.symbol.name].append(item)
+
+    def all_functions(self) -> list[Function]:
+        return [function for named in self.functions.values() for function in named]
+
+    def type_of(self, texts: Sequence[str]) -> CType:
+        return c_type(texts, self.typedefs)
+
+    def visible(self, candidates: Sequence[_Named], qualifier: str, user: Symbol) -> list[_Named]:
+        """Return the nearest of the things with one name, as `qualifier::name` in `user` sees."""
+        holders = [qualifier or "".join(user.scope[-1:])]
+        for holder in holders if candidates else ():
+            if holder and (found := _nearest(candidates, holder, user)):
+                return found
+            holders += [base for base in self._bases.get(holder, ()) if base not in holders]
+        return [] if qualifier else _nearest(candidates, "", user)
+
+
+def _nearest(candidates: Sequence[_Named], qualifier: str, user: Symbol) -> list[_Named]:
+
+    def nearness(symbol: Symbol) -> tuple[int, bool, bool]:
+        is_around = user.scope[: len(symbol.scope)] == symbol.scope
+        is_included = symbol.line.place.path in user.unit.files
+        return len(symbol.scope) if is_around else -1, is_included, symbol.unit is user.unit
+
+    ranked = [
+        (nearness(each.symbol), each)
+        for each in candidates
+        if (not qualifier or each.symbol.scope[-1:] == (qualifier,))
+        and (not each.symbol.is_static or each.symbol.line.place.path in user.unit.files)
+    ]
+    best = max((rank for rank, _ in ranked), default=None)
+    return [each for rank, each in ranked if rank == best]

@@ -1,0 +1,187 @@
+"""Running the statements of one call. Every branch is taken, and each loop once."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import groupby
+
+from tree_sitter import Node
+
+from ortgate.bindings.syntax import descendants
+from ortgate.jni.native.expressions import Context, Evaluator
+from ortgate.jni.native.fragment import Fragment
+from ortgate.jni.native.outline import Parameter, Symbol
+from ortgate.jni.native.values import (
+    NULL,
+    UNKNOWN,
+    Items,
+    Reference,
+    Slot,
+    Value,
+    either,
+    has,
+    those,
+)
+
+_LEAVING = ("return_statement", "goto_statement", "throw_statement")
+
+
+class Frame(Evaluator):
+    def __init__(self, context: Context, symbol: Symbol, code: Fragment) -> None:
+        super().__init__(context, symbol, code)
+        self._returned = NULL
+        self._if_depth = len(symbol.line.branches)
+
+    def run(self, parameters: Sequence[Parameter], arguments: Sequence[Value]) -> Value:
+        for parameter, value in zip(parameters, arguments, strict=False):
+            addresses = those(value, Slot)
+            if "&" in parameter.type and len(addresses) == 1:
+                self.locals[parameter.name] = addresses[0]
+            else:
+                self._declare(parameter.name, value)
+        for body in descendants(self.code.root, "compound_statement", "ERROR"):
+            self.value(body)
+        return self._returned
+
+    def initializer(self) -> Value:
+        declarator = next(descendants(self.code.root, "init_declarator"), None)
+        if declarator is None:
+            return UNKNOWN
+        return self.note_tables(self._initial(declarator, ""), self.symbol.name)
+
+    def _declare(self, name: str, value: Value, is_static: bool = False) -> None:
+        slot = Slot(name, (self.symbol.line,) if is_static else self)
+        if not is_static and name in self.locals:
+            slot = Slot(f"{self.locals[name].name}'", self)
+        self.locals[name] = slot
+        self.write(slot, either(value, self.context.memory.read(slot)) if is_static else value)
+
+    def _declaration(self, node: Node) -> None:
+        is_static = self.code.text(node).startswith("static ")
+        for declarator in node.children_by_field_name("declarator"):
+            name = declarator if declarator.type == "identifier" else None
+            name = name or next(descendants(declarator, "identifier"), None)
+            if declarator.type == "init_declarator":
+                value = self._initial(declarator, self.code.field(node, "type"))
+            elif node.child_by_field_name("value"):
+                value = self.field(node, "value")
+            else:
+                value = UNKNOWN if declarator.type == "function_declarator" else NULL
+            text = self.code.text(name)
+            self._declare(text, self.note_tables(value, text), is_static)
+
+    def _initial(self, declarator: Node, type_name: str) -> Value:
+        node = declarator.child_by_field_name("value")
+        if node is not None and node.type == "argument_list":
+            values = [self.value(child) for child in node.named_children]
+            is_wrapper = "<" in type_name and any(has(last, Reference) for last in values[-1:])
+            is_copy = len(values) == 1 and type_name.endswith(("string", "jclass", "ID"))
+            return values[-1] if is_wrapper or is_copy else UNKNOWN
+        value = self.value(node)
+        is_array = "[" in self.code.field(declarator, "declarator")
+        lists = those(value, Items)
+        is_braced_scalar = (
+            lists and len(lists[0].items) == 1 and not is_array and "<" not in type_name
+        )
+        return lists[0].items[0] if is_braced_scalar else value
+
+    def _compound_statement(self, node: Node) -> None:
+        outer = dict(self.locals)
+        self._statements(node.named_children)
+        self.locals = outer
+
+    def _statements(self, nodes: Iterable[Node]) -> None:
+        """Run statements, and those in the branches of one `#if` as alternatives."""
+        depth = self._if_depth
+
+        def branch(node: Node) -> tuple[int, int]:
+            return (*self.code.line(node).branches[depth:], (0, 0))[0]
+
+        for group, members in groupby(nodes, lambda node: branch(node)[0]):
+            if not group:
+                for node in members:
+                    self.value(node)
+                continue
+            paths = [partial(self._branch, list(each)) for _, each in groupby(members, branch)]
+            self._if_depth += 1
+            names = dict(self.locals)
+            self._either(paths, may_skip=len(paths) == 1, names=names)
+            self._if_depth -= 1
+
+    def _branch(self, nodes: Sequence[Node]) -> bool:
+        """Return whether control goes on after these statements."""
+        self._statements(nodes)
+        last = nodes[-1]
+        while last.type in ("compound_statement", "else_clause") and last.named_children:
+            last = last.named_children[-1]
+        return last.type not in _LEAVING
+
+    def _either(
+        self, paths: Sequence[Callable[[], bool]], may_skip: bool, names: dict[str, Slot]
+    ) -> None:
+        start = self.values
+        ends = [start] if may_skip else []
+        declared: dict[str, Slot] = {}
+        for path in paths:
+            self.values, self.locals = dict(start), dict(names)
+            if path():
+                ends.append(self.values)
+            declared |= self.locals
+        self.values, self.locals = dict(ends[0] if ends else start), names | declared
+        for end in ends[1:]:
+            for slot, value in end.items() - self.values.items():
+                self.values[slot] = either(self.values.get(slot, NULL), value)
+        for slot in [slot for slot in self.values if slot.holder is not self]:
+            # A global that only some paths assign holds whatever any function stores there.
+            if any(slot not in end for end in ends):
+                del self.values[slot]
+
+    def _alternatives(self, bodies: Iterable[Sequence[Node]], may_skip: bool) -> None:
+        paths = [partial(self._branch, body) for body in bodies if body]
+        self._either(paths, may_skip, self.locals)
+
+    def _if_statement(self, node: Node) -> None:
+        self.field(node, "condition")
+        bodies = [node.children_by_field_name(name) for name in ("consequence", "alternative")]
+        self._alternatives(bodies, may_skip=not bodies[1])
+
+    def _switch_statement(self, node: Node) -> None:
+        self.field(node, "condition")
+        cases = [
+            case for body in node.children_by_field_name("body") for case in body.named_children
+        ]
+        has_default = any(self.code.text(case).startswith("default") for case in cases)
+        bodies = (
+            case.named_children if case.type == "case_statement" else [case] for case in cases
+        )
+        # A label with no statements falls through to the next.
+        self._alternatives((b for b in bodies if any(map(_is_statement, b))), not has_default)
+
+    def _for_statement(self, node: Node) -> None:
+        body = node.children_by_field_name("body")
+        for child in node.named_children:
+            if child not in body:
+                self.value(child)
+        self._alternatives([body], may_skip=True)
+
+    _while_statement = _catch_clause = _for_statement
+
+    def _for_range_loop(self, node: Node) -> None:
+        ranges = self.field(node, "right")
+        elements = (either(*a.items) if isinstance(a, Items) else UNKNOWN for a in ranges)
+        self._declare(self.code.field(node, "declarator").strip("&* "), either(*elements))
+        self._alternatives([node.children_by_field_name("body")], may_skip=True)
+
+    def _lambda_expression(self, node: Node) -> None:
+        outer, returned = dict(self.locals), self._returned
+        for declarator in node.children_by_field_name("declarator"):
+            for name in descendants(declarator, "identifier"):
+                self._declare(self.code.text(name), UNKNOWN)
+        self._alternatives([node.children_by_field_name("body")], may_skip=True)
+        self.locals, self._returned = outer, returned
+
+    def _return_statement(self, node: Node) -> None:
+        self._returned = either(self._returned, *map(self.value, node.named_children))
+
+
+def _is_statement(node: Node) -> bool:
+    return node.type.endswith(("statement", "declaration", "loop"))

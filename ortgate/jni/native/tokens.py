@@ -1,0 +1,91 @@
+"""C tokens, each with the line that it came from."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import repeat
+from typing import NamedTuple
+
+from ortgate.place import Place
+
+Branches = tuple[tuple[int, int], ...]
+"""The undecided `#if`s around a line: the line of each, and which of its branches."""
+
+
+class Line(NamedTuple):
+    place: Place
+    branches: Branches = ()
+
+
+Token = tuple[str, Line]
+
+STRING = r'"(?:[^"\\\n]|\\.)*+"'
+CHARACTER = r"'(?:[^'\\\n]|\\.){1,8}'"
+WORD = re.compile(r"(?:[^\W\d]|\$)[\w$]*")
+NESTING = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
+
+_TOKEN = re.compile(
+    rf"(?:u8|[uUL])?(?:{STRING}|{CHARACTER})|\.?\d(?:[eEpP][-+]|[\w.]|'\w)*|[\w$]+"
+    r"|\.\.\.|->|::|##|\+\+|--|&&|\|\||<<=?|>>=?|[-+*/%&|^!=<>]=|[^\s\\]"
+)
+_ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{1,2})|([0-7]{1,3})|u([0-9a-fA-F]{4})|(.))")
+
+
+def lex(text: str) -> list[str]:
+    return _TOKEN.findall(text)
+
+
+def on_line(texts: Sequence[str], line: Line) -> Iterator[Token]:
+    return zip(texts, repeat(line))
+
+
+def texts_of(tokens: Sequence[Token]) -> list[str]:
+    return [text for text, _ in tokens]
+
+
+def is_word(text: str) -> bool:
+    return text.replace("$", "_").isidentifier()
+
+
+def closing(texts: Sequence[str], opening: int) -> int:
+    """Return the index of the bracket that closes the one at `opening`, or the length."""
+    start = texts[opening]
+    end, depth = {"(": ")", "[": "]", "{": "}"}[start], 0
+    for index in range(opening, len(texts)):
+        if (text := texts[index]) == start:
+            depth += 1
+        elif text == end and not (depth := depth - 1):
+            return index
+    return len(texts)
+
+
+def top_level(texts: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """Yield what is outside brackets and template arguments, and each opening bracket."""
+    index = angles = 0
+    while index < len(texts):
+        text = texts[index]
+        if text == "<" and texts[index - 1] != "operator" and {">", ">>"} & {*texts[index:][:60]}:
+            angles += 1
+        elif angles and text in (">", ">>"):
+            angles = max(0, angles - len(text))
+        elif not angles:
+            yield index, text
+        index = closing(texts, index) + 1 if NESTING.get(text) == 1 else index + 1
+
+
+def split_at_commas(tokens: Sequence[Token]) -> list[Sequence[Token]]:
+    commas = [index for index, text in top_level(texts_of(tokens)) if text == ","]
+    bounds = zip([-1, *commas], [*commas, len(tokens)], strict=True)
+    return [tokens[start + 1 : end] for start, end in bounds] if tokens else []
+
+
+def string_value(literal: str) -> str:
+    def unescaped(match: re.Match[bytes]) -> bytes:
+        hexadecimal, octal, universal, other = match.groups()
+        if universal:
+            return chr(int(universal, 16)).encode(errors="replace")
+        if other:
+            return {b"n": b"\n", b"t": b"\t"}.get(other, other)
+        return bytes([int(hexadecimal, 16) if hexadecimal else int(octal, 8) & 0xFF])
+
+    inside = literal.partition('"')[2][:-1]
+    return _ESCAPE.sub(unescaped, inside.encode()).decode(errors="replace").partition("\0")[0]

@@ -1,0 +1,150 @@
+"""What an expression may hold, as far as JNI cares, and what the glue does with it."""
+
+from types import UnionType
+from typing import NamedTuple, TypeVar
+
+from ortgate.jni import descriptors
+from ortgate.jni.native.outline import Function
+from ortgate.jni.native.tokens import Line
+
+MAX_ALTERNATIVES = 256
+
+
+class Text(NamedTuple):
+    text: str
+    line: Line
+
+
+class Reference(NamedTuple):
+    class_name: str
+    is_class: bool
+    """It is the class itself, and not an instance."""
+    is_exact: bool
+    """Otherwise it may be of a subclass."""
+    is_receiver: bool = False
+
+
+class MemberId(NamedTuple):
+    name: str
+    descriptor: str
+    is_static: bool
+
+
+class Items(NamedTuple):
+    """An array or a struct, from its initializer."""
+
+    items: tuple["Value", ...]
+    line: Line
+    variable: str = ""
+
+
+class Slot(NamedTuple):
+    """A variable or a field. As a value, its address."""
+
+    name: str
+    holder: object
+    """The frame of a local, the scope of a global, the struct of a field, or None if unknown."""
+
+
+Atom = Text | Reference | MemberId | Items | Slot | Function | int | None
+"""None is anything else."""
+
+Value = frozenset[Atom]
+"""The alternatives. A null pointer has none."""
+
+NULL: Value = frozenset()
+UNKNOWN: Value = frozenset([None])
+
+_Kind = TypeVar("_Kind")
+
+
+def one(atom: Atom) -> Value:
+    return frozenset([atom])
+
+
+def either(*values: Value) -> Value:
+    joined = NULL.union(*values)
+    return joined if len(joined) <= MAX_ALTERNATIVES else UNKNOWN
+
+
+def those(value: Value, kind: type[_Kind]) -> list[_Kind]:
+    return [atom for atom in value if isinstance(atom, kind)]
+
+
+def has(value: Value, kind: type | UnionType) -> bool:
+    return any(isinstance(atom, kind) for atom in value)
+
+
+def is_all(value: Value, kind: type) -> bool:
+    return bool(value) and all(isinstance(atom, kind) for atom in value)
+
+
+def only_text(value: Value) -> str | None:
+    texts = {each.text for each in those(value, Text)}
+    return texts.pop() if len(texts) == 1 and is_all(value, Text) else None
+
+
+def instance_of(descriptor: str) -> Value:
+    is_reference = descriptor.startswith(("L", "["))
+    name = descriptors.class_of(descriptor)
+    # Which class a Class argument stands for is known only at run time.
+    return (
+        one(Reference(name, False, False))
+        if is_reference and name != descriptors.CLASS
+        else UNKNOWN
+    )
+
+
+class ClassLookup(NamedTuple):
+    line: Line
+    name: Value
+    is_probe: bool
+    """The glue clears the exception, so it may expect a failure."""
+
+
+class MemberLookup(NamedTuple):
+    line: Line
+    function: str
+    owner: Value
+    name: Value
+    descriptor: Value
+    is_probe: bool
+
+
+class Access(NamedTuple):
+    """A use of a field ID or a method ID."""
+
+    line: Line
+    function: str
+    member: Value
+    argument_count: int | None
+
+
+class Registration(NamedTuple):
+    line: Line
+    owner: Value
+    table: Value
+    length: Value
+
+
+class Unfollowed(NamedTuple):
+    line: Line
+    function: str
+
+
+Event = ClassLookup | MemberLookup | Access | Registration | Unfollowed
+
+
+class Entry(NamedTuple):
+    """A JNINativeMethod."""
+
+    name: Value
+    descriptor: Value
+    function: Value
+    line: Line
+
+
+def entries(table: Items) -> list[Entry]:
+    """Return the rows of a table of native methods, which may be a single row."""
+    rows = [row for item in table.items for row in those(item, Items)] or [table]
+    return [Entry(*row.items, row.line) for row in rows if len(row.items) == 3 and row.items[0]]
