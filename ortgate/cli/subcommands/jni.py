@@ -1,0 +1,62 @@
+from typing import Any
+
+import click
+
+from ortgate.cli.output import finish, report_options
+
+
+@click.command("jni")
+@click.option(
+    "--java",
+    multiple=True,
+    required=True,
+    type=click.Path(readable=False),
+    help="A source folder, a class folder, a .jar or an .aar. Repeat it for more.",
+)
+@click.option(
+    "--native",
+    multiple=True,
+    required=True,
+    type=click.Path(readable=False),
+    help="C or C++ sources, or a built library. Repeat it for more.",
+)
+@click.option(
+    "--exclude",
+    "excludes",
+    multiple=True,
+    metavar="PATTERN",
+    help="Files to pass over, written as in .gitignore.",
+)
+@click.option(
+    "--keep-rules",
+    is_flag=True,
+    help="Print ProGuard/R8 rules for all that the native side needs by name.",
+)
+@click.option("-v", "--verbose", is_flag=True, help="List what is unchecked, and why.")
+@report_options
+def command(
+    java: tuple[str, ...],
+    native: tuple[str, ...],
+    excludes: tuple[str, ...],
+    keep_rules: bool,
+    verbose: bool,
+    **output: Any,
+) -> None:
+    """Check JNI glue against its Java classes.
+
+    Compares Java_ functions and RegisterNatives tables with the native methods, and resolves the
+    names and descriptors given to FindClass, GetFieldID and GetMethodID. Nothing is built or run.
+
+    \b
+    Example:
+      ortgate jni --java src/main/java --native src/main/cpp
+      ortgate jni --java app.aar --native src/main/cpp --keep-rules > jni.pro
+    """
+    from ortgate.commands.configured import _require_patterns
+    from ortgate.commands.jni import jni, keep_rules_lines
+    from ortgate.config import load_config
+
+    patterns = [*load_config().excludes, *excludes]
+    _require_patterns(patterns)
+    report = jni(java, native, excludes=patterns, keep_rules=keep_rules, verbose=verbose)
+    finish(report, keep_rules_lines if keep_rules else None, **output)

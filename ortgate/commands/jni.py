@@ -1,0 +1,74 @@
+"""`ortgate jni`: read the Java side and the native side, and check each against the other."""
+
+from collections.abc import Iterator, Sequence
+from typing import get_args
+
+from ortgate.errors import CannotCheck
+from ortgate.jni.checks.glue import check_glue
+from ortgate.jni.checks.tally import Kind, Tally
+from ortgate.jni.inputs import read_java, read_native
+from ortgate.report import text
+from ortgate.report.model import Report
+from ortgate.report.wording import count
+
+_NOUNS: dict[Kind, str] = {
+    "native_methods": "native method",
+    "signatures": "signature",
+    "classes": "class look-up",
+    "fields": "field look-up",
+    "methods": "method look-up",
+    "accesses": "ID use",
+}
+
+
+def jni(
+    java: Sequence[str],
+    native: Sequence[str],
+    *,
+    excludes: Sequence[str] = (),
+    keep_rules: bool = False,
+    verbose: bool = False,
+) -> Report:
+    try:
+        classes = read_java(java, excludes)
+        program, libraries = read_native(native, excludes)
+        verdict = check_glue(classes, program, libraries)
+    except RecursionError as error:
+        raise CannotCheck(
+            "the code is nested too deeply; exclude generated files, or give their built form"
+        ) from error
+    tally = verdict.tally
+    counts, findings, notes = tally.counts, tally.findings, tally.notes
+    if not counts and not any(each.severity == "error" for each in findings):
+        cause = notes[0].message if notes else f"{', '.join(java)} has no native method"
+        raise CannotCheck(f"nothing was checked ({cause}); give both sides of the same binding")
+    summary = list(_summary(tally, verbose))
+    if libraries:
+        summary.append(
+            "In a built library only the exports can be checked: "
+            "give its sources to check signatures and look-ups."
+        )
+    if program.files and not classes.jdk:
+        summary.append("No JDK 9 or later was found, so its classes are unchecked; set JAVA_HOME.")
+    details = {}
+    if keep_rules:
+        from ortgate.jni import keep_rules as rules
+
+        details["keep_rules"] = list(rules.keep_rules(verdict, classes))
+    checked = {**{kind: counts[kind] for kind in get_args(Kind)}, "unchecked": len(notes)}
+    return Report("jni", [*findings, *(notes if verbose else ())], checked, summary, details)
+
+
+def _summary(tally: Tally, verbose: bool) -> Iterator[str]:
+    counts = tally.counts
+    yield f"Checked {', '.join(count(counts[k], noun) for k, noun in _NOUNS.items() if counts[k])}."
+    if notes := tally.notes:
+        yield f"Unchecked: {len(notes)}{'' if verbose else ' (--verbose lists them)'}."
+
+
+def keep_rules_lines(report: Report) -> Iterator[text.Line]:
+    """A whole rules file: the usual report as comments, then the rules."""
+    for line in text.report_lines(report):
+        yield [("# " if line else "#", "dim"), *line]
+    for rule in report.details["keep_rules"]:
+        yield [(rule, "")]

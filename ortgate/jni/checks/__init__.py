@@ -1,0 +1,1 @@
+"""Native glue against Java classes."""

@@ -1,0 +1,51 @@
+"""Get<Type>Field, Call<Type>Method and their like against the ID that they are given."""
+
+from collections.abc import Collection
+
+from ortgate.jni import descriptors
+from ortgate.jni.checks.tally import Tally
+from ortgate.jni.java.model import CONSTRUCTOR
+from ortgate.jni.native.jni_calls import ACCESSOR
+from ortgate.jni.native.values import Access, MemberId, is_all, those
+from ortgate.report.rules.jni import WRONG_ACCESSOR
+from ortgate.report.wording import count
+
+
+def check_access(access: Access, faulty: Collection[tuple[str, str]], tally: Tally) -> None:
+    place = access.line.place
+    if not is_all(access.member, MemberId):
+        tally.unchecked(access.function, "its ID could not be followed", place)
+        return
+    members = [each for each in those(access.member, MemberId) if each[:2] not in faulty]
+    problems = {member: _problem(access, member) for member in members}
+    if any(problems.values()) and not all(problems.values()):
+        tally.unchecked(access.function, "its ID depends on the path taken", place)
+        return
+    for member, problem in problems.items():
+        tally.checked("accesses", place, access.function, member)
+        if problem:
+            subject = member.name or member.descriptor
+            described = f"{'static ' * member.is_static}{member.name} {member.descriptor}".strip()
+            message = f"{access.function} is given the ID of {described}; {problem}"
+            tally.report(WRONG_ACCESSOR.finding(subject, message, place))
+
+
+def _problem(access: Access, member: MemberId) -> str:
+    match = ACCESSOR.fullmatch(access.function)
+    is_method = member.descriptor.startswith("(")
+    if not match or is_method == access.function.endswith("Field"):
+        return f"that is a {'method' if is_method else 'field'}"
+    if not match["type"]:
+        if member.name not in (CONSTRUCTOR, ""):
+            return "that is not a constructor"
+    else:
+        kind = descriptors.PRIMITIVES.get(descriptors.result(member.descriptor), "object").title()
+        mode = "Static" if member.is_static else (match["mode"] or "").replace("Static", "")
+        verb = "Call" if is_method else access.function[:3]
+        right = verb + mode + kind + access.function[match.end("type") :]
+        if right != access.function:
+            return f"use {right}"
+    needed = len(descriptors.parameters(member.descriptor))
+    if access.argument_count is not None and access.argument_count < needed:
+        return f"it takes {count(needed, 'argument')}, and gets {access.argument_count}"
+    return ""

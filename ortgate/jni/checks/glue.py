@@ -1,0 +1,50 @@
+"""All the checks, over one pair of sides."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ortgate.jni.checks.accesses import check_access
+from ortgate.jni.checks.implementations import Implementations, names_for
+from ortgate.jni.checks.lookups import Lookups
+from ortgate.jni.checks.registrations import Registrations
+from ortgate.jni.checks.tally import Tally
+from ortgate.jni.java.classpath import Classpath
+from ortgate.jni.java.model import Member
+from ortgate.jni.native.flow import follow
+from ortgate.jni.native.libraries import Library
+from ortgate.jni.native.program import Program
+from ortgate.jni.native.values import Access, ClassLookup, MemberLookup, Unfollowed
+
+
+class Verdict(NamedTuple):
+    tally: Tally
+    wanted_classes: set[str]
+    wanted_members: set[Member]
+    """What the native side needs by name."""
+
+
+def check_glue(classes: Classpath, program: Program, libraries: Sequence[Library]) -> Verdict:
+    exported = defaultdict(list)
+    for method in classes.natives:
+        for name in names_for(method, program.functions)[:1]:
+            for function in program.functions[name]:
+                exported[function].append(method)
+    trace = follow(program, classes.natives, exported)
+    tally = Tally()
+    lookups = Lookups(classes, tally, program.is_for_android)
+    for event in trace.events:
+        if isinstance(event, ClassLookup):
+            lookups.check_class(event)
+        elif isinstance(event, MemberLookup):
+            lookups.check_member(event)
+        elif isinstance(event, Unfollowed):
+            tally.unchecked(
+                event.function, "the code around it could not be read", event.line.place
+            )
+    for event in trace.events:
+        if isinstance(event, Access):
+            check_access(event, lookups.faulty, tally)
+    registrations = Registrations(program, trace, classes, tally)
+    Implementations(classes, program, libraries, registrations, tally).check()
+    return Verdict(tally, lookups.wanted_classes, lookups.wanted_members | set(classes.natives))

@@ -1,0 +1,134 @@
+"""RegisterNatives tables against the native methods."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ortgate.errors import did_you_mean
+from ortgate.jni.checks.lookups import NOT_FOLLOWED
+from ortgate.jni.checks.resolution import why_unknown
+from ortgate.jni.checks.tally import Tally
+from ortgate.jni.descriptors import UNRESOLVED, could_equal, dotted
+from ortgate.jni.java.classpath import Classpath
+from ortgate.jni.java.model import Member
+from ortgate.jni.native.flow import REGISTERS, Trace
+from ortgate.jni.native.outline import Function
+from ortgate.jni.native.program import Program
+from ortgate.jni.native.tokens import string_value
+from ortgate.jni.native.values import (
+    Entry,
+    Items,
+    Reference,
+    Registration,
+    entries,
+    is_all,
+    only_text,
+    those,
+)
+from ortgate.report.rules.jni import WRONG_REGISTRATION
+
+
+class Registrations:
+    def __init__(self, program: Program, trace: Trace, classes: Classpath, tally: Tally) -> None:
+        self._classes = classes
+        self._tally = tally
+        self._natives: dict[str, list[Member]] = defaultdict(list)
+        for method in classes.natives:
+            self._natives[method.owner].append(method)
+        self.bound: dict[Member, list[Function]] = defaultdict(list)
+        self.functions: set[Function] = set()
+        """Those in any table. They need no exported name."""
+        self.reported: set[Member] = set()
+        """Methods that are unbound through a fault that has its finding."""
+        self._loose_names = set(_names_near_registration(program))
+        self._loose_classes: set[str] = set()
+        self._has_loose_table = False
+        calls = [event for event in trace.events if isinstance(event, Registration)]
+        registered = {table for call in calls for table in those(call.table, Items)}
+        for call in calls:
+            self._check_call(call)
+        used = {text for each in program.all_functions() for text in each.words}
+        used |= {t for named in program.variables.values() for v in named for t, _ in v.initializer}
+        for table in trace.tables:
+            rows = entries(table)
+            self.functions.update(f for row in rows for f in those(row.function, Function))
+            if table not in registered and table.variable in used:
+                self._loose_names.update(only_text(row.name) or "" for row in rows)
+
+    def may_bind(self, method: Member, has_bound_sibling: bool) -> bool:
+        """Whether a registration that could not be followed may cover a method."""
+        is_named = method.name in self._loose_names or method.owner in self._loose_classes
+        return is_named or (self._has_loose_table and not has_bound_sibling)
+
+    def _check_call(self, call: Registration) -> None:
+        owners, tables = those(call.owner, Reference), those(call.table, Items)
+        rows = [row for table in tables for row in entries(table)]
+        is_one_class = len(owners) == 1 and is_all(call.owner, Reference)
+        if not is_one_class or not is_all(call.table, Items):
+            self._tally.unchecked("RegisterNatives", NOT_FOLLOWED, call.line.place)
+            self._loose_names.update(only_text(row.name) or "" for row in rows)
+            if not is_all(call.table, Items) or not all(only_text(row.name) for row in rows):
+                self._loose_classes.update(owner.class_name for owner in owners)
+                self._has_loose_table |= not is_all(call.owner, Reference)
+            return
+        owner = owners[0].class_name
+        if not self._classes.exists(owner):
+            if self._classes.is_absent(owner) or "." in owner:
+                names = {only_text(row.name) for row in rows}
+                self.reported.update(m for m in self._classes.natives if m.name in names)
+            else:
+                self._tally.unchecked(
+                    "RegisterNatives", why_unknown(self._classes, owner), call.line.place
+                )
+            return
+        lengths = those(call.length, int) if len(call.length) == len(tables) == 1 else []
+        if lengths and not any(row.line.branches != call.line.branches for row in rows):
+            if lengths[0] > len(rows):
+                message = f"RegisterNatives is told of {lengths[0]} entries, not {len(rows)}"
+                self._tally.report(
+                    WRONG_REGISTRATION.finding(dotted(owner), message, call.line.place)
+                )
+            rows = rows[: lengths[0]]
+        for row in rows:
+            self._check_entry(owner, row)
+
+    def _check_entry(self, owner: str, entry: Entry) -> None:
+        name, descriptor, place = (
+            only_text(entry.name),
+            only_text(entry.descriptor),
+            entry.line.place,
+        )
+        if name is None or descriptor is None:
+            self._tally.unchecked("A RegisterNatives entry", NOT_FOLLOWED, place)
+            (self._loose_names if name else self._loose_classes).add(name or owner)
+            return
+        ancestry = self._classes.ancestry(owner)
+        natives = [method for ancestor in ancestry for method in self._natives[ancestor]]
+        namesakes = [method for method in natives if method.name == name]
+        # Android once marked fast methods with a "!".
+        if fitting := [m for m in namesakes if could_equal(m.descriptor, descriptor.lstrip("!"))]:
+            self.bound[fitting[0]] += those(entry.function, Function)
+            return
+        if namesakes:
+            declared = " or ".join(method.descriptor for method in namesakes)
+            hint = f"; it is declared as {declared.replace(UNRESOLVED, '')}"
+        else:
+            hint = did_you_mean(name, (method.name for method in natives))
+        self.reported.update(namesakes or (m for m in natives if hint.endswith(f" {m.name}?)")))
+        message = (
+            f"{dotted(owner)} has no native method {name} with the descriptor {descriptor}{hint}"
+        )
+        self._tally.checked("methods", place, owner, name, descriptor)
+        self._tally.report(WRONG_REGISTRATION.finding(f"{dotted(owner)}.{name}", message, place))
+
+
+def _names_near_registration(program: Program) -> Iterator[str]:
+    """Yield the strings of functions that fill in a table, or register through a library."""
+    known = {*program.functions, "RegisterNatives", "JNINativeMethod"}
+    for function in program.all_functions():
+        helpers = set(filter(REGISTERS.fullmatch, function.words - known))
+        if "fnPtr" in function.words:
+            helpers.add("name")
+        # Such as `makeNativeMethod("add", ...)` and `entry->name = "add"`.
+        for (before, _), (text, _) in zip(function.body, function.body[2:], strict=False):
+            if before in helpers and text.startswith('"'):
+                yield string_value(text)

@@ -1,0 +1,203 @@
+"""A C function's parameters and result against its native method."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ortgate.jni import descriptors
+from ortgate.jni.checks.tally import Tally, subject_of
+from ortgate.jni.descriptors import PRIMITIVES, UNRESOLVED, spelled
+from ortgate.jni.java.classpath import Classpath
+from ortgate.jni.java.model import Member
+from ortgate.jni.native.c_types import ARRAYS, C_LONG, ENV, POINTER, REFERENCES, UNKNOWN_TYPE, CType
+from ortgate.jni.native.outline import Function
+from ortgate.jni.native.program import Program
+from ortgate.report.model import Severity
+from ortgate.report.rules import Rule
+from ortgate.report.rules.jni import EXTRA_PARAMETER, WRONG_NATIVE_SIGNATURE
+from ortgate.report.wording import count
+
+_CLASSES = {
+    "jstring": "java/lang/String",
+    "jclass": descriptors.CLASS,
+    "jthrowable": "java/lang/Throwable",
+}
+_ARRAY_PARENTS = (descriptors.OBJECT, "java/lang/Cloneable", "java/io/Serializable")
+
+
+class _Fault(NamedTuple):
+    text: str
+    severity: Severity = "error"
+    rule: Rule = WRONG_NATIVE_SIGNATURE
+
+
+def check_signature(
+    method: Member, function: Function, program: Program, classes: Classpath, tally: Tally
+) -> bool:
+    """Return whether it found no error."""
+    comparison = _Comparison(method, function, program, classes)
+    subject, place = subject_of(method), function.symbol.line.place
+    faults = list(comparison.faults())
+    errors = [fault for fault in faults if fault.severity == "error"]
+    for rule in (WRONG_NATIVE_SIGNATURE, EXTRA_PARAMETER):
+        if own := [fault for fault in errors or faults if fault.rule is rule]:
+            message = f"{function.symbol.name} {'; it '.join(fault.text for fault in own)}"
+            message += f"; Java declares {declaration(method)}"
+            tally.report(rule.finding(subject, message, place, severity=own[0].severity))
+    if comparison.unknown and not errors:
+        tally.unchecked(
+            f"The signature of {subject}", f"{comparison.unknown} is not defined", place
+        )
+    else:
+        tally.checked("signatures", method.key)
+    return not errors
+
+
+def declaration(method: Member) -> str:
+    def simple(descriptor: str) -> str:
+        return spelled(descriptor).rpartition(".")[2]
+
+    listed = ", ".join(map(simple, descriptors.parameters(method.descriptor)))
+    result = simple(descriptors.result(method.descriptor))
+    return f"{'static ' * method.is_static}{result} {method.name}({listed})"
+
+
+class _Comparison:
+    def __init__(
+        self, method: Member, function: Function, program: Program, classes: Classpath
+    ) -> None:
+        self._method = method
+        self._function = function
+        self._classes = classes
+        self._types = [program.type_of(each.type) for each in function.parameters]
+        self._result = program.type_of(function.result)
+        self._passed = descriptors.parameters(method.descriptor)
+        self.unknown = ""
+        """A type that could not be compared."""
+
+    def faults(self) -> Iterator[_Fault]:
+        yield from self._parameter_faults()
+        returned = descriptors.result(self._method.descriptor)
+        if severity := self._mismatch(self._result, returned):
+            # All references are one type in C, so one that is made right survives a wrong label.
+            is_mislabelled = returned.startswith("L") and self._result.kind in REFERENCES
+            is_made = any(
+                word.startswith("NewObject") for word in self._function.words - {"NewObjectArray"}
+            )
+            works = returned == "V" or (is_mislabelled and is_made)
+            yield _Fault(f"returns {self._result.spelling}", "warning" if works else severity)
+
+    def _parameter_faults(self) -> Iterator[_Fault]:
+        types, method = self._types, self._method
+        for parameter, found in zip(self._function.parameters, types, strict=True):
+            # One macro may stand for several parameters.
+            if found.kind == UNKNOWN_TYPE and parameter.type[:1] and parameter.type[0].isupper():
+                self.unknown = found.spelling
+                return
+        first = types[0].kind if types else ""
+        if method.may_be_critical and method.is_static and first != ENV:
+            yield from self._passed_faults(0)
+        elif types and first not in (ENV, POINTER, UNKNOWN_TYPE):
+            yield _Fault("lacks its first parameter, the JNIEnv*")
+        elif self._lacks_receiver():
+            receiver = "jclass" if method.is_static else "jobject"
+            text = f"lacks its receiver, the {receiver} after the JNIEnv*"
+            yield _Fault(text, "error" if self._passed or len(types) > 1 else "warning")
+        else:
+            yield from self._receiver_faults()
+            yield from self._passed_faults(2)
+
+    def _lacks_receiver(self) -> bool:
+        types = self._types
+        if len(types) < 2 or types[1].kind in (*PRIMITIVES, C_LONG):
+            return True
+        if len(types) != len(self._passed) + 1:
+            return False
+        return not any(map(self._mismatch, types[1:], self._passed))
+
+    def _receiver_faults(self) -> Iterator[_Fault]:
+        receiver, is_static = self._types[1], self._method.is_static
+        if receiver.kind in ("jobject", POINTER, UNKNOWN_TYPE) or (
+            receiver.kind == "jclass" and is_static
+        ):
+            return
+        given = "the class" if is_static else "an object"
+        yield _Fault(f"takes its receiver as a {receiver.spelling}, but gets {given}", "warning")
+
+    def _is_used(self, index: int) -> bool:
+        name, body = self._function.parameters[index].name, [t for t, _ in self._function.body]
+        return any(
+            text == name and not _is_no_use(body[max(0, at - 4) : at], body[at + 1 : at + 3])
+            for at, text in enumerate(body)
+        )
+
+    def _passed_faults(self, first: int) -> Iterator[_Fault]:
+        types, passed = self._types[first:], self._passed
+        if any("..." in each.type for each in self._function.parameters):
+            self.unknown = "what ... stands for"
+            return
+        if len(types) < len(passed):
+            after = " after its receiver" if first else ""
+            yield _Fault(f"takes {count(len(types), 'parameter')}{after}, not {len(passed)}")
+            return
+        for index, found in enumerate(types, first):
+            named = f"{found.spelling} {self._function.parameters[index].name}".strip()
+            if index - first >= len(passed):
+                text = f"takes a {named} that Java does not pass"
+                is_used = self._is_used(index)
+                yield (
+                    _Fault(f"{text}, and uses it")
+                    if is_used
+                    else _Fault(text, "warning", EXTRA_PARAMETER)
+                )
+            elif severity := self._mismatch(found, given := passed[index - first]):
+                yield _Fault(f"takes {named} where Java passes {spelled(given)}", severity)
+
+    def _mismatch(self, found: CType, descriptor: str) -> Severity | None:
+        kind, is_reference = found.kind, descriptor not in PRIMITIVES
+        if kind == UNKNOWN_TYPE:
+            self.unknown = self.unknown or found.spelling or "its result type"
+            return None
+        if kind in REFERENCES:
+            return None if is_reference and self._can_hold(kind, descriptor) else "error"
+        if kind == POINTER and is_reference:
+            return None if found.spelling == "void*" or "jobject" in found.spelling else "error"
+        if kind in (POINTER, C_LONG):
+            # These have 32 bits on some platforms and 64 on others.
+            return "warning" if descriptor in ("J", "I" if kind == C_LONG else "J") else "error"
+        is_byte = found.spelling.endswith(("char", "int8_t")) and descriptor == "Z"
+        is_short = found.spelling.endswith(("short", "int16_t")) and descriptor in ("C", "S")
+        return None if kind == descriptor or is_byte or is_short else "error"
+
+    def _can_hold(self, kind: str, descriptor: str) -> bool:
+        """Whether some object could be of both types."""
+        name, is_array = descriptors.class_of(descriptor), descriptor.startswith("[")
+        if kind in ("jobject", "jweak") or name == descriptors.OBJECT:
+            return True
+        if kind in _CLASSES:
+            if is_array:
+                return False
+            own, given = self._classes.ancestry(_CLASSES[kind]), self._classes.ancestry(name)
+            is_uncertain = not all(map(self._classes.exists, given)) and kind == "jthrowable"
+            return (
+                name in own
+                or own[0] in given
+                or is_uncertain
+                or not self._classes.jdk
+                or name.startswith(UNRESOLVED)
+            )
+        if not is_array:
+            return name in _ARRAY_PARENTS
+        return kind == "jarray" or ARRAYS.get(kind) == (
+            descriptor if len(descriptor) == 2 else None
+        )
+
+
+def _is_no_use(before: list[str], after: list[str]) -> bool:
+    """Whether a name is a field's, or stands in `(void) name;` or `UNUSED(name);`."""
+    if after == [")", ";"] and before[-1:] == ["("]:
+        before, after = before[:-1], after[1:]
+        if before and ("UNUSED" in before[-1].upper() or "UNREFERENCED" in before[-1]):
+            return True
+    if before[-1:] in (["."], ["->"]):
+        return True
+    return before[-3:] == ["(", "void", ")"] and after[:1] in ([";"], [")"])

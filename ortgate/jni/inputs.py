@@ -1,0 +1,101 @@
+"""Finding and reading the two sides at the paths that the user gave."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+
+from ortgate.errors import CannotCheck
+from ortgate.jni.java import classpath
+from ortgate.jni.java.classpath import Classpath
+from ortgate.jni.java.jdk import installed_jdk
+from ortgate.jni.native import libraries
+from ortgate.jni.native.includes import C_SUFFIXES, CPP_SUFFIXES, HEADER_SUFFIXES, Includes
+from ortgate.jni.native.libraries import Library
+from ortgate.jni.native.preprocess import preprocess
+from ortgate.jni.native.program import Program
+from ortgate.progress import tracked
+
+_UNITS = (*C_SUFFIXES, *CPP_SUFFIXES)
+_NATIVE_SOURCES = (*_UNITS, *HEADER_SUFFIXES)
+
+
+def read_java(paths: Sequence[str], excludes: Sequence[str]) -> Classpath:
+    files: dict[str, tuple[str, bool]] = {}
+    for path in paths:
+        found = _files(path, excludes, lambda name: name.endswith(classpath.SUFFIXES))
+        found = _sources_first(found, (".java",), (".java", *classpath.OTHER_LANGUAGES))
+        if not any(_has(each, (".java", ".class", *classpath.ARCHIVES)) for each in found):
+            raise CannotCheck(
+                f"no Java found in {path}; give a source folder, a class folder, a .jar or an .aar"
+            )
+        files |= {os.path.realpath(each): (each, each == path) for each in found}
+    classes = Classpath(installed_jdk())
+    for file, is_alone in tracked(list(files.values()), "Reading Java"):
+        classes.add(file, is_alone)
+    return classes
+
+
+def read_native(paths: Sequence[str], excludes: Sequence[str]) -> tuple[Program, list[Library]]:
+    files: dict[str, str] = {}
+    for path in paths:
+        found = _sources_first(_files(path, excludes, _is_native), _UNITS, _NATIVE_SOURCES)
+        if not found:
+            raise CannotCheck(
+                f"no native code found in {path}; give C or C++ sources, or a library"
+            )
+        files |= {os.path.realpath(each): each for each in found}
+    includes = Includes([each for each in files.values() if _has(each, _NATIVE_SOURCES)])
+    program = Program(preprocess(includes, tracked(includes.units(), "Reading native code")))
+    built = [each for each in files.values() if not _has(each, _NATIVE_SOURCES)]
+    loaded = [library for path in built for library in libraries.read_libraries(path)]
+    if not loaded and not program.functions:
+        raise CannotCheck(f"no JNI code found in {', '.join(paths)}; give the glue or its library")
+    return program, loaded
+
+
+def _has(path: str, suffixes: tuple[str, ...]) -> bool:
+    return path.lower().endswith(suffixes)
+
+
+def _is_native(name: str) -> bool:
+    return name.endswith(_NATIVE_SOURCES + libraries.SUFFIXES) or bool(
+        libraries.VERSIONED.search(name)
+    )
+
+
+def _sources_first(
+    files: list[str], telling: tuple[str, ...], sources: tuple[str, ...]
+) -> list[str]:
+    """What is built in a source folder may be stale, or someone else's."""
+    if any(_has(each, telling) for each in files):
+        return [each for each in files if _has(each, sources)]
+    return files
+
+
+def _files(path: str, excludes: Sequence[str], is_wanted: Callable[[str], bool]) -> list[str]:
+    if not os.path.exists(path):
+        raise CannotCheck(f"{path} does not exist; check the path")
+    if not os.path.isdir(path):
+        return [path]
+    found = [each for each in _walk(path) if is_wanted(each.lower()) and os.path.isfile(each)]
+    if not excludes:
+        return found
+    from pathspec import GitIgnoreSpec
+
+    excluded = GitIgnoreSpec.from_lines(excludes)
+    return [each for each in found if not excluded.match_file(os.path.relpath(each))]
+
+
+def _walk(path: str) -> Iterator[str]:
+    """.gitignore is not heeded: generated headers and built classes are what it lists."""
+
+    def refuse(error: OSError) -> None:
+        raise CannotCheck(f"cannot read {error.filename}: {error.strerror}") from error
+
+    seen = set()
+    for parent, folders, names in os.walk(path, onerror=refuse, followlinks=True):
+        real = os.path.realpath(parent)
+        folders[:] = [] if real in seen else sorted(n for n in folders if not n.startswith("."))
+        if real not in seen:
+            seen.add(real)
+            visible = sorted(name for name in names if not name.startswith("."))
+            yield from (os.path.normpath(os.path.join(parent, name)) for name in visible)

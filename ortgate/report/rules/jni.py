@@ -1,0 +1,92 @@
+"""The rules of `ortgate jni`."""
+
+from ortgate.report.rules import Rule
+
+MISSING_IMPLEMENTATION = Rule(
+    "missing-implementation",
+    "error",
+    "A native method has no function with its mangled name, and no RegisterNatives entry.",
+    "The first call throws UnsatisfiedLinkError.",
+    "Give the function the name in the message. `javac -h` writes the right prototypes.",
+)
+ORPHAN_FUNCTION = Rule(
+    "orphan-function",
+    "warning",
+    "A Java_ function belongs to no native method of the classes that were given.",
+    "The JVM never calls it: the method was renamed or removed, or its class was not given.",
+    "Remove or rename the function, or add its class with --java.",
+)
+WRONG_LINKAGE = Rule(
+    "wrong-linkage",
+    "error",
+    "A Java_ function is static, or is C++ without C linkage, so its name is not exported.",
+    "The first call throws UnsatisfiedLinkError.",
+    'Declare it extern "C" JNIEXPORT, or match its prototype in the generated header.',
+)
+SHARED_OVERLOAD = Rule(
+    "shared-overload",
+    "warning",
+    "Overloads of a native method all link to one function, which has the short name.",
+    "The JVM tries the short name first, so that function gets the calls of every overload.",
+    "Give each overload its long name, which ends with its parameter types.",
+)
+WRONG_NATIVE_SIGNATURE = Rule(
+    "wrong-native-signature",
+    "error",
+    "A function's parameters or result differ from its native method's. It is a warning where "
+    "the call still works, or works on some platforms only.",
+    "The JVM does not check: the function reads the wrong values, or returns garbage.",
+    "Take JNIEnv*, then the jobject or jclass, then the method's parameters.",
+)
+EXTRA_PARAMETER = Rule(
+    "extra-parameter",
+    "warning",
+    "A function takes a last parameter that Java does not pass, and never uses it.",
+    "The parameter holds garbage, and on 32-bit Windows the function is not found.",
+    "Remove the parameter, or pass it from Java.",
+)
+WRONG_REGISTRATION = Rule(
+    "wrong-registration",
+    "error",
+    "A RegisterNatives entry matches no native method, or the count is larger than the table.",
+    "RegisterNatives throws NoSuchMethodError, and the entries after it stay unbound.",
+    "Match the method's name and descriptor, which `javap -s -p` prints.",
+)
+MISSING_CLASS = Rule(
+    "missing-class",
+    "error",
+    "FindClass names a class that does not exist. It is a warning where the glue expects that "
+    "and clears the exception.",
+    "FindClass throws NoClassDefFoundError and returns NULL, and using the NULL crashes the JVM.",
+    "Spell the name with slashes, and with $ before a nested class: a/b/Outer$Inner.",
+)
+MISSING_FIELD = Rule(
+    "missing-field",
+    "error",
+    "A class has no field with the name, descriptor and staticness that the glue looks up.",
+    "The look-up throws NoSuchFieldError and returns NULL.",
+    "Match the declaration, which `javap -s -p` prints. For a shrunk build, see --keep-rules.",
+)
+MISSING_METHOD = Rule(
+    "missing-method",
+    "error",
+    "A class has no method with the name, descriptor and staticness that the glue looks up.",
+    "The look-up throws NoSuchMethodError and returns NULL.",
+    "Match the declaration, which `javap -s -p` prints. For a shrunk build, see --keep-rules.",
+)
+WRONG_ACCESSOR = Rule(
+    "wrong-accessor",
+    "error",
+    "A field or method ID is used with a function for another type or staticness, or with too "
+    "few arguments.",
+    "The glue reads or writes the wrong bytes. With -Xcheck:jni or on Android, the VM may abort.",
+    "Use the function in the message.",
+)
+UNCHECKED_GLUE = Rule(
+    "unchecked-glue",
+    "note",
+    "Something could not be followed, or belongs to a package that was not given. These notes "
+    "are shown with --verbose.",
+    "It may be right or wrong.",
+    "Add the missing classes with --java, or the missing headers with --native.",
+)
