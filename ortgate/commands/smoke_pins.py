@@ -65,10 +65,10 @@ class Pins:
         """Request what the bindings request, and compare their pins with the library's release."""
         if not seen.served:
             return self._unchecked([], None)
-        requests = dict.fromkeys(map(self._request, self.bindings))
+        requests = dict(map(self._request, reversed(self.bindings)))
         findings = [
             finding
-            for version, place in requests
+            for version, place in sorted(requests.items())
             for finding in check_request(self.index, version, seen.served, place)
         ]
         findings += [each for binding in self.bindings for each in self._nulls(binding, seen)]

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from ortgate.abi.targets import host
 from ortgate.binaries import Binary
-from ortgate.runtime.process import started
+from ortgate.runtime.process import Ending, started
 
 _READ_SECONDS = 60
 _SYSTEM_NAMES = {"macos": "macOS", "ios": "iOS", "freebsd": "FreeBSD"}
@@ -19,7 +18,7 @@ Reading = list[Binary] | str
 def inspecting(paths: Sequence[str]) -> Iterator[Callable[[], dict[str, Reading]]]:
     """Start reading, and yield a function that waits for the result."""
     with started("reader", _READ_SECONDS, paths=list(paths)) as child:
-        yield lambda: _readings(paths, dict(child.wait().events))
+        yield lambda: _readings(paths, child.wait())
 
 
 def inspect(paths: Sequence[str]) -> dict[str, Reading]:
@@ -27,7 +26,8 @@ def inspect(paths: Sequence[str]) -> dict[str, Reading]:
         return result()
 
 
-def _readings(paths: Sequence[str], told: dict[str, Any]) -> dict[str, Reading]:
+def _readings(paths: Sequence[str], ending: Ending) -> dict[str, Reading]:
+    told = dict(value for key, value in ending.events if key == "file")
     readings: dict[str, Reading] = {}
     for path in paths:
         found = told.get(path, f"{path} is too damaged to read; build or fetch it again")

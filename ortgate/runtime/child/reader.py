@@ -11,6 +11,6 @@ def run(paths: list[str]) -> None:
     for path in paths:
         step(path)
         try:
-            tell(path, [tuple(binary) for binary in read_binaries(path)])
+            tell("file", (path, [tuple(binary) for binary in read_binaries(path)]))
         except CannotCheck as error:
-            tell(path, str(error))
+            tell("file", (path, str(error)))
