@@ -7,7 +7,7 @@ from ortgate.abi.index import read_index
 from ortgate.abi.record import MAIN_TABLE
 from ortgate.abi.targets import host
 from ortgate.bindings.discover import read_bindings
-from ortgate.bindings.pins import Binding, EnumPin, SlotPin
+from ortgate.bindings.pins import Binding, SlotPin, StructPin
 from ortgate.checks.needs import needed_version
 from ortgate.checks.verify import kind_and_subject
 from ortgate.commands.verify import verify
@@ -42,14 +42,14 @@ class Pins:
     def _request(self, binding: Binding) -> tuple[int, Place]:
         if binding.requested and not self.override:
             return binding.requested
-        named = [pin for pin in binding.pins if isinstance(pin, SlotPin | EnumPin)]
+        named = [pin for pin in binding.pins if not isinstance(pin, StructPin)]
         return self.override or needed_version(named, self.history), Place(binding.path)
 
     def requested_versions(self) -> list[int]:
-        return sorted({self._request(binding)[0] for binding in self.bindings})
+        return sorted({self._request(build)[0] for build in _builds(*self.bindings)})
 
     def shapes(self) -> dict[int, dict[str, TableShape]]:
-        used = {pin.table for binding in self.bindings for pin in _slot_pins(binding)}
+        used = {pin.table for build in _builds(*self.bindings) for pin in _slot_pins(build)}
         return {api: table_shapes(abi, used) for api, abi in oldest_abis(self.history).items()}
 
     def null_slot_names(self, seen: Observation) -> list[str] | None:
@@ -65,13 +65,9 @@ class Pins:
         """Request what the bindings request, and compare their pins with the library's release."""
         if not seen.served:
             return self._unchecked([], None)
-        requests = dict(map(self._request, reversed(self.bindings)))
-        findings = [
-            finding
-            for version, place in sorted(requests.items())
-            for finding in check_request(self.index, version, seen.served, place)
-        ]
-        findings += [each for binding in self.bindings for each in self._nulls(binding, seen)]
+        findings = [*{each.message: each for each in self._refusals(seen.served)}.values()]
+        nulls = (each for build in _builds(*self.bindings) for each in self._nulls(build, seen))
+        findings += {(each.subject, each.place): each for each in nulls}.values()
         release = nearest_release(self.index, seen.version or "", seen.served[-1])
         try:
             verified = verify(
@@ -87,6 +83,19 @@ class Pins:
         findings += [each for each in verified.findings if each.rule not in _ANSWERED]
         # The sentences after the counts speak of what is safe by the records alone.
         return verified._replace(findings=findings, summary=verified.summary[:2])
+
+    def _refusals(self, served: list[int]) -> Iterator[Finding]:
+        """Where features select the version, only the user knows which of the builds ships."""
+        for binding in self.bindings:
+            requests = dict(map(self._request, _builds(binding)))
+            if refused := [version for version in requests if version not in served]:
+                [finding] = check_request(self.index, min(refused), served, requests[min(refused)])
+                if len(refused) < len(requests):
+                    message = f"in a build whose features select API {min(refused)} or later, "
+                    finding = finding._replace(
+                        severity="warning", message=message + finding.message
+                    )
+                yield finding
 
     def _stand_in_note(self, release: str, seen: Observation) -> Iterator[Finding]:
         is_newer = seen.served[-1] > self.index.releases[release].api_version
@@ -112,10 +121,18 @@ class Pins:
             message = f"this build has no {table}: the function that returns it gives NULL"
             yield rules.NULL_SLOT.finding(table, message, pin.place, severity="warning")
         for pin in pins.values():
-            slot = pin.number // host().pointer_size if pin.in_bytes else pin.number
+            slot = (
+                pin.number // (binding.target or host()).pointer_size
+                if pin.in_bytes
+                else pin.number
+            )
             if (found := tables[pin.table]) and slot in found[1]:
                 message = f"{pin.name} is pinned at slot {slot}, which is NULL in this library"
                 yield rules.NULL_SLOT.finding(f"{pin.table}.{pin.name}", message, pin.place)
+
+
+def _builds(*bindings: Binding) -> Iterator[Binding]:
+    return (build for binding in bindings for build in (binding, *binding.other_builds))
 
 
 def _slot_pins(binding: Binding) -> Iterator[SlotPin]:

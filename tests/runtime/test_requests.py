@@ -43,6 +43,18 @@ def test_a_binding_that_states_no_version_requests_what_its_pins_need(sole_error
     assert (error["rule"], error["pinned"]) == ("library-too-old", 15)
 
 
+@pytest.mark.parametrize(("highest", "severities"), [(16, ["error"]), (17, ["warning"]), (18, [])])
+def test_a_version_that_features_select(smoke, highest, severities):
+    Path("lib.rs").write_text(
+        'pub const ORT_API_VERSION: u32 = 17 + cfg!(feature = "api-18") as u32;\n'
+        "pub const SLOT_CREATE_ENV: usize = 3;\n"
+        '#[cfg(feature = "api-18")] pub const SLOT_RELEASE_ENV: usize = 92;\n'
+    )
+    outcome = smoke(stand_in(version=f"1.{highest}.0", highest=highest), "--binding", "lib.rs")
+    found = [(each["rule"], each["severity"]) for each in outcome.findings()]
+    assert found == [("library-too-old", severity) for severity in severities]
+
+
 def test_pins_are_verified_on_the_librarys_own_release(smoke):
     binding = "--binding", ROOT / "tests/samples/api7.toml"
     assert smoke(stand_in(version="1.7.0", highest=7), *binding).findings() == []

@@ -98,7 +98,8 @@ NULL_SLOT = Rule(
 LIBRARY_TOO_OLD = Rule(
     "library-too-old",
     "error",
-    "The library does not serve the API version that was requested.",
+    "The library does not serve the API version that was requested. It is a warning when only "
+    "some of a binding's features select that version.",
     "GetApi returns NULL, and a binding that does not check for that crashes.",
     "Use the release in the message or a later one, or request an older version.",
 )
