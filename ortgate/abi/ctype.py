@@ -73,6 +73,12 @@ def declare(ctype: str, name: str) -> str:
     return f"{ctype} {name}".strip()
 
 
+def declare_function(ctype: str, name: str) -> str:
+    """Write the declaration of an exported function, which a record spells as a pointer to it."""
+    pointer = re.compile(rf"\(({CALL})?\* {name}\)")
+    return pointer.sub(lambda match: f"{match[1] or ''} {name}".strip(), declare(ctype, name), 1)
+
+
 @cache
 def by_value(ctype: str) -> str:
     """Return the type to measure for this one: what a pointer points to has no bearing."""

@@ -1,6 +1,6 @@
 """Compilable headers written from records, for work that needs no download."""
 
-from ortgate.abi.ctype import declare
+from ortgate.abi.ctype import declare, declare_function
 from ortgate.abi.index import read_index
 from ortgate.abi.record import MAIN_HEADER, TRAINING_HEADER, merged
 
@@ -42,10 +42,7 @@ def header_text(whole, api_version):
         lines.append(f"struct {struct} {{")
         lines += [f"  {declare(ctype, name)};" for name, ctype in members.items()]
         lines.append("};")
-    for name, ctype in whole["functions"].items():
-        lines.append(
-            declare(ctype, name).replace(f"(ORT_API_CALL* {name})", f"ORT_API_CALL {name}") + ";"
-        )
+    lines += [f"{declare_function(ctype, name)};" for name, ctype in whole["functions"].items()]
     return "\n".join(lines) + "\n"
 
 

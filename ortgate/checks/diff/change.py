@@ -1,10 +1,13 @@
 """A difference between two ABIs."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ortgate.place import Place
 from ortgate.report.model import Finding, Severity
 from ortgate.report.rules import Rule
+
+_MAX_LISTED = 3
 
 
 class Change(NamedTuple):
@@ -47,7 +50,11 @@ class Change(NamedTuple):
         )
 
 
-def listed(names: list[str] | tuple[str, ...], most: int = 3) -> str:
+def listed(names: Sequence[str], joint: str = "and") -> str:
     """Join names as in a sentence: `a, b and c`, or `a, b, c and 7 more`."""
-    shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most + 1 else names
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+    shown = (
+        [*names[:_MAX_LISTED], f"{len(names) - _MAX_LISTED} more"]
+        if len(names) > _MAX_LISTED + 1
+        else names
+    )
+    return f" {joint} ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

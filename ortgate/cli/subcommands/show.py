@@ -1,0 +1,55 @@
+import sys
+
+import click
+
+from ortgate.cli.output import tolerating_closed_pipe
+
+
+@click.command("show")
+@click.argument("query", metavar="NAME|SLOT", required=False)
+@click.option(
+    "--release", metavar="SPEC", help="Such as 1.24. Default: the newest release that has it."
+)
+@click.option(
+    "--target", default="host", metavar="T", help="Such as windows-x86. Default: the host."
+)
+@click.option("--history", is_flag=True, help="List what each release broke, instead of a name.")
+@click.option("--format", "format_name", type=click.Choice(["text", "json"]), default="text")
+def command(
+    query: str | None, release: str | None, target: str, history: bool, format_name: str
+) -> None:
+    """Look up a function, slot, enumerator or type, with its history.
+
+    A bare number is a slot of OrtApi. Name another owner with a dot: OrtTrainingApi.3,
+    OrtCustomOp.GetName.
+
+    \b
+    Example:
+      ortgate show CreateArenaCfg
+      ortgate show OrtApi --release 1.24
+    """
+    from ortgate.report import text
+
+    if query is not None and not history:
+        from ortgate.commands.show import show
+        from ortgate.commands.show_text import show_lines
+
+        rows = show(query, release=release, target_name=target)
+        key, lines = "matches", show_lines(rows)
+    elif history and query is None and release is None:
+        from ortgate.commands import show_history
+
+        rows = show_history.history(target)
+        key, lines = "history", show_history.history_lines(rows)
+    else:
+        raise click.UsageError("Give a name or a slot number, or else --history alone.")
+    with tolerating_closed_pipe():
+        if format_name == "json":
+            import json
+
+            from ortgate.report.json_report import SCHEMA
+
+            document = {"schema": SCHEMA, "command": "show", key: rows}
+            sys.stdout.write(json.dumps(document, indent=2) + "\n")
+        else:
+            text.draw(lines, sys.stdout)

@@ -1,0 +1,204 @@
+"""`ortgate show`: one declaration as a release has it, and what each release did to it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from ortgate.abi import ctype, specs, targets
+from ortgate.abi.catalog import load_releases
+from ortgate.abi.compiler import toolchain
+from ortgate.abi.index import read_index
+from ortgate.abi.model import Abi, Release
+from ortgate.abi.record import MAIN_TABLE
+from ortgate.checks.diff.change import Change, listed
+from ortgate.checks.diff.declarations import Comparison, kinds
+from ortgate.errors import CannotCheck
+from ortgate.report.rules import diff as rules
+from ortgate.report.wording import spans
+
+Entry = dict[str, Any]
+"""One match, as the JSON report has it."""
+
+
+class Subject(NamedTuple):
+    owner: str
+    name: str = ""
+    """A member or an enumerator; empty for the owner itself."""
+
+
+def show(query: str, *, release: str | None = None, target_name: str = "host") -> list[Entry]:
+    """Describe all that a name or slot number stands for, by default where it last appears."""
+    index = read_index()
+    wanted = specs.one_release(release, index.releases) if release else None
+    timeline = _Timeline(load_releases(index, toolchain(targets.named(target_name))), wanted)
+    table, _, last = query.rpartition(".")
+    if last.isascii() and last.isdigit() and len(last) < 10:
+        return [timeline.slot_entry(table or MAIN_TABLE, int(last))]
+    return timeline.entries(query)
+
+
+class _Timeline:
+    def __init__(self, releases: Sequence[Release], wanted: str | None) -> None:
+        self._releases = releases
+        self._names = [release.name for release in releases]
+        self._wanted = wanted
+        self._kinds = {abi: kinds(abi) for abi in {release.abi for release in releases}}
+
+    @cached_property
+    def _subjects(self) -> Mapping[str, list[Subject]]:
+        """All that each name ever stood for. A member also goes by `Owner.name`."""
+        found: dict[str, list[Subject]] = {}
+        members: dict[str, dict[str, object]] = {}
+        for abi in dict.fromkeys(release.abi for release in self._releases):
+            for owner in self._kinds[abi]:
+                members.setdefault(owner, {}).update(_members(abi, owner))
+        for owner, names in members.items():
+            found.setdefault(owner, []).append(Subject(owner))
+            for name in names:
+                found.setdefault(name, []).append(Subject(owner, name))
+                found[f"{owner}.{name}"] = [Subject(owner, name)]
+        return found
+
+    def entries(self, query: str) -> list[Entry]:
+        if query not in self._subjects:
+            known = [name for name in self._subjects if ("." in name) == ("." in query)]
+            raise CannotCheck(f"no recorded release declares {query}{_advice(query, known)}")
+        having = {subject: self._having(subject) for subject in self._subjects[query]}
+        shown = {subject: self._choose(releases) for subject, releases in having.items()}
+        if not any(shown.values()):
+            raise self._absent(query, [release for each in having.values() for release in each])
+        return [self._entry(subject, release) for subject, release in shown.items() if release]
+
+    def slot_entry(self, table: str, slot: int) -> Entry:
+        tables = sorted({name for abi in self._kinds for name in abi.tables})
+        if table not in tables:
+            raise CannotCheck(f"{table} is not a table; use one of {', '.join(tables)}")
+        holders = {
+            release: [*release.abi.structs[table].ctypes][slot]
+            for release in self._releases
+            if slot < release.abi.slot_count(table)
+        }
+        if not holders:
+            last = max(abi.slot_count(table) for abi in self._kinds) - 1
+            raise CannotCheck(f"no recorded release has slot {slot}: {table} ends at slot {last}")
+        shown = self._choose([*holders])
+        if shown is None:
+            raise self._absent(f"slot {slot} of {table}", [*holders])
+        held: dict[str, list[str]] = {}
+        for release, name in holders.items():
+            if table not in release.abi.borrowed:
+                held.setdefault(name, []).append(release.name)
+        occupants = [
+            {"name": name, "releases": names, "span": spans(names, self._names)}
+            for name, names in held.items()
+        ]
+        return self._entry(Subject(table, holders[shown]), shown) | {"occupants": occupants}
+
+    def _having(self, subject: Subject) -> list[Release]:
+        owner, name = subject
+        return [
+            release
+            for release in self._releases
+            if (name in _members(release.abi, owner) if name else owner in self._kinds[release.abi])
+        ]
+
+    def _choose(self, having: list[Release]) -> Release | None:
+        return next((each for each in reversed(having) if self._wanted in (None, each.name)), None)
+
+    def _absent(self, what: str, having: list[Release]) -> CannotCheck:
+        where = spans((release.name for release in having), self._names)
+        return CannotCheck(f"{what} is not in {self._wanted}; it is in {where}")
+
+    def _entry(self, subject: Subject, release: Release) -> Entry:
+        owner, abi = subject.owner, release.abi
+        having = self._having(subject)
+        recorded = [each for each in having if owner not in each.abi.borrowed]
+        facts = _member(abi, *subject) if subject.name else _whole(abi, owner, self._kinds[abi])
+        return {
+            **facts,
+            "release": release.name,
+            "stand_in": abi.borrowed.get(owner),
+            "first_release": recorded[0].name,
+            "first_api_version": recorded[0].api_version,
+            "last_release": None if having[-1] is self._releases[-1] else having[-1].name,
+            "changes": [
+                {
+                    "release": name,
+                    "rule": change.rule.id,
+                    "severity": change.severity,
+                    "subject": change.subject,
+                    "message": change.message,
+                    "old": change.old,
+                    "new": change.new,
+                }
+                for name, change in self._changes(subject, recorded[0])
+            ],
+        }
+
+    def _changes(self, subject: Subject, first: Release) -> Iterator[tuple[str, Change]]:
+        owner, name = subject
+        recorded = [release for release in self._releases if owner not in release.abi.borrowed]
+        for old, new in pairwise(recorded):
+            if old.abi is new.abi or owner not in self._kinds[old.abi]:
+                continue
+            for change in Comparison(old.abi, new.abi).changes_of(owner):
+                is_its_arrival = new is first and change.rule is rules.ADDED
+                if not name or (change.touches(name) and not is_its_arrival):
+                    yield new.name, _with_move(change, subject, old.abi, new.abi)
+
+
+def _with_move(change: Change, subject: Subject, old: Abi, new: Abi) -> Change:
+    """Say first where a member went that another's change displaced."""
+    if subject.name not in change.displaced or subject.name not in _members(new, subject.owner):
+        return change
+    before, after = (_member(abi, *subject) for abi in (old, new))
+    unit = next(key for key in ("slot", "offset", "value") if key in before)
+    message = f"{unit} {before[unit]} became {after[unit]}: {change.message}"
+    return change._replace(message=message, old=before[unit], new=after[unit])
+
+
+def _members(abi: Abi, owner: str) -> Mapping[str, object]:
+    return abi.structs[owner].ctypes if owner in abi.structs else abi.enums.get(owner, {})
+
+
+def _member(abi: Abi, owner: str, name: str) -> Entry:
+    if owner in abi.enums:
+        value = abi.enumerators[name]
+        facts = {"kind": "enumerator", "declaration": f"{name} = {value}", "value": value}
+        return {"subject": name, "owner": owner, "name": name, **facts}
+    member = abi.structs[owner].member(name)
+    return {
+        "subject": f"{owner}.{name}",
+        "owner": owner,
+        "name": name,
+        "kind": "slot" if owner in abi.tables else "field",
+        "declaration": ctype.declare(member.ctype, name),
+        **({"slot": abi.slot(member)} if owner in abi.tables else {}),
+        "offset": member.offset,
+        "size": abi.scalar(member.ctype).size,
+    }
+
+
+def _whole(abi: Abi, name: str, kind_of: Mapping[str, str]) -> Entry:
+    entry: Entry = {"subject": name, "name": name, "kind": kind_of[name]}
+    if name in abi.functions:
+        return entry | {"declaration": ctype.declare_function(abi.functions[name], name)}
+    if name in abi.typedefs:
+        return entry | {"declaration": f"typedef {ctype.declare(abi.typedefs[name], name)}"}
+    entry["declaration"] = f"{'enum' if name in abi.enums else 'struct'} {name}"
+    if name in abi.structs:
+        entry["size"] = abi.structs[name].size
+    return entry | {"members": [_member(abi, name, each) for each in _members(abi, name)]}
+
+
+def _advice(query: str, known: Sequence[str]) -> str:
+    from difflib import get_close_matches
+
+    wanted = query[:200].lower()
+    by_lower_case = {name.lower(): name for name in known}
+    containing = sorted((name for name in by_lower_case if wanted in name), key=len)
+    close = dict.fromkeys([*containing[:3], *get_close_matches(wanted, by_lower_case, cutoff=0.7)])
+    if not wanted or not close:
+        return "; give a name as the header spells it, or a slot number"
+    return f"; did you mean {listed([by_lower_case[name] for name in close][:4], joint='or')}?"

@@ -1,0 +1,77 @@
+"""What `ortgate show` prints."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from ortgate.checks.diff.change import listed
+from ortgate.commands.show import Entry
+from ortgate.report.text import Line
+from ortgate.report.wording import count
+
+
+def show_lines(entries: Sequence[Entry]) -> Iterator[Line]:
+    for position, entry in enumerate(entries):
+        if position:
+            yield []
+        yield [(entry["subject"], "bold"), (f": {_where(entry)} in {entry['release']}", "")]
+        yield []
+        yield from _declaration(entry)
+        yield []
+        yield from ([(sentence, "")] for sentence in _lifetime(entry))
+        yield from _changes(entry)
+
+
+def _where(entry: Entry) -> str:
+    match entry["kind"]:
+        case "slot":
+            return f"slot {entry['slot']} (byte {entry['offset']})"
+        case "field":
+            return f"{count(entry['size'], 'byte')} at byte {entry['offset']}"
+        case "enumerator":
+            return f"value {entry['value']} of {entry['owner']}"
+        case "table":
+            return f"table of {count(len(entry['members']), 'slot')}"
+        case "struct":
+            return f"struct of {count(entry['size'], 'byte')}"
+        case "function":
+            return "exported function"
+    return str(entry["kind"])
+
+
+def _declaration(entry: Entry) -> Iterator[Line]:
+    members = entry.get("members")
+    if not members:
+        yield [(f"  {entry['declaration']}{';' * (entry['kind'] != 'enumerator')}", "")]
+        return
+    columns = {"table": ["slot"], "struct": ["offset", "size"], "enum": ["value"]}[entry["kind"]]
+    shown = "name" if entry["kind"] == "enum" else "declaration"
+    yield [("".join(f"{column:>8}" for column in columns) + f"  {shown}", "dim")]
+    for member in members:
+        numbers = "".join(f"{member[column]:>8}" for column in columns)
+        yield [(numbers, "cyan"), (f"  {member[shown]}", "")]
+
+
+def _lifetime(entry: Entry) -> Iterator[str]:
+    yield f"First recorded in {entry['first_release']} (API {entry['first_api_version']})."
+    if entry["last_release"]:
+        yield f"Last in {entry['last_release']}."
+    if entry["stand_in"]:
+        yield f"Not recorded for {entry['release']}: this is as {entry['stand_in']} has it."
+    for each in entry.get("occupants", ()):
+        yield f"Slot {entry['slot']} holds {each['name']} in {each['span']}."
+
+
+def _changes(entry: Entry) -> Iterator[Line]:
+    yield [("Changed in:" if entry["changes"] else "No recorded release changed it.", "")]
+    for release, group in groupby(entry["changes"], lambda change: change["release"]):
+        changes = list(group)
+        added = [each for each in changes if each["severity"] == "note"]
+        told = [(each["severity"], each["message"]) for each in changes]
+        if len(added) > 1:
+            names = listed([each["subject"].rpartition(".")[2] for each in added])
+            slots = f"slots {added[0]['new']} to {added[-1]['new']}: " * (entry["kind"] == "table")
+            told = [each for each in told if each[0] != "note"] + [
+                ("note", f"added {slots}{names}")
+            ]
+        for severity, message in told:
+            yield [(f"  {release:<8}", "bold"), (f"{severity}: {message}", "")]
