@@ -1,5 +1,6 @@
 """Reading the headers of a release archive into memory. Nothing is extracted to disk."""
 
+import lzma
 import posixpath
 import tarfile
 import zipfile
@@ -13,6 +14,17 @@ from ortgate.files import refuse_oversize
 
 MAX_HEADER_BYTES = 256 << 20
 MAX_EXPANDED_BYTES = 8 << 30
+
+_DAMAGE = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    ValueError,
+    tarfile.TarError,
+    zipfile.error,
+    zlib.error,
+    lzma.LZMAError,
+)
 
 _Member = tuple[str, int, Callable[[], IO[bytes] | None]]
 
@@ -31,7 +43,7 @@ def read_headers(path: str) -> dict[str, bytes]:
                 refuse_oversize(f"the total of the headers in {path}", kept, MAX_HEADER_BYTES)
                 if stream := open_member():
                     headers[posixpath.normpath(name.replace("\\", "/"))] = stream.read(size)
-    except (OSError, EOFError, RuntimeError, tarfile.TarError, zipfile.error, zlib.error) as error:
+    except _DAMAGE as error:
         raise CannotCheck(f"cannot read the archive {path}: {error}; download it again") from error
     return headers
 

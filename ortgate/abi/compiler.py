@@ -4,12 +4,17 @@ import os
 import shlex
 import shutil
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ortgate.abi.targets import Target, host
 from ortgate.errors import CannotCheck
 
+if TYPE_CHECKING:
+    from subprocess import Popen
+
 TIMEOUT_SECONDS = 120
+MAX_OUTPUT_BYTES = 8 << 20
+_WATCH_SECONDS = 0.2
 
 # Each of these changes what a compiler includes or how it lays structs out.
 _SKEWING_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS", "DEPENDENCIES_OUTPUT")
@@ -95,18 +100,38 @@ def run(command: Command, arguments: Sequence[str], folder: str) -> bytes:
 
     environment = {key: value for key, value in os.environ.items() if key not in _SKEWING_VARIABLES}
     try:
-        done = subprocess.run(
+        with subprocess.Popen(
             [*command, *arguments],
             cwd=folder,
             env={**environment, "LC_ALL": "C", "TMPDIR": folder},
             stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=TIMEOUT_SECONDS,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        ) as child:
+            try:
+                output, complaints = _watch(child)
+            finally:
+                child.kill()
+    except OSError as error:
         raise NoCompiler(f"cannot run {shlex.join(command)}: {error}; check CC") from error
-    if done.returncode:
-        lines = done.stderr.decode(errors="replace").splitlines()
+    if child.returncode:
+        lines = complaints.decode(errors="replace").splitlines()
         errors = [line for line in lines if "error" in line] or lines
-        raise CompileError(errors[0].strip() if errors else f"exit status {done.returncode}")
-    return done.stdout
+        raise CompileError(errors[0].strip() if errors else f"exit status {child.returncode}")
+    return output
+
+
+def _watch(child: "Popen[bytes]") -> tuple[bytes, bytes]:
+    """Wait for a compiler's output. A few lines of macros can expand without end."""
+    from subprocess import TimeoutExpired
+
+    for _ in range(int(TIMEOUT_SECONDS / _WATCH_SECONDS)):
+        try:
+            output, complaints = child.communicate(timeout=_WATCH_SECONDS)
+        except TimeoutExpired as so_far:
+            output, complaints = so_far.output or b"", so_far.stderr or b""
+        if len(output) + len(complaints) > MAX_OUTPUT_BYTES:
+            raise CompileError(f"it expands past the limit of {MAX_OUTPUT_BYTES >> 20} MiB")
+        if child.returncode is not None:
+            return output, complaints
+    raise OSError(f"it took over {TIMEOUT_SECONDS} seconds")

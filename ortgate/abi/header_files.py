@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from ortgate.abi.record import MAIN_HEADER, TRAINING_HEADER
@@ -62,6 +63,7 @@ def _read_if_present(path: str) -> bytes | None:
 
 
 def _gather(label: str, main: str, read: Reader) -> HeaderFiles:
+    read = cache(read)
     files: dict[str, bytes] = {}
     pending = [(MAIN_HEADER, main)]
     pending.append((TRAINING_HEADER, _beside(main, TRAINING_HEADER)))

@@ -2,17 +2,18 @@
 
 import json
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 from ortgate.abi import cache
 from ortgate.abi.catalog import load_releases, nearest_records
-from ortgate.abi.compiler import Toolchain, toolchain
+from ortgate.abi.compiler import NoCompiler, Toolchain, toolchain
 from ortgate.abi.header_files import HeaderFiles, find_headers
-from ortgate.abi.index import Index, holds_records, read_index
+from ortgate.abi.index import Index, damaged, holds_records, read_index
 from ortgate.abi.inspect_header import Inspection, inspect_header, require_portable
 from ortgate.abi.measure import measure
 from ortgate.abi.model import Abi, Release
-from ortgate.abi.record import TRAINING_HEADER, StoredRecord, absent_files
+from ortgate.abi.record import MAIN_HEADER, TRAINING_HEADER, StoredRecord, absent_files
 from ortgate.abi.targets import host
 
 Source = str | HeaderFiles | Index
@@ -32,19 +33,23 @@ def load_headers(path: str, index: Index, tools: Toolchain) -> list[Release]:
 def load_sources(sources: Sequence[Source], index: Index, tools: Toolchain) -> list[Release]:
     """Measure sources, in their order. All that the index knows share one compiler call."""
     names = [_recorded_name(source, index) for source in sources]
-    recorded = {each.name: each for each in load_releases(index, tools, filter(None, names))}
+    known = [*filter(None, names)]
+    parsed = {
+        position: _load_header(source, index, tools, known)
+        for position, source in enumerate(sources)
+        if isinstance(source, HeaderFiles) and not names[position]
+    }
+    recorded = {each.name: each for each in load_releases(index, tools, known)}
     releases = []
-    for source, name in zip(sources, names, strict=True):
+    for position, (source, name) in enumerate(zip(sources, names, strict=True)):
         if isinstance(source, str):
             releases.append(recorded[source])
         elif isinstance(source, Index):
-            for release in load_releases(source, tools):
-                own = release._replace(name=os.path.join(source.folder, release.name))
-                releases.append(_with_stand_ins(own._replace(is_header=True), index, tools))
+            releases += [_with_stand_ins(each, index, tools) for each in _load_own(source, tools)]
         elif name:
             releases.append(_as_header(source, recorded[name]))
         else:
-            releases.append(_with_stand_ins(_load_header(source, tools), index, tools))
+            releases.append(_with_stand_ins(parsed[position], index, tools))
     return releases
 
 
@@ -69,7 +74,25 @@ def _as_header(header: HeaderFiles, twin: Release) -> Release:
     return Release(header.label, twin.api_version, abi, is_header=True)
 
 
-def _load_header(header: HeaderFiles, tools: Toolchain) -> Release:
+def _load_own(records: Index, tools: Toolchain) -> list[Release]:
+    if not records.releases:
+        raise damaged(records.folder, "its index lists no release")
+    try:
+        releases = load_releases(records, tools)
+    except NoCompiler as error:
+        # The compiler is at fault only if it fails with no record too.
+        from ortgate.abi.render import probe_records
+
+        probe_records([], tools)
+        raise damaged(records.folder, f"a type in it is not C ({error.__cause__})") from error
+    return [
+        release._replace(name=os.path.join(records.folder, release.name), is_header=True)
+        for release in releases
+    ]
+
+
+def _load_header(header: HeaderFiles, index: Index, tools: Toolchain, known: list[str]) -> Release:
+    """Parse a header. Meanwhile the compiler fills the cache with the records needed next."""
     host_tools = toolchain(host())
     is_host = tools.target == host()
     digests = [f"{name} {cache.digest(data)}" for name, data in header.files.items()]
@@ -77,7 +100,11 @@ def _load_header(header: HeaderFiles, tools: Toolchain) -> Release:
     if cached := cache.load(key):
         inspection = Inspection(*cached)
     else:
-        inspection = inspect_header(header, host_tools)
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor() as pool:
+            pool.submit(load_releases, index, tools, [*known, *_likely_donors(header, index)])
+            inspection = inspect_header(header, host_tools)
         if not is_host:
             require_portable(header.label, inspection, host_tools)
         cache.store(key, inspection)
@@ -87,6 +114,13 @@ def _load_header(header: HeaderFiles, tools: Toolchain) -> Release:
         digest = cache.digest(json.dumps(inspection.record).encode())
         [abi] = measure([StoredRecord(inspection.record, digest)], tools)
     return Release(header.label, inspection.api_version, abi, is_header=True)
+
+
+def _likely_donors(header: HeaderFiles, index: Index) -> Iterable[str]:
+    stated = re.search(rb"#define ORT_API_VERSION (\d{1,4})", header.files[MAIN_HEADER])
+    if not stated or TRAINING_HEADER in header.files:
+        return ()
+    return nearest_records(index, int(stated[1]), [TRAINING_HEADER]).values()
 
 
 def _with_stand_ins(release: Release, index: Index, tools: Toolchain) -> Release:

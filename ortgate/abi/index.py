@@ -15,6 +15,7 @@ FORMAT_KEY = "ortgate_format"
 FORMAT = 1
 
 _VERSION = re.compile(r"[vV]?(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?", re.ASCII)
+_RECORD_FILE = re.compile(r"[\w.+-]+")
 
 
 class Entry(NamedTuple):
@@ -49,7 +50,14 @@ class Index(NamedTuple):
     def read_record(self, file: str) -> StoredRecord:
         path = os.path.join(self.folder, file)
         data = read_bytes(path)
-        return StoredRecord(_parse(path, data, "files"), cache.digest(data))
+        [record] = _parse(path, data, "files")
+        # The tests vouch for the shipped records, and checking them would slow every run.
+        if self.folder != shipped("headers"):
+            from ortgate.abi.soundness import record_fault
+
+            if fault := record_fault(record):
+                raise damaged(path, fault)
+        return StoredRecord(record, cache.digest(data))
 
     def write_record(self, file: str, record: Record) -> None:
         _write(os.path.join(self.folder, file), files=record)
@@ -64,13 +72,29 @@ def read_index(folder: str | None = None) -> Index:
     """Read a folder's index; by default, that of the records that ship with ortgate."""
     folder = folder or shipped("headers")
     path = os.path.join(folder, INDEX_FILE)
-    data = read_bytes(path)
+    entries, slots = _parse(path, read_bytes(path), "releases", "last_slots")
     try:
-        releases = {name: Entry(**entry) for name, entry in _parse(path, data, "releases").items()}
-        last_slots = {int(api): slot for api, slot in _parse(path, data, "last_slots").items()}
-    except (AttributeError, TypeError, ValueError) as error:
-        raise CannotCheck(f"{path} is damaged; write it again with `headers record`") from error
+        releases = {name: Entry(**entry) for name, entry in entries.items()}
+        last_slots = {int(api): int(slot) for api, slot in slots.items()}
+    except (AttributeError, TypeError, ValueError, OverflowError) as error:
+        raise damaged(path, "it is not laid out as an index") from error
+    for name, entry in releases.items():
+        if len(version_order(name)) != 3 or not _is_sound(entry):
+            raise damaged(path, f"the entry of {name} is malformed")
     return Index(folder, releases, last_slots)
+
+
+def _is_sound(entry: Entry) -> bool:
+    return (
+        [*map(type, entry)] == [int, str, str, dict, list]
+        and entry.api_version > 0
+        and bool(_RECORD_FILE.fullmatch(entry.record))
+        and all(type(file) is str for file in entry.unrecorded)
+    )
+
+
+def damaged(path: str, fault: str) -> CannotCheck:
+    return CannotCheck(f"{path} is damaged: {fault}; write it again with `ortgate headers record`")
 
 
 def holds_records(folder: str) -> bool:
@@ -78,14 +102,16 @@ def holds_records(folder: str) -> bool:
     return os.path.isfile(path) and FORMAT_KEY.encode() in read_bytes(path)
 
 
-def _parse(path: str, data: bytes, key: str) -> Any:
+def _parse(path: str, data: bytes, *keys: str) -> list[Any]:
     try:
         document = json.loads(data)
         if document[FORMAT_KEY] > FORMAT:
             raise CannotCheck(f"{path} was written by a newer ortgate; upgrade ortgate")
-        return document[key]
-    except (KeyError, TypeError, ValueError, RecursionError) as error:
-        raise CannotCheck(f"{path} is damaged; write it again with `headers record`") from error
+        return [document[key] for key in keys]
+    except (ValueError, RecursionError) as error:
+        raise damaged(path, f"it is not JSON ({error})") from error
+    except (KeyError, TypeError) as error:
+        raise damaged(path, f"it needs the keys {FORMAT_KEY}, {', '.join(keys)}") from error
 
 
 def _write(path: str, **content: object) -> None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ortgate.abi.compiler import CompileError, Toolchain
 from ortgate.abi.header_files import INCLUDE, HeaderFiles
-from ortgate.abi.record import MAIN_TABLE, Measures, Record, merged
+from ortgate.abi.record import Measures, Record, merged
 from ortgate.errors import CannotCheck
 
 # Old headers use bool without including it, and trimmed ones may have no use for ORTCHAR_T.
@@ -28,6 +28,7 @@ def inspect_header(header: HeaderFiles, tools: Toolchain) -> Inspection:
     from ortgate.abi.parse import UnreadableHeader, parse
     from ortgate.abi.preprocess import flattened, include_lines, preprocess
     from ortgate.abi.probe import Probe
+    from ortgate.abi.soundness import record_fault
 
     subject = _SUBJECT.format(includes=include_lines(header.files))
     try:
@@ -38,12 +39,9 @@ def inspect_header(header: HeaderFiles, tools: Toolchain) -> Inspection:
             # When the compiler refuses the header too, its message is the clearer one.
             Probe().run(tools, subject, flattened(header.files))
             raise
+        if fault := record_fault(record):
+            raise UnreadableHeader(fault)
         whole = merged(record)
-        if not whole["structs"].get(MAIN_TABLE):
-            raise CannotCheck(
-                f"{header.label} declares no {MAIN_TABLE} table, or an empty one; "
-                "give upstream's onnxruntime_c_api.h"
-            )
         probe = Probe()
         api_version = probe.ask_value("ORT_API_VERSION")
         answers = probe.ask_about(
@@ -53,8 +51,13 @@ def inspect_header(header: HeaderFiles, tools: Toolchain) -> Inspection:
             spell_enumerator=lambda _enum, name: name,
         )
         probe.run(tools, subject, flattened(header.files))
-    except (CompileError, UnreadableHeader) as error:
+    except CompileError as error:
         raise CannotCheck(_explain(header, str(error).replace("ort/", ""))) from error
+    except UnreadableHeader as error:
+        raise CannotCheck(
+            f"cannot read {header.label} as an ORT header: {str(error).replace('ort/', '')}; "
+            "give upstream's onnxruntime_c_api.h"
+        ) from error
     measures = answers()
     for values in whole["enums"].values():
         values.update({name: measures["enumerators"][name] for name in values})

@@ -2,11 +2,13 @@
 
 import posixpath
 import re
+from functools import cache
 from typing import Any, NamedTuple
 
 from pycparser import c_ast, c_parser
 
 from ortgate.abi import ctype
+from ortgate.abi.plain_slots import PlainSlot, set_aside
 from ortgate.abi.record import TRAINING_HEADER, Part, Record, empty_part
 
 _KNOWN_TYPES = ["bool", "size_t", "ptrdiff_t", "wchar_t", "ORTCHAR_T", "intptr_t", "uintptr_t"]
@@ -31,24 +33,34 @@ class Declarations(NamedTuple):
 
 
 def parse(text: str) -> Declarations:
+    text, slots = set_aside(text)
     text = _CALLED_POINTER.sub(rf"\1* {_CALL_MARK} ", text)
     called_functions = {match[2] for match in _CALLED_FUNCTION.finditer(text)}
     try:
         unit = c_parser.CParser().parse(_PRELUDE + _CALLED_FUNCTION.sub(r"\1\2", text))
-        reader = _Reader(called_functions)
-        for node in unit.ext[len(_KNOWN_TYPES) :]:
+        *nodes, slot_types = unit.ext[len(_KNOWN_TYPES) :]
+        reader = _Reader(called_functions, slots, slot_types.type.args.params)
+        for node in nodes:
             reader.read(node)
-    except (c_parser.ParseError, RecursionError) as error:
+    except c_parser.ParseError as error:
         raise UnreadableHeader(str(error)) from error
+    except RecursionError as error:
+        raise UnreadableHeader("a declaration nests too deeply") from error
     return reader.finish()
 
 
 class _Reader:
-    def __init__(self, called_functions: set[str]) -> None:
+    def __init__(
+        self, called_functions: set[str], slots: dict[str, PlainSlot], slot_types: list[Any]
+    ) -> None:
+        self._slots = slots
+        self._slot_type = cache(lambda position: self._passed(slot_types[position].type))
         self._called_functions = called_functions
         self._record: Record = {}
         self._part: Part = empty_part()
         self._spellings: dict[str, str] = {}
+        self._typedefs: dict[str, str] = {}
+        self._function_types: set[str] = set()
 
     def read(self, node: Any) -> None:
         if not isinstance(node, c_ast.Decl | c_ast.Typedef):
@@ -56,8 +68,11 @@ class _Reader:
         self._part = self._record.setdefault(posixpath.basename(node.coord.file), empty_part())
         if isinstance(node, c_ast.Typedef):
             spelled = self._spell(node.type, name=node.name)
-            if ctype.bare(spelled) != node.name:
-                self._part["typedefs"][node.name] = spelled
+            # C lets a typedef be repeated, even in terms of one that came after it.
+            if ctype.bare(spelled) != node.name and node.name not in self._typedefs:
+                self._part["typedefs"][node.name] = self._typedefs[node.name] = spelled
+                if isinstance(node.type, c_ast.FuncDecl):
+                    self._function_types.add(node.name)
         elif isinstance(node.type, c_ast.FuncDecl):
             if "static" not in node.storage:
                 stdcall = node.name in self._called_functions
@@ -81,6 +96,12 @@ class _Reader:
         match node:
             case c_ast.TypeDecl():
                 return " ".join([*node.quals, self._spell(node.type, name)])
+            case c_ast.IdentifierType(names=[function]) if function in self._function_types:
+                return self._typedefs[function]
+            case c_ast.PtrDecl(
+                type=c_ast.TypeDecl(type=c_ast.IdentifierType(names=[function]))
+            ) if function in self._function_types:
+                return self._typedefs[function]
             case c_ast.IdentifierType():
                 return " ".join(node.names).replace("_Bool", "bool")
             case c_ast.PtrDecl(type=c_ast.FuncDecl()):
@@ -112,9 +133,14 @@ class _Reader:
             return ctype.Parameter(ctype.ELLIPSIS, "")
         if isinstance(node, c_ast.ID):
             raise UnreadableHeader(f"{node.coord}: unknown type {node.name}")
-        is_array = isinstance(node.type, c_ast.ArrayDecl)
-        spelled = self._inner(node.type.type) + "*" if is_array else self._inner(node.type)
-        return ctype.Parameter(spelled, node.name or f"arg{position}")
+        return ctype.Parameter(self._passed(node.type), node.name or f"arg{position}")
+
+    def _passed(self, node: Any) -> str:
+        """Spell a parameter's type. An array is passed as a pointer."""
+        if isinstance(node, c_ast.ArrayDecl):
+            return self._inner(node.type) + "*"
+        spelled = self._inner(node)
+        return spelled + "*" * self._typedefs.get(ctype.bare(spelled), "").endswith("]")
 
     def _enum(self, node: Any, typedef_name: str | None) -> str:
         if node.values:
@@ -141,6 +167,10 @@ class _Reader:
         return f"{keyword} {node.name}" if node.name else inline
 
     def _member(self, node: Any) -> tuple[str, str]:
+        if slot := self._slots.get(node.name):
+            listed = (ctype.Parameter(self._slot_type(at), name) for at, name in slot.parameters)
+            function = ctype.Prototype(self._slot_type(slot.result), tuple(listed), slot.stdcall)
+            return slot.name, function.spell()
         if node.bitsize:
             raise UnreadableHeader(f"{node.coord}: the bit-field {node.name} has no byte offset")
         named = node
@@ -149,7 +179,8 @@ class _Reader:
             if not getattr(named.type, "decls", None):
                 raise UnreadableHeader(f"{node.coord}: a member has no name")
             named = named.type.decls[0]
-        return named.name, self._spell(node.type)
+        name = self._slots[named.name].name if named.name in self._slots else named.name
+        return name, self._spell(node.type)
 
 
 def _declare(spelled: str, name: str) -> str:
