@@ -75,7 +75,7 @@ def _source(side: str, index: Index) -> Source:
     # A package may hold one copy of the header for each platform.
     copies = {(*each.files.items(),): each.label for each in found if not isinstance(each, Index)}
     versions = list(found[0].releases if isinstance(found[0], Index) else copies.values())
-    if len(versions) != 1:
+    if len(versions) > 1:
         raise CannotCheck(
             f"{side} holds {len(versions)} versions of the header ({', '.join(versions[:3])}); "
             "give a path that holds one"

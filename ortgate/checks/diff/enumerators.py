@@ -39,7 +39,7 @@ def enumerator_changes(enum: str, new_enum: str, old: Abi, new: Abi) -> Iterator
     for run in _renumbered_runs(before, new.enumerators):
         first = run[0]
         cause = next(filter(None, (found.get(side.get(first, "")) for side in predecessors)), None)
-        if cause and cause.rule is not rules.RENAMED and not cause.displaced:
+        if cause and cause.rule in (rules.ADDED, rules.DECLARATION_REMOVED) and not cause.displaced:
             rule = rules.ENUMERATOR_RENUMBERED if cause.rule is rules.ADDED else cause.rule
             cause = cause._replace(rule=rule, is_source_only=False)
         else:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from ortgate.abi import ctype
 from ortgate.abi.model import Abi, Struct
 from ortgate.checks.diff.change import Change, listed
 from ortgate.checks.diff.types import Fit, Types
@@ -106,23 +107,23 @@ class _Comparison:
             text = f"{owner}.{listed(came)} {_were(came)} inserted at {self._at(at)}"
             change = Change(rules.MEMBER_INSERTED, owner, tuple(came), text, new=at)
             yield self._pushing(change, gap.following)
-        elif self._old.is_versioned or (self._is_table and _is_handed_out(owner, self._types.old)):
+        elif reason := _why_fixed(self._old, self._types.old):
+            yield self._growth(came, reason)
+        else:
             for name in came:
                 text = f"{owner}.{name} was appended at {self._at(self._now(name))}"
                 yield Change(rules.ADDED, owner, (name,), text, new=self._now(name))
-        else:
-            yield self._growth(came)
 
     def _removal(self, name: str) -> Change:
         text = f"{self._owner}.{name} was removed from {self._at(self._was(name))}"
         return Change(rules.MEMBER_REMOVED, self._owner, (name,), text, self._was(name))
 
-    def _growth(self, came: list[str]) -> Change:
+    def _growth(self, came: list[str], reason: str) -> Change:
         was, now = self._old.size, self._new.size
         where = f"past its {was} bytes (now {now})" if now != was else "from what was padding"
         text = (
-            f"{self._owner}.{listed(came)} {_were(came)} appended; the caller allocates the "
-            f"struct and it has no version field, so the library reads {where}"
+            f"{self._owner}.{listed(came)} {_were(came)} appended; "
+            f"{reason}, so the library reads {where}"
         )
         return Change(rules.STRUCT_GREW, self._owner, tuple(came), text, was, now)
 
@@ -176,8 +177,7 @@ class _Comparison:
     def _unexplained(self, changes: list[Change]) -> Iterator[Change]:
         """Packing, alignment, or a change inside a type that is held by value."""
         breaks = [change for change in changes if change.severity == "error"]
-        explained = {name for change in breaks for name in change.displaced}
-        explained.update(n for c in breaks if c.rule is rules.MEMBER_MOVED for n in c.names)
+        explained = {name for change in breaks for name in (*change.names, *change.displaced)}
         moved = [name for name in self._kept if self._has_moved(name) and name not in explained]
         was, now = self._old.size, self._new.size
         if moved:
@@ -194,10 +194,20 @@ def _were(names: Sequence[str]) -> str:
     return "was" if len(names) == 1 else "were"
 
 
+def _why_fixed(struct: Struct, abi: Abi) -> str | None:
+    """Say why nothing can be appended to a struct, unless something can."""
+    held = {ctype.bare(spelled).partition("[")[0] for spelled in abi.measures["types"]}
+    if struct.name in held | {ctype.bare(abi.typedefs.get(name, "")) for name in held}:
+        return "the struct is held or passed by value"
+    if struct.is_versioned or (struct.name in abi.tables and _is_handed_out(struct.name, abi)):
+        return None
+    return "the caller allocates the struct and it has no version field"
+
+
 def _is_handed_out(table: str, abi: Abi) -> bool:
     """Tell a table that the library owns from a struct of callbacks that the caller fills in."""
     if table.endswith(("Api", "ApiBase")):
         return True
     members = (spelled for struct in abi.tables.values() for spelled in struct.ctypes.values())
     functions = filter(None, map(abi.prototype, [*members, *abi.functions.values()]))
-    return any(function.result.endswith(f" {table}*") for function in functions)
+    return any(ctype.bare(function.result) == f"{table}*" for function in functions)

@@ -13,7 +13,7 @@ from ortgate.report.rules import diff as rules
 from ortgate.report.wording import count
 
 _QUALIFIER = re.compile(r"\b(?:const|volatile|restrict)\b ?")
-_INLINE_MEMBER = re.compile(r"([^;]+) \w+((?:\[[^\]]*\])*); ")
+_INLINE_MEMBER = re.compile(r"([^;]+) (\w+)((?:\[[^\]]*\])*); ")
 
 # Spellings of one type on every target, less any `int` that adds nothing.
 _SYNONYMS = {
@@ -73,7 +73,7 @@ class Types:
         if old == new:
             return Fit.SAME
         old, new = _unqualified(old), _unqualified(new)
-        if old == new:
+        if new in (old, self._renames.get(old)):
             return Fit.SAME
         if (meant := _meaning(self.old, old)) != old:
             return self.fit(meant, new)
@@ -94,14 +94,19 @@ class Types:
     def _inline_fit(self, old: str, new: str) -> Fit:
         (was, _, old_body), (now, _, new_body) = old.partition(" { "), new.partition(" { ")
         before, after = (
-            ["".join(member) for member in _INLINE_MEMBER.findall(body)]
+            {name: element + lengths for element, name, lengths in _INLINE_MEMBER.findall(body)}
             for body in (old_body, new_body)
         )
-        # A union may gain alternatives. If that makes it grow, whatever holds it shows that.
-        has_room = len(after) == len(before) or (now == "union" and len(after) > len(before))
-        if was != now or not has_room or "{" in old_body + new_body:
+        if was != now or "{" in old_body + new_body:
             return Fit.BROKEN
-        return max(map(self.fit, before, after), default=Fit.SAME)
+        # A union may gain alternatives. If that makes it grow, whatever holds it shows that.
+        if now == "union" and before.keys() <= after.keys():
+            after = {name: after[name] for name in before}
+        renamed = [pair for pair in zip(before, after, strict=False) if pair[0] != pair[1]]
+        if len(before) != len(after) or any(gone in after for gone, _ in renamed):
+            return Fit.BROKEN
+        fits = map(self.fit, before.values(), after.values())
+        return max([Fit.RESPELLED if renamed else Fit.SAME, *fits])
 
     def _named_fit(self, old: str, new: str) -> Fit:
         old, new = self._plain(old), self._plain(new)

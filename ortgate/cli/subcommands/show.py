@@ -2,7 +2,7 @@ import sys
 
 import click
 
-from ortgate.cli.output import tolerating_closed_pipe
+from ortgate.cli.output import tolerating_closed_pipe, write_out
 
 
 @click.command("show")
@@ -43,13 +43,12 @@ def command(
         key, lines = "history", show_history.history_lines(rows)
     else:
         raise click.UsageError("Give a name or a slot number, or else --history alone.")
-    with tolerating_closed_pipe():
-        if format_name == "json":
-            import json
+    if format_name == "json":
+        import json
 
-            from ortgate.report.json_report import SCHEMA
+        from ortgate.report.json_report import SCHEMA
 
-            document = {"schema": SCHEMA, "command": "show", key: rows}
-            sys.stdout.write(json.dumps(document, indent=2) + "\n")
-        else:
+        write_out(json.dumps({"schema": SCHEMA, "command": "show", key: rows}, indent=2) + "\n")
+    else:
+        with tolerating_closed_pipe():
             text.draw(lines, sys.stdout)

@@ -28,7 +28,8 @@ MEMBER_MOVED = Rule(
 STRUCT_GREW = Rule(
     "struct-grew",
     "error",
-    "Fields were appended to a struct that the caller allocates and that has no version field.",
+    "Fields were appended to a struct that the caller allocates and that has no version field, "
+    "or to one that is held by value.",
     "The library reads them from padding, or from past the end of the caller's memory.",
     "Rebuild against the new header, or set the options through the provider's key-value calls.",
 )
