@@ -89,10 +89,13 @@ def _reliance(
     from ortgate.abi.history import History
     from ortgate.bindings.discover import read_bindings
     from ortgate.checks.diff.reliance import Reliance
+    from ortgate.config import load_config
 
     headers = [side for side in (old, new) if side.is_header]
     history = History([*load_releases(index, tools), *headers], index.last_slots)
-    return Reliance(read_bindings(paths, history), history, old, new)
+    config = load_config()
+    found = read_bindings(paths, history, config.excludes, config.names)
+    return Reliance(found, history, old, new)
 
 
 def _note(gap: Blank, place: Place | None = None) -> Finding:

@@ -60,6 +60,7 @@ def test_parameters(diff_texts, old, new, severity):
         ("int a; int b; int c; int d;", "int d; int c; int b; int a;", ["error member-moved S.a"]),
         ("char a; int b;", "char a; int b __attribute__((packed));", ["error member-moved S.b"]),
         ("int a;", "int a __attribute__((aligned(16)));", ["error member-moved S"]),
+        ("int a; char b; char c;", "char b; int a; char c;", ["error member-moved S.a"]),
         ("char a[2][3];", "char a[3][2];", ["error type-changed S.a"]),
         ("union { int a; } u;", "union { float b; int a; } u;", []),
         ("union { int a; } u;", "union { int a; double b; } u;", ["error member-moved S"]),

@@ -138,10 +138,10 @@ class _Comparison:
             if reach == position:
                 if position > start:
                     stretch = slice(start, position + 1)
-                    yield self._reordering(self._kept[stretch], after[stretch])
+                    yield self._reordering(self._kept[stretch], after[stretch], position + 1)
                 start = position + 1
 
-    def _reordering(self, before: list[str], after: list[str]) -> Change:
+    def _reordering(self, before: list[str], after: list[str], following: int) -> Change:
         moved = [name for name, other in zip(before, after, strict=True) if name != other]
         first, pushed = moved[0], []
         if len(moved) == 2:
@@ -156,8 +156,10 @@ class _Comparison:
         text = f"{self._owner}.{text}"
         places_of_first = self._was(first), self._now(first)
         change = Change(rules.MEMBER_MOVED, self._owner, tuple(moved), text, *places_of_first)
-        if not self._is_table and len(moved) > 1:
+        if not self._is_table:
+            # Fields differ in size, so those between and after may move as well.
             pushed = [name for name in before if name not in moved]
+            pushed += takewhile(self._has_moved, self._kept[following:])
         return self._moving(change, [*filter(self._has_moved, pushed)])
 
     def _changes_in_place(self) -> Iterator[Change]:
