@@ -1,6 +1,6 @@
 """From a finding to the change of bytes that mends it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ortgate.fix.literals import restyle
@@ -8,7 +8,7 @@ from ortgate.place import Place
 from ortgate.report.model import Finding
 from ortgate.report.rules import verify as rules
 
-MENDABLE_RULES = (rules.WRONG_SLOT.id, rules.WRONG_ENUM.id)
+MENDABLE_RULES = (rules.WRONG_SLOT.id, rules.WRONG_ENUM.id, rules.WRONG_LAYOUT.id)
 
 
 class Edit(NamedTuple):
@@ -27,6 +27,8 @@ def edit_for(finding: Finding, place: Place, data: bytes) -> Edit:
     pinned, actual = finding.pinned, finding.actual
     if not (isinstance(pinned, int) and isinstance(actual, int)):
         raise ByHand("no number is right for it on the checked releases")
+    if finding.rule == rules.WRONG_LAYOUT.id and "." not in finding.subject:
+        raise ByHand("another size means other fields; match the fields, and then the size")
     if place.span is None:
         raise ByHand(f"its number is not written as one literal; make it {actual}")
     start, end = place.span
@@ -36,6 +38,18 @@ def edit_for(finding: Finding, place: Place, data: bytes) -> Edit:
     if text is None:
         raise ByHand(f"changing {literal} alone cannot give the number; make it {actual}")
     return Edit(place.path, start, data[start:end], text.encode(), finding)
+
+
+def in_doubtful_unit(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Pins read as byte offsets although most fit no pointer: they may be slots after all."""
+    by_path: dict[str, list[Finding]] = {}
+    for finding in findings:
+        if finding.place and finding.rule == rules.WRONG_SLOT.id and " at byte " in finding.message:
+            by_path.setdefault(finding.place.path, []).append(finding)
+    for found in by_path.values():
+        unaligned = sum(isinstance(each.pinned, int) and each.pinned % 4 != 0 for each in found)
+        if len(found) > 1 and 2 * unaligned >= len(found):
+            yield from found
 
 
 def edited(data: bytes, edits: Iterable[Edit]) -> bytes:

@@ -5,9 +5,15 @@ from pathlib import Path
 import pytest
 
 from tests.support.downloads import program
+from tests.support.headers import declarations
 
 PINS = "api_version = 17\n[slots.OrtApi]\nRun = {}  # was 10\n\n[enums]\nORT_ENABLE_ALL = {}\n"
 HASKELL = "module Raw where\nortApiVersion = 17\nslotCreateEnv = 3\n"
+PYTHON = "ORT_API_VERSION = 17\nSLOT_CREATE_ENV = 3\nSLOT_RELEASE_ENV = 92\n"
+JAVA = """class OrtOffsets {{
+    static final long OFFSET_CREATE_ENV = {};
+    static final long OFFSET_RUN = {};
+}}"""
 SAVED_AS = {
     "plain": lambda text: text.encode(),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
@@ -127,3 +133,68 @@ def test_an_interrupted_fix_leaves_the_file_whole(ortgate, monkeypatch):
 
 def test_a_dry_run_needs_fix(verify):
     assert verify(PINS.format(9, 99), "--dry-run").code == 2
+
+
+@pytest.mark.parametrize(
+    ("right", "before", "after"),
+    [
+        ("24", "80L", "72L"),
+        ("0x18", "0x50", "0x48"),
+        ("8 * 3", "8 * 10", "8 * 9"),
+        ("3 * Long.BYTES", "10 * Long.BYTES", "9 * Long.BYTES"),
+    ],
+)
+def test_a_byte_offset_keeps_its_form(ortgate, right, before, after):
+    source = save("OrtOffsets.java", JAVA.format(right, before))
+    assert ortgate("verify", "--fix").code == 0
+    assert source.read_text() == JAVA.format(right, after)
+
+
+def test_a_byte_offset_that_differs_among_targets_is_left(ortgate):
+    program("clang")
+    source = save("OrtOffsets.java", text := JAVA.format(24, 80))
+    targets = ["--target", "linux-x86_64", "--target", "linux-x86"]
+    assert "Fixed 0 numbers" in ortgate("verify", "--fix", *targets).out
+    assert source.read_text() == text
+
+
+def test_a_shifted_table_of_slots_never_becomes_one_of_bytes(ortgate):
+    text = "SLOT_GET_ERROR_CODE = {}\nSLOT_CREATE_ENV = {}\nSLOT_CREATE_SESSION = {}\n"
+    source = save("ort.py", text.format(4, 6, 10))
+    ortgate("verify", "--fix")
+    assert source.read_text() in (text.format(4, 6, 10), text.format(1, 3, 7))
+
+
+def test_a_field_offset_is_fixed_but_a_size_is_not(ortgate):
+    text = (
+        "api_version = 17\n[structs.OrtCUDAProviderOptions]\nsize = {}\noffsets.gpu_mem_limit = {}"
+    )
+    pins = save("pins.toml", text.format(64, 4))
+    assert (ortgate("verify", "--fix").code, pins.read_text()) == (0, text.format(64, 8))
+    save("pins.toml", text.format(48, 8))
+    assert (ortgate("verify", "--fix").code, pins.read_text()) == (1, text.format(48, 8))
+
+
+def test_a_pin_that_is_repeated_is_fixed_each_time(ortgate):
+    text = PYTHON + "SLOT_RUN = {0}\nclass Other:\n    SLOT_CREATE_ENV = 3; SLOT_RUN = {0}\n"
+    source = save("ort.py", text.format(10))
+    assert (ortgate("verify", "--fix").code, source.read_text()) == (0, text.format(9))
+
+
+def test_a_guessed_name_is_left_until_the_config_maps_it(ortgate):
+    source = save("ort.py", PYTHON + "SLOT_SET_GRAPH_OPT_LEVEL = 5\n")
+    outcome = ortgate("verify", "--fix")
+    assert "not fixed: SLOT_SET_GRAPH_OPT_LEVEL" in outcome.out
+    assert source.read_text().endswith("= 5\n")
+    mapping = 'SLOT_SET_GRAPH_OPT_LEVEL = "OrtApi.SetSessionGraphOptimizationLevel"'
+    save("ortgate.toml", f"[names]\n{mapping}")
+    assert ortgate("verify", "--fix").code == 0 and source.read_text().endswith("= 23\n")
+
+
+def test_a_missing_field_is_named_with_its_place(ortgate):
+    names = [name for name in declarations("1.0.0")["structs"]["OrtApi"] if name != "CreateEnv"]
+    text = "".join(f"\t{name} uintptr\n" for name in names[:12])
+    source = save("api.go", text := f"package ort\n\ntype OrtApi struct {{\n{text}}}\n")
+    out = ortgate("verify", "--fix").out
+    assert out.startswith("api.go:7: ") and source.read_text() == text
+    assert "not fixed: insert CreateEnv before CreateEnvWithCustomLogger" in out
