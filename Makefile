@@ -16,6 +16,7 @@ lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict ortgate
+	$(BIN)/ortgate verify --strict
 
 bench: $(VENV)/.installed-test
 	$(BIN)/python -m benchmarks

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ortgate.config import Config
+from tests.support import ROOT
 from tests.support.headers import release_header, write_header
 
 RIGHT = "api_version = 17\n[slots.OrtApi]\nCreateEnv = 3\n"
@@ -146,3 +147,12 @@ values = st.recursive(
 def test_any_value_gives_a_verdict_or_a_message(configured, key, value):
     outcome = configured(f"{key} = {value}")
     assert outcome.code in (0, 1) or outcome.err.startswith("ortgate: could not check")
+
+
+def test_this_repository_gates_its_own_smoke_runner(ortgate, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    outcome = ortgate("verify", "--strict", "--format", "json")
+    assert (outcome.code, checked_paths(outcome)) == (0, ["ortgate/runtime/slots.py"])
+    assert outcome.json["checked"]["slots"] == (
+        ROOT / "ortgate/runtime/slots.py"
+    ).read_text().count("\nSLOT_")
