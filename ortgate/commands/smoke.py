@@ -13,6 +13,8 @@ from ortgate.runtime.process import started
 if TYPE_CHECKING:
     from ortgate.report.model import Report
 
+MAX_TIMEOUT_SECONDS = 86400
+
 AnyPath = str | os.PathLike[str]
 
 
@@ -29,8 +31,8 @@ def smoke(
 
     Raises CannotCheck where the command would exit with 2.
     """
-    if not timeout > 0:
-        raise CannotCheck(f"the timeout must be more than 0 seconds, not {timeout}")
+    if not 0 < timeout <= MAX_TIMEOUT_SECONDS:
+        raise CannotCheck(f"the timeout must be above 0 and at most {MAX_TIMEOUT_SECONDS} seconds")
     if api_version is not None and api_version < 1:
         raise CannotCheck(f"API versions start at 1, not {api_version}")
     copies = locate(None if library is None else os.fspath(library))
@@ -58,7 +60,7 @@ def smoke(
 
         index = read_index()
         copies = distinct([*copies, *(unreached_copies() if library is None else ())])
-        seen = observe(child.wait(), timeout)
+        seen = observe(child.wait("Waiting for the library"), timeout)
         readings = wait_for_readings() if wait_for_readings else {}
     return build_report(Run(copies, seen, index, api_version, pins, linked, readings, full))
 

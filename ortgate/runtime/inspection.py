@@ -18,7 +18,7 @@ Reading = list[Binary] | str
 def inspecting(paths: Sequence[str]) -> Iterator[Callable[[], dict[str, Reading]]]:
     """Start reading, and yield a function that waits for the result."""
     with started("reader", _READ_SECONDS, paths=list(paths)) as child:
-        yield lambda: _readings(paths, child.wait())
+        yield lambda: _readings(paths, child.wait("Reading the binary"))
 
 
 def inspect(paths: Sequence[str]) -> dict[str, Reading]:

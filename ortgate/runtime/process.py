@@ -6,6 +6,7 @@ libraries that the caller has loaded, which would stand in for those under test.
 
 import io
 import marshal
+import math
 import os
 import signal
 import subprocess
@@ -16,11 +17,13 @@ from contextlib import contextmanager, suppress
 from typing import IO, Any, NamedTuple
 
 from ortgate.errors import CannotCheck
+from ortgate.progress import tracked
 from ortgate.runtime.child import STEP_MARK
 
 _MAX_KEPT_BYTES = 16 << 20
 _MAX_LAST_WORDS = 400
 _DRAIN_SECONDS = 1
+_TICK_SECONDS = 0.25
 # The package is stood up by hand, so that it is this very copy, without its __init__'s imports.
 _START = """
 import sys
@@ -72,25 +75,23 @@ class Child:
         self._process = process
         self._events, self._output = _Drain(process.stdout), _Drain(process.stderr)
         self._timeout = timeout
-        self._timed_out = False
 
-    def _time_out(self) -> None:
-        self._timed_out = True
-        _kill(self._process)
-
-    def wait(self) -> Ending:
+    def wait(self, description: str) -> Ending:
         # Popen's own timeout polls, which would add a tenth to a run.
-        timer = threading.Timer(min(self._timeout, threading.TIMEOUT_MAX), self._time_out)
-        timer.start()
-        try:
-            status = self._process.wait()
-        finally:
-            timer.cancel()
+        waiter = threading.Thread(target=self._process.wait, daemon=True)
+        waiter.start()
+        ticks = math.ceil(self._timeout / _TICK_SECONDS)
+        for _ in tracked(range(ticks), description):
+            waiter.join(self._timeout / ticks)
+            if not waiter.is_alive():
+                break
+        status = self._process.returncode
         _kill(self._process)
+        waiter.join()
         events = list(_unpack(self._events.result()))
-        ending = Ending(events, None if self._timed_out else status, self._output.result())
+        ending = Ending(events, status, self._output.result())
         if not events:
-            cause = "raise --timeout" if self._timed_out else ending.last_words() or status
+            cause = "raise --timeout" if status is None else ending.last_words() or status
             raise CannotCheck(f"the child process did not start: {cause}")
         return ending
 

@@ -136,7 +136,19 @@ def test_the_child_does_not_outlive_ortgate(tmp_path, ending):
         os.kill(helper, signal.SIGKILL)
 
 
-@pytest.mark.parametrize("timeout", ["0", "-1", "nan"])
-def test_a_timeout_must_be_positive(smoke, timeout):
+def test_a_long_wait_shows_progress_on_a_terminal():
+    screen, terminal = os.openpty()
+    command = [sys.executable, "-m", "ortgate", "smoke", stand_in(fault="hang"), "--timeout=2"]
+    done = subprocess.run(
+        command, stdout=subprocess.PIPE, stderr=terminal, env=os.environ | {"TERM": "xterm"}
+    )
+    os.close(terminal)
+    with open(screen, "rb", buffering=0) as shown:
+        assert b"Waiting for the library" in shown.read(4096)
+    assert done.returncode == 1 and b"Waiting" not in done.stdout
+
+
+@pytest.mark.parametrize("timeout", ["0", "-1", "nan", "inf"])
+def test_a_timeout_must_be_positive_and_finite(smoke, timeout):
     outcome = smoke("--timeout", timeout)
     assert outcome.code == 2 and "timeout" in outcome.err
