@@ -3,7 +3,7 @@
 import re
 
 _LITERAL = re.compile(
-    r"""(?P<sign>[-+]\s*)?
+    r"""(?P<sign>[-+][ \t]*)?
     (?: (?P<hex>0[xX]_?) (?P<hex_digits>[\da-fA-F](?:[_']*[\da-fA-F])*)
       | (?P<prefix>0[bBoO]_?)? (?P<digits>\d(?:[_']*\d)*) )
     (?P<suffix>_*[g-zG-Z]\w*)?""",
