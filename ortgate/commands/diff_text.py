@@ -39,6 +39,8 @@ def _verdict(report: Report) -> str:
         effect = "breaks source, but no built program"
     else:
         effect = "is safe for this binding" if report.details["bindings"] else "is compatible"
+    if report.details.get("accepted") and "error" not in severities:
+        effect += ", apart from what the config accepts"
     return f"Going from {old} to {new} {effect}."
 
 

@@ -137,3 +137,10 @@ def test_a_release_wins_over_a_folder_of_its_name(diff, tmp_path):
 def test_sides_that_name_nothing(diff, side, cause):
     outcome = diff("1.24", side)
     assert (outcome.code, outcome.out, cause in outcome.err) == (2, "", True)
+
+
+def test_an_accepted_break_is_not_called_compatible_outright(ortgate, tmp_path):
+    entry = 'rule = "member-inserted"\nsubject = "OrtROCMProviderOptions.enable_hip_graph"'
+    (tmp_path / "ortgate.toml").write_text(f'[[accept]]\n{entry}\nreason = "no ROCm"')
+    outcome = ortgate("diff", "1.17.3", "1.18.0")
+    assert (outcome.code, "apart from what the config accepts" in outcome.out) == (0, True)
