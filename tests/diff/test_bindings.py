@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from tests.support import ROOT
+from tests.support.headers import declarations
 
 INSERTED = ("member-inserted", "OrtApi.SessionOptionsAppendExecutionProvider_ROCM")
 CUDA = "OrtCUDAProviderOptions"
@@ -66,3 +69,33 @@ def test_pins_that_were_not_compared_never_pass_in_silence(upgrade):
 
 def test_a_path_with_no_pins_is_no_pass(diff):
     assert diff("1.7.2", "1.8.0", "--binding", ".").code == 2
+
+
+def go_mirror(release, length=None):
+    fields = [*declarations(release)["structs"]["OrtApi"]][:length]
+    return "package ort\ntype OrtApi struct {\n" + "".join(f"{n} uintptr\n" for n in fields) + "}\n"
+
+
+@pytest.mark.parametrize(("length", "expected"), [(153, []), (154, [INSERTED])])
+def test_a_mirrored_table_is_touched_as_far_as_it_goes(diff, length, expected):
+    Path("api.go").write_text(go_mirror("1.7.2", length))
+    assert diff("1.7.2", "1.8.0", "--binding", "api.go").brief() == expected
+
+
+def test_a_mirrored_field_with_an_unknown_name_counts_by_its_slot(diff):
+    text = go_mirror("1.7.2", 154).replace(
+        "SessionOptionsAppendExecutionProvider_OpenVINO", "Intel"
+    )
+    Path("api.go").write_text(text)
+    assert diff("1.7.2", "1.8.0", "--binding", "api.go").brief() == [INSERTED]
+
+
+def test_a_mirror_uses_only_the_structs_that_it_mirrors(diff):
+    Path("api.go").write_text(go_mirror("1.16.0"))
+    assert diff("1.16.0", "1.18.0", "--binding", "api.go").findings() == []
+    fields = "DeviceId int32\nMigraphxFp16Enable int32\nMigraphxInt8Enable int32\n"
+    Path("api.go").write_text(
+        go_mirror("1.16.0") + f"type OrtMIGraphXProviderOptions struct {{\n{fields}}}\n"
+    )
+    [(rule, subject)] = diff("1.16.0", "1.18.0", "--binding", "api.go").brief()
+    assert (rule, subject.split(".")[0]) == ("struct-grew", "OrtMIGraphXProviderOptions")

@@ -8,6 +8,7 @@ from ortgate.abi.model import Abi, Release
 from ortgate.bindings.pins import (
     Binding,
     EnumPin,
+    MirrorPin,
     Pin,
     SignaturePin,
     SlotPin,
@@ -39,19 +40,25 @@ class Reliance:
     ) -> None:
         self._history = history
         self._old = old.abi
+        lower = min(old.api_version, new.api_version)
+        builds = [build for binding in bindings for build in _builds(binding, lower)]
         self._too_new = [
-            binding.requested.place
-            for binding in bindings
-            if binding.requested and binding.requested.version > new.api_version
+            build.requested.place
+            for build in builds
+            if build.requested and build.requested.version > new.api_version
         ]
-        self.uses = [use for binding in bindings for pin in binding.pins for use in self._uses(pin)]
+        pins = [pin for build in builds for pin in build.pins]
+        self.uses = [use for pin in pins for use in self._uses(pin)]
         self._pinned: dict[str, dict[str, Use]] = {}
         for use in self.uses:
             # A pin may go by a name that either side has since changed.
             members = (history.member(side.abi, use.owner, use.name) for side in (old, new))
             for name in {use.name, *(member.name for member in members if member)}:
                 self._pinned.setdefault(use.owner, {}).setdefault(name, use)
-        self._reached = self._reach()
+        mirrored = {pin.table for pin in pins if isinstance(pin, MirrorPin)}
+        declared = {(use.owner, use.name) for use in self.uses if use.owner in mirrored}
+        called = {(p.table, p.name) for p in pins if isinstance(p, SlotPin) and not p.is_mirrored}
+        self._reached = self._reach(declared - called)
         for owner in _ENTRY_POINT:
             self._reached[owner] = Use("", owner, "", Place(bindings[0].path))
 
@@ -64,23 +71,39 @@ class Reliance:
             case StructPin():
                 yield Use("structs", pin.name, "", pin.place)
             case EnumPin():
-                yield from self._enum_uses(pin)
-            case UnresolvedPin(table=str(table), slot=int(slot)) if name := _at(
-                self._old, table, slot
-            ):
-                yield Use("slots", table, name, pin.place)
-            case UnresolvedPin() | UnreadPin():
+                yield self._enum_use(pin)
+            case MirrorPin():
+                # Its named fields come as pins of their own. The others call what their slot holds.
+                for member, spelled, slot, _, place in pin.entries:
+                    if spelled and not member:
+                        yield self._by_number(UnresolvedPin(spelled, place, (), pin.table, slot))
+            case UnresolvedPin():
+                yield self._by_number(pin)
+            case UnreadPin():
                 yield Use("unchecked", "", pin.name, pin.place)
 
-    def _enum_uses(self, pin: EnumPin) -> Iterator[Use]:
-        enum = self._history.enum_of[pin.name]
-        values = self._old.enums.get(enum, {})
-        value = None if pin.name in values else self._history.value(self._old, pin.name)
-        name = next((name for name in values if values[name] == value), pin.name)
-        yield Use("enums", enum, name, pin.place)
+    def _by_number(self, pin: UnresolvedPin) -> Use:
+        """A name that matches nothing still relies on what its number meant on the old side."""
+        old = self._old
+        if pin.table and pin.slot is not None and pin.table in old.structs:
+            offset = pin.slot * (1 if pin.in_bytes else old.pointer_size)
+            if name := old.structs[pin.table].name_at(offset):
+                return Use("slots", pin.table, name, pin.place)
+        if pin.enum and (name := _enumerator(old, pin.enum, pin.slot)):
+            return Use("enums", pin.enum, name, pin.place)
+        return Use("unchecked", "", pin.name, pin.place)
 
-    def _reach(self) -> dict[str, Use]:
-        """Find the types that pinned functions and structs pass, at any depth."""
+    def _enum_use(self, pin: EnumPin) -> Use:
+        enum = self._history.enum_of[pin.name]
+        is_renamed = pin.name not in self._old.enumerators
+        name = is_renamed and _enumerator(self._old, enum, self._history.value(self._old, pin.name))
+        return Use("enums", enum, name or pin.name, pin.place)
+
+    def _reach(self, only_mirrored: set[tuple[str, str]]) -> dict[str, Use]:
+        """Find the types that pinned functions and structs pass, at any depth.
+
+        A mirror declares every function, called or not, and mirrors any struct that it fills in.
+        """
         old = self._old
         reached: dict[str, Use] = {}
         pending = [
@@ -92,7 +115,8 @@ class Reliance:
         for spelled, use in pending:
             for word in type_words(spelled):
                 # A table is used slot by slot, and each slot that is used has its own pin.
-                if word not in reached and word not in old.tables:
+                unused = old.structs if (use.owner, use.name) in only_mirrored else old.tables
+                if word not in reached and word not in unused:
                     reached[word] = use
                     pending += [(inner, use) for inner in declared_types(old, word).values()]
         return reached
@@ -121,5 +145,14 @@ class Reliance:
         return next((use.place for use in self.uses if use.owner in owners), None)
 
 
-def _at(abi: Abi, table: str, slot: int) -> str | None:
-    return abi.structs[table].name_at(slot * abi.pointer_size) if table in abi.structs else None
+def _enumerator(abi: Abi, enum: str, value: int | None) -> str | None:
+    return next((name for name, each in abi.enums.get(enum, {}).items() if each == value), None)
+
+
+def _builds(binding: Binding, api_version: int) -> list[Binding]:
+    """The builds of a source that a version serves, or else the default one."""
+    builds = (binding, *binding.other_builds)
+    served = [
+        each for each in builds if not each.requested or each.requested.version <= api_version
+    ]
+    return served or [binding]
