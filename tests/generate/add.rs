@@ -3,8 +3,9 @@
 mod slots;
 
 use slots::*;
-use std::ffi::{c_char, c_void, CString};
+use std::ffi::{c_void, CString};
 use std::mem::transmute;
+use std::os::raw::c_char;
 use std::ptr::null_mut;
 
 type Ptr = *mut c_void;
