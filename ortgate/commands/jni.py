@@ -39,7 +39,8 @@ def jni(
         ) from error
     tally = verdict.tally
     counts, findings, notes = tally.counts, tally.findings, tally.notes
-    if not counts and not any(each.severity == "error" for each in findings):
+    is_anything_checked = verdict.sides_meet and (counts or findings)
+    if not is_anything_checked and not any(each.severity == "error" for each in findings):
         cause = notes[0].message if notes else f"{', '.join(java)} has no native method"
         raise CannotCheck(f"nothing was checked ({cause}); give both sides of the same binding")
     summary = list(_summary(tally, verbose))
@@ -61,7 +62,8 @@ def jni(
 
 def _summary(tally: Tally, verbose: bool) -> Iterator[str]:
     counts = tally.counts
-    yield f"Checked {', '.join(count(counts[k], noun) for k, noun in _NOUNS.items() if counts[k])}."
+    listed = [count(counts[kind], noun) for kind, noun in _NOUNS.items() if counts[kind]]
+    yield f"Checked {', '.join(listed) or 'only the names of the functions'}."
     if notes := tally.notes:
         yield f"Unchecked: {len(notes)}{'' if verbose else ' (--verbose lists them)'}."
 

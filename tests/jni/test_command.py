@@ -51,6 +51,17 @@ def test_keep_rules(ortgate):
     )
 
 
+def test_keep_rules_cover_what_a_shrinker_removed(jni):
+    whole = jni({"Counter.java": JAVA, "counter.c": GLUE}, "--keep-rules")
+    shrunk = JAVA.replace("Listener", "a").replace("total", "b")
+    result = jni({"Counter.java": shrunk}, "--keep-rules")
+    assert result.code == 1
+    assert result.json["keep_rules"] == [
+        line.replace("int, demo.Counter$Listener", "int, demo.Counter$a")
+        for line in whole.json["keep_rules"]
+    ]
+
+
 @pytest.mark.parametrize("format_name", ["text", "github", "sarif", "junit", "markdown"])
 def test_formats(jni, ortgate, format_name):
     jni({"Counter.java": JAVA, "counter.c": FAULTY})
@@ -96,11 +107,12 @@ def test_upper_case_suffixes_and_symlink_loops(jni):
         (JAVA.encode("utf-16"), GLUE, "UTF-16"),
         (JAVA, GLUE.encode("utf-16"), "UTF-16"),
         (JAVA.replace("long total;", "long total = ) {;"), GLUE, "cannot parse this Java"),
+        ("", GLUE, "nothing was checked"),
         (JAVA, "int main(void) { return 0; }", "no JNI code"),
         ("class A {}", "void Java_B_f(JNIEnv* e) {}", "nothing was checked"),
         (JAVA, GLUE.replace("amount;", f"{'(' * 5000}1{')' * 5000};"), "nested too deeply"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_what_cannot_be_checked(jni, java, glue, words):
     result = jni({"Counter.java": java, "counter.c": glue})

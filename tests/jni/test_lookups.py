@@ -58,6 +58,9 @@ CLASS_NAMES = {
         '#ifdef X\nconst char* n = "@";\n#else\nconst char* n = "p/A";\n#endif\nenv->FindClass(n);',
         "",
     ),
+    "after a bare macro": ('Py_BEGIN_THREADS\nif (c || (c = env->FindClass("@"))) {}', ""),
+    "after a macro call": ('LOCK(a)\nif (env->FindClass("@")) {}\nUNLOCK(a)', ""),
+    "constructed": ("std::string n(kName); env->FindClass(n.c_str());", 'auto kName = "@";'),
     "unknown macro": ('CHECK_OK(env->FindClass("@")) << "text";', ""),
     "inherited helper": (
         "D::get(env);",
@@ -114,6 +117,10 @@ CLASSES = {
         f"void get(JNIEnv* env, jclass& out) {{ out = {FIND_B}; }}",
     ),
     "wrapper": (f'Scoped<jclass> c(env, {FIND_B}); env->GetFieldID(c.get(), "@", "I");', ""),
+    "wrapper like a prototype": (
+        'Scoped<jclass> c(env, get(env)); env->GetFieldID(c.get(), "@", "I");',
+        f"jclass get(JNIEnv* env) {{ return {FIND_B}; }}",
+    ),
     "condition": (
         f"jclass c; if (!(c = static_cast<jclass>({FIND_B}))) return; "
         'env->GetFieldID(c, "@", "I");',
@@ -220,6 +227,11 @@ def test_an_expected_failure_is_a_warning(check):
     probe = 'if (!env->FindClass("p/Gone")) { env->ExceptionClear(); %s }'
     assert check(probe % "").brief("warning") == [("missing-class", "p.Gone")]
     assert check(probe % "abort();").brief("error") == [("missing-class", "p.Gone")]
+
+
+def test_a_second_try_is_a_warning(check):
+    body = f'if (!id) {{ env->ExceptionClear(); id = env->GetFieldID({FIND_B}, "old", "I"); }}'
+    assert check(body).brief("warning") == [("missing-field", "p.B.old")]
 
 
 def test_without_a_jdk_only_its_classes_are_unchecked(jni):

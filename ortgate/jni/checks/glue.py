@@ -11,6 +11,7 @@ from ortgate.jni.checks.registrations import Registrations
 from ortgate.jni.checks.tally import Tally
 from ortgate.jni.java.classpath import Classpath
 from ortgate.jni.java.model import Member
+from ortgate.jni.mangling import PREFIX, unmangle
 from ortgate.jni.native.flow import follow
 from ortgate.jni.native.libraries import Library
 from ortgate.jni.native.program import Program
@@ -22,6 +23,8 @@ class Verdict(NamedTuple):
     wanted_classes: set[str]
     wanted_members: set[Member]
     """What the native side needs by name."""
+    sides_meet: bool
+    """Something on the native side was compared with a class that was given."""
 
 
 def check_glue(classes: Classpath, program: Program, libraries: Sequence[Library]) -> Verdict:
@@ -47,4 +50,8 @@ def check_glue(classes: Classpath, program: Program, libraries: Sequence[Library
             check_access(event, lookups.faulty, tally)
     registrations = Registrations(program, trace, classes, tally)
     Implementations(classes, program, libraries, registrations, tally).check()
-    return Verdict(tally, lookups.wanted_classes, lookups.wanted_members | set(classes.natives))
+    named = {*lookups.wanted_classes, *(each.owner for each in lookups.wanted_members)}
+    named.update(unmangle(name)[0] for name in program.functions if name.startswith(PREFIX))
+    sides_meet = tally.counts["native_methods"] > 0 or any(map(classes.is_given, named))
+    members = lookups.wanted_members | set(classes.natives)
+    return Verdict(tally, lookups.wanted_classes, members, sides_meet)

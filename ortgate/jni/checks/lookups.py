@@ -38,7 +38,7 @@ class Lookups:
         self._resolve = cache(self._resolve_on)
         self.wanted_classes: set[str] = set()
         self.wanted_members: set[Member] = set()
-        """Each under the class that declares it, where that is known."""
+        """Each under the class that declares it. Missing ones too: a shrinker may be the cause."""
         self.faulty: set[tuple[str, str]] = set()
         """The name and descriptor of each look-up that was reported."""
 
@@ -61,6 +61,7 @@ class Lookups:
             self._tally.unchecked(dotted(name), _ANOTHER_RUNTIME, place)
             return
         elif classes.is_absent(name) or self._as_nested(name):
+            self.wanted_classes.add(name)
             problem = "does not exist" + self._near_class(name)
         else:
             self.wanted_classes.add(name)
@@ -100,7 +101,7 @@ class Lookups:
         return self._classes.is_jdk(name) and any(line.branches for line in lines)
 
     def check_member(self, lookup: MemberLookup) -> None:
-        owners = [each for each in those(lookup.owner, Reference) if not self._was_reported(each)]
+        owners = those(lookup.owner, Reference)
         names, types = those(lookup.name, Text), those(lookup.descriptor, Text)
         is_known = is_all(lookup.owner, Reference) and is_all(lookup.name, Text)
         is_known = is_known and is_all(lookup.descriptor, Text)
@@ -109,7 +110,12 @@ class Lookups:
             for descriptor in types:
                 self._report(lookup, _malformed(lookup, descriptor), descriptor, *names)
             return
-        cases = list(product(owners, names, types))
+        cases = []
+        for owner, name, descriptor in product(owners, names, types):
+            if not self._was_reported(owner):
+                cases.append((owner, name, descriptor))
+            elif owner.class_name in self.wanted_classes and not _malformed(lookup, descriptor):
+                self.wanted_members.add(_wanted(lookup, owner, name, descriptor))
         faults = [self._fault(lookup, *case) for case in cases]
         # Which class goes with which name is unknown, unless it is the name alone that varies.
         is_each_possible = len(owners) == 1 and len(types) == 1
@@ -139,8 +145,8 @@ class Lookups:
     def _fault(
         self, lookup: MemberLookup, owner: Reference, name: Text, descriptor: Text
     ) -> Finding | None:
-        owner_name = re.sub(r"^L(.*);$", r"\1", owner.class_name)
-        wanted = Member(owner_name, name.text, descriptor.text, "Static" in lookup.function)
+        wanted = _wanted(lookup, owner, name, descriptor)
+        owner_name = wanted.owner
         subject, place = subject_of(wanted), name.line.place
         rule = MISSING_METHOD if _kind(lookup) == "methods" else MISSING_FIELD
         if not owner.is_class:
@@ -154,8 +160,8 @@ class Lookups:
             is_private = self._is_android and not wanted.is_method and not has_namesake
             if is_private or self._may_differ(owner_name, name.line, lookup.line):
                 doubt = _ANOTHER_RUNTIME
+        self.wanted_members.add(wanted._replace(owner=(found or wanted).owner))
         if found or doubt:
-            self.wanted_members.add(wanted._replace(owner=(found or wanted).owner))
             if doubt:
                 self._tally.unchecked(subject, doubt, place)
             else:
@@ -195,6 +201,11 @@ def plain_name(name: str) -> str | None:
         element = name.lstrip("[")
         return descriptors.class_of(element) if len(element) > 1 else None
     return name
+
+
+def _wanted(lookup: MemberLookup, owner: Reference, name: Text, descriptor: Text) -> Member:
+    owner_name = re.sub(r"^L(.*);$", r"\1", owner.class_name)
+    return Member(owner_name, name.text, descriptor.text, "Static" in lookup.function)
 
 
 def _split(name: str) -> tuple[str, str]:

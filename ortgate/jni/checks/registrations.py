@@ -128,6 +128,8 @@ def _names_near_registration(program: Program) -> Iterator[str]:
         helpers = set(filter(REGISTERS.fullmatch, function.words - known))
         if "fnPtr" in function.words:
             helpers.add("name")
+        if not helpers:
+            continue
         # Such as `makeNativeMethod("add", ...)` and `entry->name = "add"`.
         for (before, _), (text, _) in zip(function.body, function.body[2:], strict=False):
             if before in helpers and text.startswith('"'):

@@ -28,6 +28,7 @@ class Classpath:
         self._compiled_natives: list[Member] = []
         self._whole_packages: set[str] = set()
         self._unread_packages: set[str] = set()
+        self._given: dict[str, bool] = {}
         self._classes: dict[str, JavaClass | None] = {}
         self._parents: dict[str, tuple[str, ...]] = {}
 
@@ -65,7 +66,9 @@ class Classpath:
         return list(distinct.values())
 
     def is_given(self, name: str) -> bool:
-        return name in self._compiled or bool(self._sources.named(name))
+        if name not in self._given:
+            self._given[name] = name in self._compiled or bool(self._sources.named(name))
+        return self._given[name]
 
     def is_jdk(self, name: str) -> bool:
         in_jdk = self.jdk is not None and self.jdk.has_package(package_of(name))

@@ -34,11 +34,12 @@ def parents(classes: Classes, declared: Declaration) -> tuple[str, ...]:
 def compile_class(classes: Classes, declared: Declaration) -> JavaClass:
     modifiers = _modifiers(declared.node)
     is_interface = declared.node.type in _INTERFACES
-    written = [member for node in declared.body() for member in _members(classes, declared, node)]
+    scope = Scope(classes, declared)
+    written = [member for node in declared.body() for member in _members(scope, declared, node)]
     return JavaClass(
         declared.name,
         parents(classes, declared),
-        (*written, *_implied_members(classes, declared, written)),
+        (*written, *_implied_members(scope, declared, written)),
         is_interface=is_interface,
         is_abstract=is_interface or "abstract" in modifiers,
         is_final="final" in modifiers or declared.node.type == "record_declaration",
@@ -48,18 +49,19 @@ def compile_class(classes: Classes, declared: Declaration) -> JavaClass:
 
 
 def natives(classes: Classes, declared: Declaration) -> Iterator[Member]:
+    scope = Scope(classes, declared)
     for node in declared.body():
         if node.type in _METHODS and "native" in _modifiers(node):
-            yield from _members(classes, declared, node)
+            yield from _members(scope, declared, node)
 
 
 def _modifiers(node: Node) -> list[str]:
     return [each.type for found in children(node, "modifiers") for each in found.children]
 
 
-def _members(classes: Classes, declared: Declaration, node: Node) -> Iterator[Member]:
+def _members(outer: Scope, declared: Declaration, node: Node) -> Iterator[Member]:
     source, owner = declared.file.source, declared.name
-    scope = Scope(classes, declared, node)
+    scope = outer.inside(node)
     modifiers = _modifiers(node)
     if node.type in ("field_declaration", "constant_declaration"):
         is_static = "static" in modifiers or node.type == "constant_declaration"
@@ -105,11 +107,11 @@ def _constructor(declared: Declaration, parameters: list[str]) -> Member:
 
 
 def _implied_members(
-    classes: Classes, declared: Declaration, written: list[Member]
+    scope: Scope, declared: Declaration, written: list[Member]
 ) -> Iterator[Member]:
     node, owner = declared.node, declared.name
     if node.type == "record_declaration":
-        types = _parameters(Scope(classes, declared), node)
+        types = _parameters(scope, node)
         yield _constructor(declared, types)
         for component, descriptor in zip(_parameter_nodes(node), types, strict=True):
             named = [component, *children(component, "variable_declarator")][-1]

@@ -31,6 +31,12 @@ class Scope:
         self._owner = owner
         self._method = method
         self._text = owner.file.source.text
+        self._resolved: dict[tuple[str, ...], str | None] = {}
+
+    def inside(self, method: Node) -> "Scope":
+        inner = Scope(self._classes, self._owner, method)
+        inner._resolved = self._resolved
+        return inner
 
     def descriptor(self, node: Node | None, erasing: tuple[str, ...] = ()) -> str:
         if node is None:
@@ -41,13 +47,15 @@ class Scope:
             return self.descriptor(children(node)[-1], erasing)
         if code := CODES.get(self._text(node)):
             return code
-        parts = list(self._parts(node)) or [""]
+        parts = tuple(self._parts(node)) or ("",)
         if len(parts) == 1 and parts[0] not in erasing and (variable := self._variable(parts[0])):
             bounds = [
                 each for bound in children(variable, "type_bound") for each in children(bound)
             ]
             return self.descriptor(bounds[0], (*erasing, parts[0])) if bounds else f"L{OBJECT};"
-        return f"L{self._class(parts) or UNRESOLVED + parts[-1]};"
+        if parts not in self._resolved:
+            self._resolved[parts] = self._class(parts)
+        return f"L{self._resolved[parts] or UNRESOLVED + parts[-1]};"
 
     def dimensions(self, node: Node) -> str:
         return "[" * self._text(node.child_by_field_name("dimensions")).count("[")

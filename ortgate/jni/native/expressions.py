@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from ortgate.jni.native import jni_calls
 from ortgate.jni.native.conditions import integer
-from ortgate.jni.native.fragment import Fragment
+from ortgate.jni.native.fragment import CONSTRUCTED, Fragment
 from ortgate.jni.native.memory import Memory
 from ortgate.jni.native.outline import Function, Symbol, Variable
 from ortgate.jni.native.program import Program
@@ -40,6 +40,7 @@ _HARMLESS = ("size", "length", "empty")
 _WRITES_TEXT = re.compile(r"\w*(?:printf|cpy|cat|move|replace)(?:_s)?")
 _CLEARS = re.compile(rb"(?:(?!FindClass|Get\w+ID|Call\w+Method)(?s:.))*?ExceptionClear")
 _GIVES_UP = re.compile(rb"[tT]hrow|ExceptionDescribe|FatalError|abort|JNI_ERR")
+_SECOND_TRY = re.compile(rb"\{[^;{}]*ExceptionClear[^;{}]*;[^;{}]*\Z")
 _ROW_FIELDS = ("name", "signature", "fnPtr")
 _MAX_TEXT_LENGTH = 1 << 16
 
@@ -89,6 +90,8 @@ class Evaluator:
     def _name(self, node: Node) -> tuple[str, str]:
         """Return the last qualifier, and the name."""
         text = self.code.text(node)
+        if node.type == "identifier":
+            return "", text
         while (shorter := re.sub(r"<[^<>]*>", "", text)) != text:
             text = shorter
         *_, qualifier, name = ["", "", *WORD.findall(text)]
@@ -147,12 +150,19 @@ class Evaluator:
             return NULL
         if text in self.locals:
             return self.read(self.locals[text])
+        program = self.context.program
+        if (
+            node.type == "identifier"
+            and text not in program.variables
+            and text not in program.functions
+        ):
+            return self.read(Slot(text, None)) or UNKNOWN
         variables = self._variables(node)
         if not variables and (functions := self._functions(node)):
             return frozenset(functions)
         slot = self.slot(node)
         if not variables or slot is None:
-            return (slot and self.read(slot)) or UNKNOWN
+            return UNKNOWN
         if slot in self.values:
             return self.values[slot]
         if slot.holder is None and any(each.initializer for each in variables):
@@ -270,6 +280,9 @@ class Evaluator:
         if callee.type == "field_expression":
             return self._member_call(callee, node, arguments)
         name = self._name(callee)[1]
+        if name == CONSTRUCTED:
+            is_copy = len(arguments) == 1 or any(has(last, Reference) for last in arguments[-1:])
+            return arguments[-1] if is_copy else UNKNOWN
         is_cast = callee.type == "parenthesized_expression" and "*" not in self.code.text(callee)
         if len(arguments) == 1 and (is_cast or name.endswith("_cast") or name in _CONVERSIONS):
             return arguments[0]
@@ -299,12 +312,17 @@ class Evaluator:
         return self._function_call(methods, name, node, arguments)
 
     def _jni_call(self, name: str, at: Node, node: Node, arguments: list[Value]) -> Value:
-        after = self.code.following(node, 400)
-        is_probe = bool(_CLEARS.match(after[:250])) and not _GIVES_UP.search(after)
+        is_probe = b"ExceptionClear" in self.code.data and self._expects_failure(name, node)
         result, event = jni_calls.call(name, arguments, self.code.line(at), is_probe)
         if event:
             self.context.events[event] = None
         return result
+
+    def _expects_failure(self, name: str, node: Node) -> bool:
+        after = self.code.following(node, 400)
+        if _CLEARS.match(after[:250]) and not _GIVES_UP.search(after):
+            return True
+        return name.endswith("ID") and bool(_SECOND_TRY.search(self.code.preceding(node, 150)))
 
     def _function_call(
         self, candidates: Sequence[Function], name: str, node: Node, arguments: list[Value]
@@ -316,7 +334,7 @@ class Evaluator:
             return either(*(self.context.call(function, passed) for function in fitting))
         for value in arguments:
             self._escape(value)
-        if not candidates:
+        if len(shapes) != 1:
             self._guess_registration(name, node, arguments)
         return UNKNOWN
 

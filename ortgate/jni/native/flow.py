@@ -31,6 +31,7 @@ from ortgate.jni.native.values import (
     only_text,
     those,
 )
+from ortgate.progress import tracked
 
 MAX_PASSES = 6
 MAX_CALL_DEPTH = 12
@@ -91,7 +92,7 @@ class _Flow(Context):
         self.memory = Memory()
         self.events: dict[Event, None] = {}
         self.tables: dict[Items, None] = {}
-        self._fragments: dict[int, Fragment] = {}
+        self._bodies: dict[Function, Fragment] = {}
         self._initial: dict[int, Value] = {}
         self._results: dict[Function, dict[tuple[Value, ...], Value]] = {}
         self._stack: list[Function] = []
@@ -120,8 +121,9 @@ class _Flow(Context):
             for variable in named:
                 if any(text.startswith('"(') or text == "&" for text, _ in variable.initializer):
                     self.initial_value(variable)
-        for function, methods in bound.items():
-            for method in methods if function in self._relevant else ():
+        starts = [(f, methods) for f, methods in bound.items() if f in self._relevant]
+        for function, methods in tracked(starts, "Following look-ups"):
+            for method in methods:
                 self.call(function, _arguments(method))
         # Callers come before their helpers, so that no helper runs without its arguments in vain.
         outermost_first = reversed(self._relevant)
@@ -132,15 +134,17 @@ class _Flow(Context):
     def _is_called(self, function: Function) -> bool:
         return bool(self._callers[function.symbol.name])
 
-    def _fragment(self, symbol: Symbol, tokens: Sequence[Token], is_value: bool) -> Fragment:
-        if id(tokens) not in self._fragments:
-            self._fragments[id(tokens)] = Fragment(symbol, tokens, is_value)
-        return self._fragments[id(tokens)]
+    def _body(self, function: Function) -> Fragment:
+        """Trees are large, so only those of helpers are kept."""
+        body = self._bodies.get(function) or Fragment(function.symbol, function.body)
+        if self._is_called(function):
+            self._bodies[function] = body
+        return body
 
     def _value(self, symbol: Symbol, tokens: Sequence[Token]) -> Value:
         if id(tokens) not in self._initial:
             self._initial[id(tokens)] = UNKNOWN
-            frame = Frame(self, symbol, self._fragment(symbol, tokens, is_value=True))
+            frame = Frame(self, symbol, Fragment(symbol, tokens, is_value=True))
             self._initial[id(tokens)] = frame.initializer()
         return self._initial[id(tokens)]
 
@@ -156,14 +160,15 @@ class _Flow(Context):
         omitted = range(len(arguments), len(function.parameters))
         given = (*arguments, *(self.default(function, index) or UNKNOWN for index in omitted))
         results = self._results.setdefault(function, {})
-        if len(results) > MAX_CONTEXTS or len(self._stack) > MAX_CALL_DEPTH:
+        most = MAX_CONTEXTS + 2 * len(self._callers[function.symbol.name])
+        if len(results) > most or len(self._stack) > MAX_CALL_DEPTH:
             given = (UNKNOWN,) * len(function.parameters)
         if function in self._stack or len(self._stack) > 2 * MAX_CALL_DEPTH:
             return UNKNOWN
         if given not in results:
             self._stack.append(function)
-            fragment = self._fragment(function.symbol, function.body, is_value=False)
-            results[given] = Frame(self, function.symbol, fragment).run(function.parameters, given)
+            frame = Frame(self, function.symbol, self._body(function))
+            results[given] = frame.run(function.parameters, given)
             self._stack.pop()
         return results[given]
 

@@ -50,8 +50,10 @@ class Program:
 
     def visible(self, candidates: Sequence[_Named], qualifier: str, user: Symbol) -> list[_Named]:
         """Return the nearest of the things with one name, as `qualifier::name` in `user` sees."""
+        if not candidates:
+            return []
         holders = [qualifier or "".join(user.scope[-1:])]
-        for holder in holders if candidates else ():
+        for holder in holders:
             if holder and (found := _nearest(candidates, holder, user)):
                 return found
             holders += [base for base in self._bases.get(holder, ()) if base not in holders]

@@ -14,11 +14,9 @@ from ortgate.jni.native.values import (
     NULL,
     UNKNOWN,
     Items,
-    Reference,
     Slot,
     Value,
     either,
-    has,
     those,
 )
 
@@ -40,6 +38,8 @@ class Frame(Evaluator):
                 self._declare(parameter.name, value)
         for body in descendants(self.code.root, "compound_statement", "ERROR"):
             self.value(body)
+        # Locals refer to their frame, and the command line never collects cycles.
+        self.locals, self.values = {}, {}
         return self._returned
 
     def initializer(self) -> Value:
@@ -70,13 +70,7 @@ class Frame(Evaluator):
             self._declare(text, self.note_tables(value, text), is_static)
 
     def _initial(self, declarator: Node, type_name: str) -> Value:
-        node = declarator.child_by_field_name("value")
-        if node is not None and node.type == "argument_list":
-            values = [self.value(child) for child in node.named_children]
-            is_wrapper = "<" in type_name and any(has(last, Reference) for last in values[-1:])
-            is_copy = len(values) == 1 and type_name.endswith(("string", "jclass", "ID"))
-            return values[-1] if is_wrapper or is_copy else UNKNOWN
-        value = self.value(node)
+        value = self.field(declarator, "value")
         is_array = "[" in self.code.field(declarator, "declarator")
         lists = those(value, Items)
         is_braced_scalar = (

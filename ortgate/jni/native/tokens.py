@@ -63,7 +63,11 @@ def top_level(texts: Sequence[str]) -> Iterator[tuple[int, str]]:
     index = angles = 0
     while index < len(texts):
         text = texts[index]
-        if text == "<" and texts[index - 1] != "operator" and {">", ">>"} & {*texts[index:][:60]}:
+        if (
+            text == "<"
+            and texts[index - 1] != "operator"
+            and {">", ">>"} & {*texts[index : index + 60]}
+        ):
             angles += 1
         elif angles and text in (">", ">>"):
             angles = max(0, angles - len(text))
