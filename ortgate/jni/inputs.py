@@ -79,10 +79,10 @@ def _files(path: str, excludes: Sequence[str], is_wanted: Callable[[str], bool])
     found = [each for each in _walk(path) if is_wanted(each.lower()) and os.path.isfile(each)]
     if not excludes:
         return found
-    from pathspec import GitIgnoreSpec
+    from ortgate.bindings.tree import is_ignored, rule
 
-    excluded = GitIgnoreSpec.from_lines(excludes)
-    return [each for each in found if not excluded.match_file(os.path.relpath(each))]
+    rules = [rule(os.curdir, excludes)]
+    return [each for each in found if not is_ignored(os.path.abspath(each), rules)]
 
 
 def _walk(path: str) -> Iterator[str]:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from ortgate.jni.native.libraries import _cpp_name
+from ortgate.jni.native.libraries import _cpp_name, _undecorated
+from tests.runtime.libraries import from_npm
 from tests.support import ROOT
 
 EXAMPLE = ROOT / "examples/jni"
@@ -77,3 +78,14 @@ def test_a_truncated_library_is_refused(check, build_library):
 )
 def test_cpp_names(export, name):
     assert _cpp_name(export) == name
+
+
+def test_stdcall_names():
+    assert _undecorated("_Java_p_A_f@16") == _undecorated("Java_p_A_f") == "Java_p_A_f"
+
+
+@pytest.mark.parametrize(
+    "path", ["win32/x64/onnxruntime.dll", "darwin/arm64/libonnxruntime.1.14.0.dylib"]
+)
+def test_pe_and_mach_o_libraries_without_the_glue(check, path):
+    assert [rule for rule, _ in check(from_npm(path)).brief()] == ["missing-implementation"] * 2

@@ -220,3 +220,9 @@ def test_kotlin_classes_are_unchecked(jni):
         void Java_p_K_g(JNIEnv* e, jobject o) {}"""
     result = jni({**java("void f()"), "p/K.kt": "package p\nclass K", "a.c": glue})
     assert (result.brief(), result.json["checked"]["unchecked"]) == ([], 2)
+
+
+def test_a_native_method_of_an_anonymous_class_is_unchecked(jni):
+    source = "package p; class A { native void f(); Object o = new Object() { native void g(); }; }"
+    result = jni({"p/A.java": source, "a.c": "void Java_p_A_f(JNIEnv* e, jobject o) {}"}, "-v")
+    assert result.brief() == [("unchecked-glue", "g")]

@@ -84,6 +84,10 @@ class Implementations:
                 self._tally.checked("native_methods", method.key)
                 if method not in self._registrations.reported:
                     self._report_missing(method)
+        for name, place in self._classes.local_natives():
+            self._tally.unchecked(
+                name, "its class is anonymous or local; give the class files", place
+            )
         for name, (owner, method_name) in self._orphans.items():
             if self._classes.may_be_unread(owner):
                 reason = f"the source of {dotted(owner)} is not read; give its class file"

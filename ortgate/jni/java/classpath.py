@@ -12,6 +12,7 @@ from ortgate.jni.java.class_file import read_class
 from ortgate.jni.java.declarations import Sources, package_in
 from ortgate.jni.java.jdk import Jdk
 from ortgate.jni.java.model import JavaClass, Member, package_of
+from ortgate.place import Place
 
 ARCHIVES = (".jar", ".aar")
 OTHER_LANGUAGES = (".kt", ".scala", ".groovy")
@@ -64,6 +65,9 @@ class Classpath:
         written = [method for each in declared for method in source_class.natives(self, each)]
         distinct = {method.key: method for method in (*self._compiled_natives, *written)}
         return list(distinct.values())
+
+    def local_natives(self) -> Iterator[tuple[str, Place]]:
+        return self._sources.local_natives()
 
     def is_given(self, name: str) -> bool:
         if name not in self._given:

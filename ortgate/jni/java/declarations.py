@@ -13,6 +13,7 @@ from ortgate.bindings.syntax import Source
 from ortgate.errors import CannotCheck
 from ortgate.files import read_bytes, refuse_utf16
 from ortgate.jni.java.model import package_of
+from ortgate.place import Place
 
 _KINDS = ("class", "interface", "enum", "record", "annotation_type")
 _TYPE_DECLARATIONS = tuple(f"{kind}_declaration" for kind in _KINDS)
@@ -91,6 +92,16 @@ class Sources:
         for path in self._packages:
             yield from self.declared_in(path)
 
+    def local_natives(self) -> Iterator[tuple[str, Place]]:
+        """Yield the native methods of anonymous and local classes, which only javac can name."""
+        for path in self.with_natives:
+            for source in {each.file.source for each in self.declared_in(path)}:
+                for match in _NATIVE.finditer(source.data):
+                    node = source.root.descendant_for_byte_range(match.start(), match.start() + 1)
+                    method = node.parent.parent if node and node.parent else None
+                    if node and node.type == "native" and method and _is_local(method):
+                        yield source.field(method, "name"), source.place(node)
+
     def declared_in(self, path: str) -> list[Declaration]:
         if path not in self._parsed:
             file = self._parse(path)
@@ -128,6 +139,11 @@ def _declarations(
             found = Declaration(prefix + file.source.field(node, "name"), node, file, outer)
             yield found
             yield from _declarations(found.body(), f"{found.name}$", file, found)
+
+
+def _is_local(node: Node) -> bool:
+    is_scope = node.type in (*_CODE, "object_creation_expression", "enum_constant")
+    return is_scope or (node.parent is not None and _is_local(node.parent))
 
 
 def _error_outside_code(root: Node) -> Node | None:

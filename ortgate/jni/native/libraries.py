@@ -59,7 +59,7 @@ def _slices(path: str, data: bytes) -> Iterator[Library]:
         if binary.is_truncated or binary.kind == "object file":
             problem = "is truncated" if binary.is_truncated else "is an object file"
             raise CannotCheck(f"{path} {problem}; give the whole linked library")
-        names = {match[1] if (match := _STDCALL.fullmatch(n)) else n for n in binary.exports}
+        names = set(map(_undecorated, binary.exports))
         exports = frozenset(name for name in names if name.startswith(PREFIX))
         mangled = {plain: name for name in names if (plain := _cpp_name(name))}
         can_register = any(name.startswith("JNI_OnLoad") for name in names) or any(
@@ -73,6 +73,12 @@ def _slices(path: str, data: bytes) -> Iterator[Library]:
             mangled,
             data if can_register else b"",
         )
+
+
+def _undecorated(export: str) -> str:
+    """On 32-bit Windows, JNICALL adds the size of the arguments to a name."""
+    match = _STDCALL.fullmatch(export)
+    return match[1] if match else export
 
 
 def _cpp_name(export: str) -> str | None:
