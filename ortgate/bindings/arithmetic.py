@@ -27,7 +27,7 @@ _RESPELLINGS = [
     for pattern, replacement in (
         (
             rf"[\w.:@]*(?i:size_?of)(?:\({_POINTER_TYPE}(?:[^()]|\([^()]*\))*\)"
-            rf"|(?:::)?<{_POINTER_TYPE}[^()]*\(\))|[\w.]*(?:ADDRESS|POINTER)\.byteSize\(\)"
+            rf"|(?:::)?<{_POINTER_TYPE}[^()]*\(\))|[\w.]*(?:ADDRESS|POINTER|PTR)\.byteSize\(\)"
             r"|[\w.:]*(?:IntPtr\.Size|Pointer\.size|Native\.POINTER_SIZE|SIZEOF_VOIDP)",
             POINTER_SIZE,
         ),

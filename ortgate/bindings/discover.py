@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from ortgate.abi.history import History
 from ortgate.abi.targets import Target, host
@@ -12,6 +13,9 @@ from ortgate.bindings.names import Vocabulary
 from ortgate.bindings.pins import Binding
 from ortgate.errors import CannotCheck
 from ortgate.files import read_bytes
+
+if TYPE_CHECKING:
+    from ortgate.bindings.shapes.versions import Statement
 
 _PIN_FILE = "toml"
 _MAX_NEIGHBOURS = 500
@@ -42,10 +46,9 @@ def read_bindings(
         else:
             by_language.setdefault(language, {})[path] = data
     found = {
-        binding.path: binding
-        for language, sources in by_language.items()
-        for binding in _read(language, sources, names, target or host(), rules, paths)
-        if binding.pins
+        each.path: each
+        for each in _read(by_language, names, target or host(), rules, paths)
+        if each.pins
     }
     if not found:
         skipped = f" ({copies[0]} is upstream's own header, which is no binding)" if copies else ""
@@ -80,24 +83,29 @@ def _may_be_binding(entry: os.DirEntry[str]) -> bool:
 
 
 def _read(
-    language: str,
-    sources: dict[str, bytes],
+    by_language: Mapping[str, Mapping[str, bytes]],
     names: Vocabulary,
     target: Target,
     rules: Sequence[tree.Rule],
     given: Sequence[str],
-) -> list[Binding]:
-    if language == _PIN_FILE:
-        from ortgate.bindings.pin_file import read_pin_file
+) -> Iterator[Binding]:
+    stated: list[Statement] = []
+    # C comes last: a header may be there for PHP or cffi, which then request the version.
+    for language, files in sorted(by_language.items(), key=lambda item: item[0] == "c"):
+        if language == _PIN_FILE:
+            from ortgate.bindings.pin_file import read_pin_file
 
-        return [read_pin_file(path, data, names.history) for path, data in sources.items()]
-    from ortgate.bindings.sources import Sources
+            yield from (read_pin_file(path, data, names.history) for path, data in files.items())
+            continue
+        from ortgate.bindings.sources import Sources
 
-    named = [
-        path for path in sources if path in given and not sniffing.states_version(sources[path])
-    ]
-    neighbours = dict(_neighbours(named, sources, language, rules, names.history))
-    return list(Sources(language, sources, neighbours, names).bindings(target))
+        named = [
+            path for path in given if path in files and not sniffing.states_version(files[path])
+        ]
+        neighbours = dict(_neighbours(named, files, language, rules, names.history))
+        sources = Sources(language, files, neighbours, names)
+        yield from sources.bindings(target, stated if language == "c" else [])
+        stated += sources.stated if language in ("php", "python") else ()
 
 
 def _neighbours(

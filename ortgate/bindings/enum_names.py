@@ -114,6 +114,14 @@ class EnumVocabulary:
         last = [_SYNONYMS.get(word, word) for word in words(name)[-1:]]
         return enumerator if len(listed) == 1 or list(words(enumerator)[-1:]) == last else None
 
+    def named_in(self, comment: str) -> list[Enum]:
+        return [self.enums[word] for word in _IDENTIFIER.findall(comment) if word in self.enums]
+
+    def unprefixed(self, name: str) -> str | None:
+        """Resolve ARENA_ALLOCATOR. Every library has error codes like ORT's, so those need more."""
+        found = self._enumerators.get(f"ort{letters(name)}") if len(words(name)) > 1 else None
+        return found if found and self._history.enum_of[found] != "OrtErrorCode" else None
+
     def shortened(self, name: str, is_near_slots: bool) -> str | None:
         """Resolve `onnxElementFloat`: some words pick the enum, and the rest one enumerator."""
         parts = words(name)

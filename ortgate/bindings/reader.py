@@ -30,6 +30,14 @@ MAX_PIECE_BYTES = 4000
 """Longer source than this is no number and no type."""
 
 _MIN_LISTED_NAMES = 4
+_NAME_LISTS = (
+    "pattern_list",
+    "tuple_pattern",
+    "expression_list",
+    "left_assignment_list",
+    "open_tuple",
+    "array_pattern",
+)
 _NUMBER_FIRST = re.compile(r"(?:\w+ ?[:=] ?)?((?:\(\w+\) ?)?\(?\d.*|[\w.:@()<>*]+ ?\* ?\d\w*)")
 _PRODUCT = re.compile(r"\(?([\w.]+) ?\* ?([\w.]+)\)?")
 DECLARES_C = re.compile(rb"\b(?:struct|enum)\b[\w\s]{0,100}\{|#define")
@@ -349,6 +357,15 @@ class Reader:
     def read_assignment(self, node: Node, context: Context) -> Context | None:
         if not (sides := self.sides(node)):
             return context
+        names, values = sides[0].named_children, sides[1][0].named_children
+        if sides[0].type in _NAME_LISTS and len(names) > 1:
+            for each, value in (
+                zip(names, values, strict=False)
+                if len(names) == len(values) and "call" not in sides[1][0].type
+                else ()
+            ):
+                self.bind(last_name(self.text(each)), [value], context)
+            return context._replace(target=last_name(self.text(names[0])))
         written = self.text(sides[0])
         name = last_name(re.split(r"(?<!:):(?!:)", written)[0] if written[:1] != ":" else written)
         if entry := re.fullmatch(r"""(.*)\[["':]\w+["']?\]""", written):
@@ -416,6 +433,7 @@ class Reader:
         for text in (*arguments, callee, *type_arguments(callee)):
             if signature := ("(" in text and self.signature(text)) or None:
                 break
+        signature = signature or self._listed_types(arguments)
         self.facts.calls.append(Call(callee, arguments, self.source.place(node), number, signature))
         maker = self.MAKES_FUNCTION_TYPE
         if context.function and maker and maker.search(callee):
@@ -424,6 +442,23 @@ class Reader:
             listed = split_list(enclosed(declared, max(0, declared.find(name)))[0])
             parameters = [each for each in listed if each not in ("self", "cls")]
             self._helpers.setdefault(name, (parameters, self.text(node)))
+
+    def _listed_types(self, arguments: Sequence[str]) -> Signature | None:
+        """Read `bind(9, [ptr, ptr], void)`, whose result may be left to a default."""
+        for position, text in enumerate(arguments):
+            if text.startswith("[") and len(text) > 2 and not text[1].isdecimal():
+                beside = [
+                    *arguments[position + 1 :][:1],
+                    *arguments[max(1, position - 1) : position],
+                ]
+                result = next((each for each in beside if self._is_built_in(each)), "?")
+                parameters = split_list(text[1:-1])
+                if any(map(self._is_built_in, parameters)) and self.MAKES_FUNCTION_TYPE:
+                    return self.function(result, parameters)
+        return None
+
+    def _is_built_in(self, text: str) -> bool:
+        return last_name(text) in self.TYPES and len(text) < 40 and "(" not in text
 
     def add_cast(self, declared: Node, value: Node, context: Context) -> None:
         """Read `(Type) table[3]` as `table<Type>(3)`, and `(Type) api.Run` as a call on both."""
@@ -443,10 +478,10 @@ class Reader:
                 if not (listed or is_rest):
                     return call
                 given[name.pop()] = ", ".join(each.strip("[]") for each in listed)
-        if call.signature or not given:
+        if not given or (call.signature and call.signature.result != UNKNOWN_TYPE):
             return call
         expanded = re.sub(r"\*?([\w$]+)", lambda word: given.get(word[1], word[0]), template)
-        return call._replace(signature=self.signature(expanded))
+        return call._replace(signature=self.signature(expanded) or call.signature)
 
     def read_list(self, node: Node, context: Context) -> Context | None:
         """Read `("Run", 9)` as an entry, and a list of names as ordered fields."""

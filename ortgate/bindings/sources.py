@@ -61,6 +61,8 @@ class Sources:
         """`neighbours` are read only for what the files refer to, such as the API version."""
         self._neighbours = neighbours
         self._files = files = {**files, **neighbours}
+        self.stated: list[Statement] = []
+        """The API versions that the files state, in their newest build."""
         self._holders: dict[str, Member] = {}
         self._with_slots: set[tuple[str, ...]] = set()
         self._readers = {path: reader_for(language, path, data) for path, data in files.items()}
@@ -68,7 +70,9 @@ class Sources:
         self._names = names
         self._enum_names = EnumVocabulary(names.history)
 
-    def bindings(self, default: Target) -> Iterator[Binding]:
+    def bindings(self, default: Target, elsewhere: Sequence[Statement]) -> Iterator[Binding]:
+        """`elsewhere` has the versions that files of other languages state for these."""
+        self._elsewhere = elsewhere
         own = {path: own_target(path, data, default) for path, data in self._files.items()}
         for target in dict.fromkeys(each or default for each in own.values()):
             paths = [path for path, each in own.items() if each in (None, target)]
@@ -87,6 +91,8 @@ class Sources:
             if any(reading.facts not in pins for reading in readings):
                 self._add_pins(readings, pins)
             stated = [each for reading in readings for each in statements(reading)]
+            self.stated += stated if build is newest else ()
+            stated = stated or list(self._elsewhere)
             with_slots = {r.path for r in readings if _Numbers([*pins[r.facts]], {}, {}).has_slots}
             for reading in readings:
                 if pins[reading.facts]:
@@ -138,7 +144,7 @@ class Sources:
                 for each in reading.facts.constants
                 if each.place not in claimed and each.name not in own.holders
             ]
-            found = [*own.pins, *enum_pins(rest, reading, is_near)]
+            found = [*own.pins, *enum_pins(rest, reading, is_near, bool(self._with_slots))]
             found += [pin for _, pin in tied[reading.path]]
             members = {*own.holders.values(), *own.sites.values()}
             structs = [pin for pin in own.pins if isinstance(pin, StructPin)]

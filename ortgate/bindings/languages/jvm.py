@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from tree_sitter import Node
 
 from ortgate.bindings.facts import Field, Signature
+from ortgate.bindings.pins import UNKNOWN_TYPE
 from ortgate.bindings.reader import Context, Reader, types
 from ortgate.bindings.spelling import enclosed, last_name, split_list, unquoted
 
 _DESCRIPTOR = re.compile(r"(?:[\w.]*\.)?FunctionDescriptor ?\.of(Void)?\b")
-_DECORATION = re.compile(r" ?\.with\w+\(.*|\$LAYOUT$|!!$")
+_DECORATION = re.compile(r" ?\.with\w+\(.*|\$LAYOUT$|\.layout\(\)$|!!$")
 _NAME = re.compile(r'\.withName\( ?"(\w+)" ?\)$')
 _LISTS = re.compile(r"(?:listOf|arrayOf|List\.of|asList)$")
 _FIELD_ORDER = re.compile(r'FieldOrder\b[^"]{0,200}((?:"\w+"[\s,]*)+)')
@@ -73,11 +74,8 @@ class JvmReader(Reader):
             unit = 8 if b"$struct$LAYOUT" in self.source.data else 1
             return Field("", "u8", self.source.place(node), f"({enclosed(declared)[0]}) / {unit}")
         field = self.field(named[1] if named else "", declared, node)
-        return (
-            field
-            if named or "(" not in declared or field.length != "1"
-            else field._replace(length="")
-        )
+        is_unread = not named and field.type == UNKNOWN_TYPE
+        return field._replace(length="") if is_unread else field
 
     def add_structure(self, node: Node, fields: Iterable[Field], context: Context) -> None:
         """JNA lays fields out in the order of FieldOrder, whatever the order of the source."""

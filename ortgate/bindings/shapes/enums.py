@@ -16,6 +16,7 @@ _MEASURE_WORDS = frozenset(
 )
 _BOOKKEEPING_WORDS = frozenset({"max", "min", "count", "last", "first", "num", "end", "force"})
 _NEAR_MISS = 0.7
+_MAX_DISTINCT_ERRORS = 5
 
 
 class _Match(NamedTuple):
@@ -33,9 +34,9 @@ def exact_enumerator(constant: Constant, reading: Reading) -> str | None:
 
 
 def enum_pins(
-    constants: Sequence[Constant], reading: Reading, is_near_slots: bool
+    constants: Sequence[Constant], reading: Reading, is_near_slots: bool, has_slots: bool
 ) -> Iterator[Pin]:
-    """`is_near_slots`: this file, or one beside it, pins slots."""
+    """Slots are pinned in this file or beside it (`is_near_slots`), or anywhere (`has_slots`)."""
     scopes: dict[str, list[Constant]] = {}
     for constant in constants:
         if _MEASURE_WORDS.isdisjoint(words(constant.scope)):
@@ -45,7 +46,11 @@ def enum_pins(
         matches = {c: match for c in numbered if (match := _alone(c, reading, is_near_slots))}
         listed = [each for each in numbered if each.kind != "local"]
         enum, grouped = _as_enum(scope, listed, matches, reading, is_near_slots)
-        matches = grouped | matches
+        if enum and not has_slots and _is_renumbered(grouped | matches, reading):
+            reason = f"most of its values are not {enum.name}'s, so it is taken for a numbering of its own"
+            yield UnreadPin(scope, reason, listed[0].place)
+            continue
+        matches = dict(_under_comments(listed, reading)) | grouped | matches
         matches |= _near_misses(listed, matches, reading)
         yield from _pins(numbered, matches, enum, reading)
         for constant in members:
@@ -75,7 +80,9 @@ def _pins(
             yield EnumPin(match.enumerator, value, place, guessed_from, is_implicit)
             if match.is_misnamed:
                 yield MisnamedPin(constant.name, match.enumerator, place)
-        elif enum and constant.kind != "local" and _is_meant_as_enumerator(constant):
+        elif (
+            enum and constant.kind != "local" and _is_meant_as_enumerator(constant) and value != -1
+        ):
             candidates = tuple(enum.candidates(words(constant.name)))
             yield UnresolvedPin(
                 constant.name,
@@ -85,6 +92,30 @@ def _pins(
                 candidates=candidates,
                 enum=enum.name,
             )
+
+
+def _is_renumbered(matches: dict[Constant, _Match], reading: Reading) -> bool:
+    """A wrapper that calls no slot itself may keep upstream's names, and translate the values."""
+    values = reading.names.history.releases[-1].abi.enumerators
+    errors = {
+        (reading.symbols.value(constant) or 0) - values.get(match.enumerator, 0)
+        for constant, match in matches.items()
+        if constant.kind == "written"
+    }
+    return len(errors) > _MAX_DISTINCT_ERRORS
+
+
+def _under_comments(members: list[Constant], reading: Reading) -> Iterator[tuple[Constant, _Match]]:
+    """A comment that names an enum speaks for the constants on the lines right below it."""
+    enums: list[Enum] = []
+    line = 0
+    for constant in members if reading.mentions_ort else ():
+        if constant.comment or constant.place.line > line + 1:
+            enums = reading.enum_names.named_in(constant.comment)
+        line = constant.place.line
+        found = [name for enum in enums if (name := enum.spelled(words(constant.name)))]
+        if len(found) == 1:
+            yield constant, _Match(found[0], is_guess=True)
 
 
 def _is_meant_as_enumerator(constant: Constant) -> bool:
@@ -106,6 +137,8 @@ def _alone(constant: Constant, reading: Reading, is_near_slots: bool) -> _Match 
         return None
     if cited := reading.enum_names.in_comment(constant.name, constant.comment):
         return _Match(cited)
+    if is_near_slots and (unprefixed := reading.enum_names.unprefixed(constant.name)):
+        return _Match(unprefixed)
     is_marked = not ORT_WORDS.isdisjoint(words(constant.name))
     # A position in the binding's own enum is a pin only if the enum as a whole is upstream's.
     if constant.kind == "written" or is_marked or not constant.scope:

@@ -16,9 +16,9 @@ Member = tuple[str, str]
 """A table or struct, and a name in it."""
 
 _TYPE_REFERENCE = re.compile(r"(?:typeof ?\(|&|@)?([\w.:$]+?)(?:\.class|::class(?:\.java)?|\))?")
-_ACCESS = re.compile(
-    r"""(?:[\w.$()*&>-]+(?:\.|->|::))?(\w+)\??(?:\.\?|!!)?|[\w.@]+\[["':](\w+)["']?\]"""
-)
+_OPERAND = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*+(?! ?\()")
+_MAX_OPERAND_LENGTH = 120
+_MAX_TYING_ARGUMENTS = 4
 
 
 def signature_pin(table: str, name: str, signature: Signature, place: Place) -> SignaturePin:
@@ -34,7 +34,9 @@ def type_in(call: Call, reading: Reading) -> tuple[str, Signature, Place] | None
         found := symbols.type(call.signature, reading.path), Signature
     ):
         return "", found, call.place
-    for text in (*type_arguments(call.callee), *call.arguments, call.callee):
+    # In a longer call, a function type is more likely that of a callback which is passed on.
+    listed = call.arguments if len(call.arguments) <= _MAX_TYING_ARGUMENTS else ()
+    for text in (*type_arguments(call.callee), *listed, *[call.callee] * (len(listed) == 1)):
         reference = _TYPE_REFERENCE.fullmatch(text)
         if alias := reference and symbols.alias(last_name(reference[1]), reading.path):
             meaning = symbols.type(alias.meaning, alias.place.path)
@@ -60,11 +62,12 @@ def tied_signatures(
 
 
 def _members_in(call: Call, holders: Mapping[str, Member]) -> list[Member]:
-    found = []
-    for text in call.arguments:
-        if (access := _ACCESS.fullmatch(text)) and (member := holders.get(access[1] or access[2])):
-            found.append(member)
-    return list(dict.fromkeys(found))
+    """The members that arguments such as `api.Run`, `table[SLOT_RUN]` or `"Run"` stand for."""
+    operands = [
+        text for text in call.arguments if len(text) < _MAX_OPERAND_LENGTH and text[:1] != "&"
+    ]
+    named = _OPERAND.findall(" ".join(operands))
+    return list(dict.fromkeys(holders[name] for name in named if name in holders))
 
 
 def named_signatures(

@@ -38,17 +38,22 @@ def layout_of(record: Record, reading: Reading, unknown_size: int | None = None)
     """`unknown_size` is the size to assume for a type that no file declares."""
     symbols = reading.symbols
     target = symbols.build.target
+    structs = reading.names.history.releases[-1].abi.structs
     placed: list[Placed] = []
     end, widest = 0, 1
     for field in record.fields:
         spelled = symbols.type(field.type, reading.path)
         size = target.pointer_size if isinstance(spelled, Signature) else size_of(spelled, target)
         size = unknown_size if spelled == UNKNOWN_TYPE else size
+        alignment = target.int64_alignment if size == 8 else size
+        # One of upstream's structs, held by value, is checked where the binding declares it.
+        if spelled == UNKNOWN_TYPE and (inner := structs.get(str(field.type)[1:])):
+            size, alignment = inner.size, target.pointer_size
         length = 1 if field.length == "1" else symbols.number(field.length, field.place)
         offset = symbols.number(field.offset, field.place) if field.offset else None
         if size is None or length is None or length < 0 or (field.offset and offset is None):
             return Layout(placed, end, field)
-        alignment = min(target.int64_alignment if size == 8 else size, record.packing or size)
+        alignment = min(alignment or 1, record.packing or size or 1)
         offset = end + -end % alignment if offset is None else offset
         end, widest = max(end, offset + size * length), max(widest, alignment)
         placed.append(Placed(field, spelled, offset, size * length))

@@ -8,6 +8,7 @@ from ortgate.bindings.names import FILLER_WORDS, ORT_WORDS, SLOT_WORDS, MemberMa
 from ortgate.bindings.pins import Pin, UnreadPin
 from ortgate.bindings.shapes import Reading
 from ortgate.bindings.shapes.slot_numbers import Numbered, right_numbers, slot_pins
+from ortgate.bindings.spelling import last_name
 
 _FAMILY_WORDS = SLOT_WORDS | FILLER_WORDS | {"fn", "func", "function", "table", "of", "byte", "ptr"}
 _BOOKKEEPING_WORDS = _FAMILY_WORDS | {
@@ -54,7 +55,7 @@ def constant_pins(constants: Sequence[Constant], reading: Reading) -> Iterator[P
                     constant.name, "its value is not constant arithmetic", constant.place
                 )
         others = [each for each in by_scope[family[0]] if each not in claimed]
-        strays = list(_strays(others, family, len(numbers), reading))
+        strays = list(_strays(others, family, numbers, reading))
         claimed.update(each.constant for each in strays)
         yield from slot_pins([*numbers, *strays], _label(family), reading)
 
@@ -121,7 +122,7 @@ def _implied_families(constants: Sequence[Constant], reading: Reading) -> set[_F
 
 
 def _strays(
-    constants: list[Constant], family: _Family, named: int, reading: Reading
+    constants: list[Constant], family: _Family, named: list[Numbered], reading: Reading
 ) -> Iterator[Numbered]:
     """Constants that are spelled like the family's slots, although they spell no member out."""
     scope, prefix, suffix = family
@@ -132,10 +133,27 @@ def _strays(
         and constant.kind != "local"
         and (value := reading.symbols.value(constant)) is not None
     ]
-    # Without a word like "slot", only a family that is mostly slots says what the rest are.
     is_labelled = bool(SLOT_WORDS.intersection(prefix + suffix or words(scope)))
-    is_pure = bool(scope or prefix or suffix) and named > 2 * len(numbered)
+    lines = [each.constant.place.line for each in named]
+    passed = _passed_alike({each.constant.name for each in named}, reading) if numbered else set()
     for constant, value, own in numbered:
         cited = reading.names.cited(constant.comment, own) or reading.names.cited(constant.comment)
-        if cited or is_labelled or is_pure or reading.names.candidates(own, MAIN_TABLE):
+        # Without a word like "slot", it must stand among the slots or be used as they are.
+        is_among = min(lines, default=0) < constant.place.line < max(lines, default=0)
+        is_alike = bool(prefix or suffix or is_among) and bool(
+            cited or reading.names.candidates(own, MAIN_TABLE)
+        )
+        if is_labelled or is_alike or constant.name in passed:
             yield Numbered(constant, value, cited, own)
+
+
+def _passed_alike(slots: set[str], reading: Reading) -> set[str]:
+    """The names that are given to a function in the position where it is given these slots."""
+    uses: dict[tuple[str, int], set[str]] = {}
+    for call in reading.facts.calls:
+        for position, text in enumerate(call.arguments[:3]):
+            if len(text) < 100 and "(" not in text:
+                uses.setdefault((call.callee.partition("<")[0], position), set()).add(
+                    last_name(text)
+                )
+    return {name for given in uses.values() if len(given & slots) > 1 for name in given}
