@@ -52,7 +52,7 @@ class Field(NamedTuple):
     place: Place
     length: str = "1"
     """The number of elements of an array."""
-    offset: str | None = None
+    offset: Constant | None = None
     """The byte offset, where the source states one."""
     gate: str = ""
 
@@ -78,7 +78,9 @@ class Call(NamedTuple):
     number: Constant | None = None
     """The first argument that is written as a number, named after what the result is given to."""
     signature: Signature | None = None
-    """A function type that is written out in the call."""
+    """A function type that is written out in the call, or around it."""
+    around: tuple[str, ...] = ()
+    """What the result is cast to or passed with: `Proto` in `Proto(table[3])`."""
 
 
 class Unparsed(NamedTuple):

@@ -99,6 +99,7 @@ class Vocabulary:
         self.history = history
         self.mappings = mappings
         self._matches: dict[str, MemberMatch | None] = {}
+        self._expansions: dict[str, dict[str, str]] = {}
         for own, upstream in mappings.items():
             if upstream not in history.enum_of and not self._mapped_members(upstream):
                 known = [*history.enum_of, *(n for names in history.tables.values() for n in names)]
@@ -155,18 +156,30 @@ class Vocabulary:
         names, short = self.history.tables[table], _expanded(parts)
         if len(short) < 2:
             return []
-        found = [name for name in names if abbreviates(short, _expanded(words(name)))]
+        longest = max(short, key=len)
+        likely = [name for name, spelled in self._spelled(table).items() if longest in spelled]
+        found = [name for name in likely if abbreviates(short, _expanded(words(name)))]
         # Words that cover a whole member, one by one, leave out nothing that could tell two apart.
         whole = [name for name in found if len(_expanded(words(name))) == len(short)]
         if not found and len(short) > 2:
-            found = [n for n in names if all(abbreviates((w,), _expanded(words(n))) for w in short)]
+            found = [
+                n for n in likely if all(abbreviates((w,), _expanded(words(n))) for w in short)
+            ]
         if not found and len(parts) > _MIN_LENGTHENED_WORDS:
             stem = "".join(parts[:-1])
             return [name for name in names if letters(name).startswith(stem)]
         return whole or found
 
+    def _spelled(self, table: str) -> dict[str, str]:
+        if table not in self._expansions:
+            names = self.history.tables[table]
+            self._expansions[table] = {name: "".join(_expanded(words(name))) for name in names}
+        return self._expansions[table]
+
     def cited(self, comment: str, parts: Words = ()) -> dict[str, str]:
         """The one member that a comment names: at its start, or in full where `parts` are short."""
+        if not comment:
+            return {}
         listed = _IDENTIFIER.findall(comment)
         found = {
             word: members

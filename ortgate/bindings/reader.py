@@ -29,7 +29,9 @@ from ortgate.place import Place
 MAX_PIECE_BYTES = 4000
 """Longer source than this is no number and no type."""
 
+_NOTHING = ("0", "null", "NULL", "nullptr", "nil", "None")
 _MIN_LISTED_NAMES = 4
+_MAX_CAST_OPERANDS = 3
 _NAME_LISTS = (
     "pattern_list",
     "tuple_pattern",
@@ -38,7 +40,9 @@ _NAME_LISTS = (
     "open_tuple",
     "array_pattern",
 )
-_NUMBER_FIRST = re.compile(r"(?:\w+ ?[:=] ?)?((?:\(\w+\) ?)?\(?\d.*|[\w.:@()<>*]+ ?\* ?\d\w*)")
+_NUMBER_FIRST = re.compile(
+    r"(?:\w+ ?[:=] ?|[\w.]+ ?\+ ?)?((?:\(\w+\) ?)?\(?\d.*|[\w.:@()<>*]+ ?\* ?\d\w*)"
+)
 _PRODUCT = re.compile(r"\(?([\w.]+) ?\* ?([\w.]+)\)?")
 DECLARES_C = re.compile(rb"\b(?:struct|enum)\b[\w\s]{0,100}\{|#define")
 _PLAIN = re.compile(r"[(+ ]*(-?)[( ]*\d\w*[) ]*")
@@ -56,6 +60,8 @@ class Context(NamedTuple):
     """The name that the enclosing expression is given to."""
     function: Node | None = None
     gate: str = ""
+    around: tuple[str, ...] = ()
+    """The types and other operands of the enclosing call or cast."""
 
 
 class Reader:
@@ -70,6 +76,7 @@ class Reader:
     PAIRS: Sequence[str] = ()
     """Entries of maps and object literals, and named arguments."""
     CALLS: Sequence[str] = ()
+    CASTS: Sequence[str] = ()
     LISTS: Sequence[str] = ()
 
     TYPES: Mapping[str, str] = {}
@@ -98,6 +105,7 @@ class Reader:
             **dict.fromkeys(self.ASSIGNMENTS, self.read_assignment),
             **dict.fromkeys(self.PAIRS, self.read_pair),
             **dict.fromkeys(self.CALLS, self.read_call),
+            **dict.fromkeys(self.CASTS, self.read_cast),
             **dict.fromkeys(self.LISTS, self.read_list),
             **{name[6:]: getattr(self, name) for name in dir(self) if name.startswith("visit_")},
         }
@@ -391,15 +399,18 @@ class Reader:
 
     def bind(self, name: str, value: Sequence[Node], context: Context) -> Context | None:
         """Record a name's value: as a number, and as a type where types are values."""
-        self.facts.assigned.add(name)
         constant = self.constant(name, value, context)
+        if constant.expression not in _NOTHING:
+            self.facts.assigned.add(name)
         self.facts.constants.append(constant)
         text = constant.expression or ""
         if self.MAKES_FUNCTION_TYPE and not text[:1].isdecimal():
             meaning = self.type_of(text)
             if meaning != UNKNOWN_TYPE and (not context.function or not isinstance(meaning, str)):
                 self.add_alias(name, meaning, value[0], context)
-        return context._replace(target=name)
+        parent = value[0].parent
+        declared = self.part(parent, "type") if parent and context.function else ""
+        return context._replace(target=name, around=(declared,) if declared else ())
 
     def arguments(self, node: Node) -> tuple[int, list[Node]]:
         """Where a call's callee ends, and its arguments."""
@@ -413,35 +424,48 @@ class Reader:
 
     def read_call(self, node: Node, context: Context) -> Context | None:
         end, given = self.arguments(node)
-        self.add_call(self.between(max(node.start_byte, end - 400), end), given, node, context)
-        return context
+        callee = self.between(max(node.start_byte, end - 400), end)
+        return self.add_call(callee, given, node, context)
 
-    def add_call(self, callee: str, given: Sequence[Node], node: Node, context: Context) -> None:
+    def add_call(self, callee: str, given: Sequence[Node], node: Node, context: Context) -> Context:
+        """Return the context for the calls in its arguments."""
         if not given:
-            return
+            return context
         arguments = tuple(map(self.text, given))
-        number = signature = None
-        for argument, text in zip(given, arguments, strict=True):
+        number = self._first_number(given, arguments, node, context)
+        around = context.around if number else ()
+        own = (*arguments, callee, *type_arguments(callee))
+        written = (
+            self.signature(text) for text in (*own, *around) if text[-1:] in ")}" or "(" in text
+        )
+        signature = next(filter(None, written), None) or self._listed_types(arguments)
+        place = self.source.place(node)
+        self.facts.calls.append(Call(callee, arguments, place, number, signature, around))
+        self._note_helper(callee, node, context)
+        return context._replace(around=own if len(arguments) <= _MAX_CAST_OPERANDS else ())
+
+    def _first_number(
+        self, given: Sequence[Node], texts: Sequence[str], call: Node, context: Context
+    ) -> Constant | None:
+        for argument, text in zip(given, texts, strict=True):
             if written := _NUMBER_FIRST.fullmatch(text):
-                value = argument.named_children[-1] if written.start(1) else argument
-                number = self.constant(context.target, [value], context)
-                number = number._replace(
-                    comment=self.comment_on(node, value.end_byte)
-                    or self.comment_on(node, node.end_byte)
+                value = argument
+                while written.start(1) and value.named_children and self.text(value) != written[1]:
+                    value = value.named_children[-1]
+                comment = self.comment_on(call, value.end_byte) or self.comment_on(
+                    call, call.end_byte
                 )
-                break
-        for text in (*arguments, callee, *type_arguments(callee)):
-            if signature := ("(" in text and self.signature(text)) or None:
-                break
-        signature = signature or self._listed_types(arguments)
-        self.facts.calls.append(Call(callee, arguments, self.source.place(node), number, signature))
+                return self.constant(context.target, [value], context)._replace(comment=comment)
+        return None
+
+    def _note_helper(self, callee: str, call: Node, context: Context) -> None:
         maker = self.MAKES_FUNCTION_TYPE
-        if context.function and maker and maker.search(callee):
-            declared = self.source.text(context.function)
+        if context.function and maker and maker.search(callee) and "(" not in callee:
+            declared = self.source.text(context.function)[:MAX_PIECE_BYTES]
             name = self.name_of(context.function)
             listed = split_list(enclosed(declared, max(0, declared.find(name)))[0])
             parameters = [each for each in listed if each not in ("self", "cls")]
-            self._helpers.setdefault(name, (parameters, self.text(node)))
+            self._helpers.setdefault(name, (parameters, self.text(call)))
 
     def _listed_types(self, arguments: Sequence[str]) -> Signature | None:
         """Read `bind(9, [ptr, ptr], void)`, whose result may be left to a default."""
@@ -460,11 +484,12 @@ class Reader:
     def _is_built_in(self, text: str) -> bool:
         return last_name(text) in self.TYPES and len(text) < 40 and "(" not in text
 
-    def add_cast(self, declared: Node, value: Node, context: Context) -> None:
-        """Read `(Type) table[3]` as `table<Type>(3)`, and `(Type) api.Run` as a call on both."""
-        end, given = self.arguments(value) if value.type in self.CALLS else (0, [value])
-        callee = self.between(value.start_byte, end) if end else ""
-        self.add_call(f"{callee}<{self.text(declared)}>", given, value, context)
+    def read_cast(self, node: Node, context: Context) -> Context:
+        """`(Type) api.Run` ties a type to its operand, as a call on both would."""
+        declared, value = node.child_by_field_name("type"), node.child_by_field_name("value")
+        if declared and value and value.type not in self.CALLS:
+            self.add_call("", [declared, value], node, context)
+        return context._replace(around=(self.text(declared),))
 
     def _through_helper(self, call: Call) -> Call:
         """A helper that makes a function type of its arguments is expanded like a macro."""

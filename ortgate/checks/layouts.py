@@ -1,6 +1,7 @@
 """Struct layouts."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ortgate.abi.history import History
@@ -23,6 +24,7 @@ class Misfit(NamedTuple):
     actual: int | None = None
 
 
+@lru_cache(maxsize=1024)
 def misfit(pin: StructPin, abi: Abi, history: History) -> Misfit | None:
     struct = abi.structs.get(pin.name)
     if struct is None:

@@ -146,7 +146,11 @@ def _distinct(pins: Sequence[Pin]) -> list[Pin]:
     claims: dict[object, list[Pin]] = {}
     for pin in pins:
         claim = (
-            pin[:3] if isinstance(pin, SlotPin) else pin[:2] if isinstance(pin, EnumPin) else pin
+            (*pin[:3], pin.is_mirrored)
+            if isinstance(pin, SlotPin)
+            else pin[:2]
+            if isinstance(pin, EnumPin)
+            else pin
         )
         claims.setdefault(claim, []).append(pin)
     kept: list[Pin] = []

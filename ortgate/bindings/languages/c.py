@@ -55,6 +55,7 @@ class LanguageReader(CTypes):
     FUNCTIONS = ("function_definition",)
     ASSIGNMENTS = ("assignment_expression",)
     CALLS = ("call_expression", "subscript_expression")
+    CASTS = ("cast_expression",)
     LISTS = ("initializer_list",)
     TYPES = {**CTypes.TYPES, "R": "void", "P": "ptr"}  # noqa: RUF012
 
@@ -92,12 +93,6 @@ class LanguageReader(CTypes):
         return self.bind(name, [value], context)
 
     visit_field_declaration = visit_init_declarator
-
-    def visit_cast_expression(self, node: Node, context: Context) -> Context:
-        declared, value = node.child_by_field_name("type"), node.child_by_field_name("value")
-        if declared and value:
-            self.add_cast(declared, value, context)
-        return context
 
     def visit_alias_declaration(self, node: Node, context: Context) -> None:
         self.add_alias(self.name_of(node), self.type_of(self.part(node, "type")), node, context)

@@ -8,6 +8,7 @@ from tree_sitter import Node
 from ortgate.bindings.facts import Field, Signature
 from ortgate.bindings.reader import Context, Reader, types
 from ortgate.bindings.spelling import split_list
+from ortgate.bindings.syntax import descendants
 
 _FUNCTION_POINTER = re.compile(r"\(?delegate ?\* ?unmanaged ?(?:\[(.*?)\])? ?<(.*)>\)?")
 _ATTRIBUTES = re.compile(r"^(?:\[[^\]]+\] ?)+")
@@ -21,6 +22,7 @@ class LanguageReader(Reader):
     FUNCTIONS = ("method_declaration", "constructor_declaration", "local_function_statement")
     ASSIGNMENTS = ("variable_declarator", "assignment_expression")
     CALLS = ("invocation_expression", "element_access_expression")
+    CASTS = ("cast_expression",)
     LISTS = ("initializer_expression", "tuple_expression", "collection_expression")
     TYPES = types(
         void="void",
@@ -84,13 +86,6 @@ class LanguageReader(Reader):
             value = next(reversed(value.named_children), None)
         return self.bind(self.name_of(node), [value], context) if value else context
 
-    def visit_cast_expression(self, node: Node, context: Context) -> Context:
-        """A cast ties a type to its operand, as a type argument does."""
-        declared, value = node.child_by_field_name("type"), node.child_by_field_name("value")
-        if declared and value and value.type != "invocation_expression":
-            self.add_cast(declared, value, context)
-        return context
-
     def visit_struct_declaration(self, node: Node, context: Context) -> Context:
         attributes = "".join(
             self.text(n) for n in node.named_children if n.type == "attribute_list"
@@ -116,7 +111,10 @@ class LanguageReader(Reader):
         if "static" in lead or "const" in lead:
             return []
         declared = self._marshalled(self.part(declaration, "type"), lead)
-        offset = re.search(r"FieldOffset\((.*?)\)[\],]", lead)
+        offset = None
+        for attribute in descendants(line, "attribute") if "FieldOffset" in lead else ():
+            if self.name_of(attribute) == "FieldOffset":
+                offset = self.constant("", self.arguments(attribute)[1] or [attribute], Context())
         inline = re.search(r"SizeConst ?= ?([^,)]+)", lead)
         fields = []
         for each in declaration.named_children:
@@ -125,8 +123,6 @@ class LanguageReader(Reader):
                 element = declared.removesuffix("[]") if inline else declared
                 field = self.field(self.name_of(each), element, each)
                 if length or offset:
-                    field = field._replace(
-                        length=length[1] if length else "1", offset=offset and offset[1]
-                    )
+                    field = field._replace(length=length[1] if length else "1", offset=offset)
                 fields.append(field)
         return fields

@@ -91,7 +91,7 @@ class LanguageReader(Reader):
                 if first.type == "selector":
                     first = first.prev_named_sibling or first
             end, given = self.arguments(inner)
-            self.add_call(self.between(first.start_byte, end), given, node, context)
+            return self.add_call(self.between(first.start_byte, end), given, node, context)
         return context
 
     def visit_class_definition(self, node: Node, context: Context) -> Context | None:

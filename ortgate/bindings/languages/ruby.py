@@ -96,7 +96,7 @@ class LanguageReader(Reader):
         parts = iter(self._flattened(given))
         for part in parts:
             if part.type == "integer" and fields:
-                fields[-1] = fields[-1]._replace(offset=self.text(part))
+                fields[-1] = fields[-1]._replace(offset=self.constant("", [part], Context()))
             elif "symbol" in part.type:
                 fields.append(
                     self.field(last_name(self.text(part)), self.text(next(parts, None)), part)

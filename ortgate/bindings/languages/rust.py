@@ -1,7 +1,6 @@
 """Rust: constants, `repr` enums and structs, `extern fn` types, and `cfg` attributes."""
 
 import re
-from collections.abc import Sequence
 
 import tree_sitter_rust
 from tree_sitter import Node
@@ -25,6 +24,7 @@ class LanguageReader(Reader):
     ASSIGNMENTS = ("const_item", "static_item", "let_declaration", "assignment_expression")
     PAIRS = ("field_initializer",)
     CALLS = ("call_expression", "index_expression")
+    CASTS = ("type_cast_expression",)
     LISTS = ("array_expression", "tuple_expression")
     TYPES = types(
         void="c_void",
@@ -88,14 +88,6 @@ class LanguageReader(Reader):
             words += "".join(re.findall(r"\brepr ?\((.*)\)", self.text(sibling)))
             sibling = sibling.prev_named_sibling
         return words
-
-    def bind(self, name: str, value: Sequence[Node], context: Context) -> Context | None:
-        """The type of a `let` names the function as well as a type argument would."""
-        if (parent := value[0].parent) and parent.type == "let_declaration":
-            declared = parent.child_by_field_name("type")
-            if declared and value[0].type in ("call_expression", "unsafe_block"):
-                self.add_call("", [declared, *value], parent, context)
-        return super().bind(name, value, context)
 
     def visit_type_item(self, node: Node, context: Context) -> None:
         self.add_alias(self.name_of(node), self.type_of(self.part(node, "type")), node, context)

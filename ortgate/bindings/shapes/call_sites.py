@@ -48,6 +48,8 @@ def _position(call: Call) -> int:
 
 def _calls_a_member(call: Call, reading: Reading) -> bool:
     """In `api.SetIntraOpNumThreads(options, 1)` or `call(SLOT_RUN, 1)`, the number is data."""
+    if call.callee.endswith((")", "]")):
+        return True
     if reading.names.members_named(_accessor(call)) or _accessor(call).lower().endswith("getapi"):
         return True
     named = [last_name(text) for text in call.arguments if not unquoted(text) and "(" not in text]
@@ -63,9 +65,12 @@ def _named(call: Call, value: int, reading: Reading) -> Numbered:
     """Take the first name that spells a member out, or else the first that may shorten one."""
     number, names = call.number, reading.names
     assert number is not None
-    strings = [name for text in call.arguments if (name := unquoted(text))]
+    strings = [name for text in (*call.arguments, *call.around) if (name := unquoted(text))]
     generics = [last_name(text) for text in type_arguments(call.callee) if "(" not in text]
-    mentioned = [last_name(re.sub(r"\.class|::class.*|\)+$", "", text)) for text in call.arguments]
+    mentioned = [
+        last_name(re.sub(r"\.class|::class.*|\)+$", "", text))
+        for text in (*call.arguments, *call.around)
+    ]
     typed = [name for name in mentioned if reading.symbols.alias(name, reading.path)]
     spellings = [name for name in (*strings, *generics, number.name, *typed) if name]
     for name in spellings:

@@ -36,7 +36,12 @@ def type_in(call: Call, reading: Reading) -> tuple[str, Signature, Place] | None
         return "", found, call.place
     # In a longer call, a function type is more likely that of a callback which is passed on.
     listed = call.arguments if len(call.arguments) <= _MAX_TYING_ARGUMENTS else ()
-    for text in (*type_arguments(call.callee), *listed, *[call.callee] * (len(listed) == 1)):
+    for text in (
+        *type_arguments(call.callee),
+        *listed,
+        *[call.callee] * (len(listed) == 1),
+        *call.around,
+    ):
         reference = _TYPE_REFERENCE.fullmatch(text)
         if alias := reference and symbols.alias(last_name(reference[1]), reading.path):
             meaning = symbols.type(alias.meaning, alias.place.path)

@@ -107,7 +107,8 @@ def _by_offset(
     if reading.mentions_ort:
         for (field, spelled, offset, _), member in placed:
             if member:
-                yield SlotPin(table, member, offset, field.place, in_bytes=True)
+                place = reading.symbols.literal_place(field.offset) if field.offset else field.place
+                yield SlotPin(table, member, offset, place, in_bytes=True)
                 if isinstance(spelled, Signature):
                     yield signature_pin(table, member, spelled, field.place)
 

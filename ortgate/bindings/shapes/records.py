@@ -50,7 +50,7 @@ def layout_of(record: Record, reading: Reading, unknown_size: int | None = None)
         if spelled == UNKNOWN_TYPE and (inner := structs.get(str(field.type)[1:])):
             size, alignment = inner.size, target.pointer_size
         length = 1 if field.length == "1" else symbols.number(field.length, field.place)
-        offset = symbols.number(field.offset, field.place) if field.offset else None
+        offset = symbols.value(field.offset) if field.offset else None
         if size is None or length is None or length < 0 or (field.offset and offset is None):
             return Layout(placed, end, field)
         alignment = min(alignment or 1, record.packing or size or 1)

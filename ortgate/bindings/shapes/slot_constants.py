@@ -33,10 +33,11 @@ def constant_pins(constants: Sequence[Constant], reading: Reading) -> Iterator[P
             families.setdefault(family, []).append((constant, match))
     accepted = {f: found for f, found in families.items() if _holds_slots(f, found, reading)}
     claimed = {constant for found in accepted.values() for constant, _ in found}
-    for family in _implied_families(constants, reading) - accepted.keys():
+    unclaimed = [constant for constant in constants if constant not in claimed]
+    for family in _implied_families(unclaimed, reading) - accepted.keys():
         accepted[family] = []
     by_scope: dict[str, list[Constant]] = {}
-    for constant in constants if accepted else ():
+    for constant in unclaimed if accepted else ():
         by_scope.setdefault(constant.scope, []).append(constant)
     # The longest affixes come first, so that they claim their own strays.
     for family in sorted(accepted, key=lambda each: (-len(each[1] + each[2]), each)):
@@ -54,7 +55,7 @@ def constant_pins(constants: Sequence[Constant], reading: Reading) -> Iterator[P
                 yield UnreadPin(
                     constant.name, "its value is not constant arithmetic", constant.place
                 )
-        others = [each for each in by_scope[family[0]] if each not in claimed]
+        others = [each for each in by_scope.get(family[0], ()) if each not in claimed]
         strays = list(_strays(others, family, numbers, reading))
         claimed.update(each.constant for each in strays)
         yield from slot_pins([*numbers, *strays], _label(family), reading)

@@ -1,7 +1,7 @@
 """The API version that a file requests, or that its neighbours request for it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ortgate.bindings.facts import Call, Constant
@@ -42,11 +42,16 @@ def statements(reading: Reading) -> list[Statement]:
     ]
 
 
-def _version_constants(reading: Reading) -> Iterator[Constant]:
-    for constant in reading.facts.constants:
-        parts = set(words(constant.name))
-        if "version" in parts and "api" in parts and parts <= _VERSION_WORDS:
-            yield constant
+def _version_constants(reading: Reading) -> list[Constant]:
+    """`ApiVersion23` is the request only where the file offers no other."""
+    named = [
+        constant
+        for constant in reading.facts.constants
+        if "version" in constant.name.lower()
+        and {"api", "version"} <= set(words(constant.name.rstrip("0123456789"))) <= _VERSION_WORDS
+    ]
+    plain = [constant for constant in named if not constant.name[-1].isdecimal()]
+    return plain or named[:1] * (len(named) == 1)
 
 
 def _is_marked(constant: Constant, reading: Reading) -> bool:

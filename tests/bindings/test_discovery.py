@@ -1,0 +1,104 @@
+"""Which files of a tree are bindings, and the version and target of each."""
+
+import pytest
+
+from tests.support.downloads import program
+from tests.support.headers import release_header
+
+RIGHT = "# OrtApi\nSLOT_CREATE_ENV = 3\n"
+WRONG = "# OrtApi\nSLOT_CREATE_ENV = 4\n"
+LORA = "# OrtApi\nSLOT_CREATE_LORA_ADAPTER = 280\n"
+NOTICE = "// Copyright (c) Microsoft Corporation. All rights reserved.\n"
+
+
+@pytest.fixture
+def tree(ortgate, tmp_path):
+    def run(files, *arguments):
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return ortgate("verify", *arguments, "--format", "json")
+
+    return run
+
+
+def versions(outcome):
+    return {each["path"]: each["api_version"] for each in outcome.json["bindings"]}
+
+
+def test_ignored_files_are_passed_over(tree):
+    files = dict.fromkeys(["build/a.py", "src/old.py", "node_modules/a.py", ".cache/a.py"], WRONG)
+    files |= {".gitignore": "build/\n*.py\n!\n", "src/.gitignore": "!new.py", "src/new.py": RIGHT}
+    assert list(versions(tree(files))) == ["src/new.py"]
+
+
+def test_the_gitignore_of_an_enclosing_folder_counts(tree):
+    files = {".git/HEAD": "", ".gitignore": "old.py", "src/old.py": WRONG, "src/new.py": RIGHT}
+    assert list(versions(tree(files, "src"))) == ["src/new.py"]
+    assert tree({}, "src/old.py").code == 1
+
+
+def test_dead_and_looping_links_do_no_harm(tree, tmp_path):
+    (tmp_path / "loop").symlink_to(tmp_path)
+    (tmp_path / "dead.py").symlink_to("nowhere")
+    assert list(versions(tree({"a.py": RIGHT}))) == ["a.py"]
+
+
+def test_utf16_source_in_a_folder_is_refused_by_name(tree):
+    outcome = tree({"a.py": RIGHT, "b.py": WRONG.encode("utf-16")})
+    assert (outcome.code, "b.py is UTF-16" in outcome.err) == (2, True)
+
+
+def test_another_language_points_to_pin_files(tree):
+    outcome = tree({"a.nim": RIGHT}, "a.nim")
+    assert (outcome.code, "pin file" in outcome.err) == (2, True)
+
+
+def test_each_package_has_its_own_version(tree):
+    files = {f"v{v}/version.py": f"ORT_API_VERSION = {v}" for v in (14, 20)}
+    outcome = tree(files | {"v14/slots.py": LORA, "v20/slots.py": LORA})
+    assert versions(outcome) == {"v14/slots.py": 14, "v20/slots.py": 20}
+    assert [each["path"] for each in outcome.findings()] == ["v14/slots.py"]
+
+
+def test_a_named_file_takes_the_version_from_beside_it(tree):
+    files = {"version.py": "ORT_API_VERSION = 14", "slots.py": LORA}
+    assert versions(tree(files, "slots.py")) == {"slots.py": 14}
+
+
+def test_the_request_beats_a_generated_constant_and_a_test_does_not(tree):
+    files = {
+        "lib/generated/raw.py": f"{RIGHT}ORT_API_VERSION = 15",
+        "lib/env.py": "# ONNX Runtime\nwanted = 14\napi = base.GetApi(wanted)",
+        "lib/test_env.py": "# ONNX Runtime\napi = base.GetApi(1)",
+    }
+    assert versions(tree(files)) == {"lib/generated/raw.py": 14}
+
+
+def test_a_header_takes_the_version_of_the_php_that_loads_it(tree):
+    files = {"ffi/ort.h": "#define ORT_SLOT_RUN 9", "Lib.php": "<?php const ORT_API_VERSION = 16;"}
+    assert versions(tree(files)) == {"ffi/ort.h": 16}
+
+
+def test_a_vendored_header_is_no_binding_and_gives_no_version(tree):
+    header = NOTICE + release_header("1.24.4")
+    outcome = tree({"vendor/ort.h": header, "slots.c": "#define ORT_SLOT_CREATE_ENV 3"})
+    assert versions(outcome) == {"slots.c": 1}
+    assert tree({}, "vendor/ort.h").code == 2
+
+
+def test_a_trimmed_header_is_a_binding(tree):
+    lines = release_header("1.24.4").splitlines()
+    header = NOTICE + "\n".join(line for line in lines if "* Kernel" not in line)
+    outcome = tree({"onnxruntime_c_api.h": header})
+    assert outcome.brief("error")[0] == ("missing-member", "OrtApi.KernelInfoGetAttribute_float")
+
+
+def test_a_file_per_target_is_checked_on_its_own(tree):
+    program("clang")
+    offsets = "# OrtApi\nOFFSET_CREATE_ENV = {}\nOFFSET_RUN = {}\n".format
+    outcome = tree({"linux/x86/raw.py": offsets(12, 36), "macos/arm64/raw.py": offsets(24, 72)})
+    assert (outcome.findings(), outcome.json["checked"]["targets"]) == (
+        [],
+        ["linux-x86", "macos-arm64"],
+    )

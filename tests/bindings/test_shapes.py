@@ -1,0 +1,254 @@
+"""What each shape takes for a pin, what it leaves alone, and how it reports a cause."""
+
+import pytest
+
+from tests.support.downloads import program
+from tests.support.headers import declarations
+
+MEMBERS = list(declarations("1.24.4")["structs"]["OrtApi"])
+PYTHON = "ORT_API_VERSION = 17\nSLOT_CREATE_ENV = 3\nSLOT_RELEASE_ENV = 92\n"
+
+
+def go_table(members, version=24):
+    fields = "".join(f"\t{each if ' ' in each else f'{each} uintptr'}\n" for each in members)
+    return f"package ort\nconst ORT_API_VERSION = {version}\ntype OrtApi struct {{\n{fields}}}\n"
+
+
+def edited(**changes):
+    """The first 120 members, with some of them replaced by lists of fields."""
+    return [field for name in MEMBERS[:120] for field in changes.get(name, [name])]
+
+
+@pytest.mark.parametrize(
+    ("members", "expected"),
+    [
+        (MEMBERS, []),
+        (MEMBERS[:10], []),
+        (edited(Run=["_ uintptr"], IsTensor=["slot50"]), []),
+        (
+            edited(Run=[], CreateSessionOptions=[], IsTensor=[]),
+            [("missing-member", "OrtApi.Run"), ("missing-member", "OrtApi.IsTensor")],
+        ),
+        (edited(Run=["Run", "Walk"]), [("extra-member", "OrtApi.Walk")]),
+        (edited(Run=["Run", "Run_"]), [("extra-member", "OrtApi.Run")]),
+        ([*MEMBERS[:10], "Walk"], [("extra-member", "OrtApi.Walk")]),
+        (edited(IsTensor=["IsTensr"]), [("name-mismatch", "OrtApi.IsTensor")]),
+        (edited(IsTensor=["Frobnicate"]), [("unresolved-name", "Frobnicate")]),
+        (edited(Run=["_ [2]uintptr"]), [("wrong-slot", "OrtApi.CreateSessionOptions")]),
+        (
+            edited(ReleaseEnv=["ReleaseStatus"], ReleaseStatus=["ReleaseEnv"]),
+            [("wrong-slot", "OrtApi.ReleaseStatus"), ("wrong-slot", "OrtApi.ReleaseEnv")],
+        ),
+        (edited(Run=[], IsTensor=["IsTensor", "Run"]), [("wrong-slot", "OrtApi.Run")]),
+        (edited(Run=["_ [n]uintptr"]), [("unreadable-pin", "CreateSessionOptions")]),
+    ],
+)
+def test_a_mirror_is_reported_by_cause(verify, members, expected):
+    assert verify(go_table(members), name="api.go").brief() == expected
+
+
+def test_dropping_any_field_of_a_whole_table_names_that_member(verify):
+    for slot in range(0, len(MEMBERS) - 1, 23):
+        outcome = verify(go_table(MEMBERS[:slot] + MEMBERS[slot + 1 :]), name="api.go")
+        [finding] = outcome.findings()
+        assert finding["subject"] == f"OrtApi.{MEMBERS[slot]}"
+        assert MEMBERS[slot] in finding["manual_fix"]
+
+
+def test_a_mirror_longer_than_its_version_is_one_warning(verify):
+    outcome = verify(go_table(MEMBERS, version=14), name="api.go")
+    assert (outcome.code, [rule for rule, _ in outcome.brief()]) == (0, ["beyond-api-version"])
+
+
+def test_a_mirror_of_api_7_breaks_where_upstream_inserted_a_member(verify):
+    members = list(declarations("1.7.0")["structs"]["OrtApi"])
+    [finding] = verify(go_table(members, version=7), name="api.go").findings()
+    assert finding["subject"] == "OrtApi.SessionOptionsAppendExecutionProvider_ROCM"
+    assert finding["releases"][0] == "1.8.0"
+
+
+def rust_table(gates):
+    fields = [f"{gates.get(slot, '')} {name}: usize," for slot, name in enumerate(MEMBERS[:280])]
+    return (
+        'const ORT_API_VERSION: u32 = 17 + cfg!(feature = "api-18") as u32;\n'
+        "#[repr(C)]\nstruct OrtApi {\n" + "\n".join(fields) + "\n}\n"
+    )
+
+
+API_18 = dict.fromkeys(range(276, 280), '#[cfg(feature = "api-18")]')
+
+
+def test_each_version_that_features_select_is_checked(verify):
+    right = verify(rust_table(API_18), name="lib.rs")
+    assert (right.brief(), right.json["checked"]["slots"]) == ([], 280)
+    early = rust_table(API_18 | {270: API_18[276]})
+    assert verify(early, name="lib.rs").brief() == [("missing-member", f"OrtApi.{MEMBERS[270]}")]
+    assert verify(early, "--api-version", "18", name="lib.rs").brief() == []
+    assert verify(rust_table(API_18), "--release", "1.17", name="lib.rs").brief() == []
+
+
+@pytest.mark.parametrize(
+    ("gate", "is_gap"),
+    [
+        ('#[cfg(feature = "training")]', True),
+        ("#[cfg(any(unix, windows))]", False),
+        ('#[cfg(target_arch = "wasm32")]', True),
+        ("#[cfg(not(test))]", False),
+    ],
+)
+def test_a_field_that_some_build_drops_is_a_gap(verify, gate, is_gap):
+    outcome = verify(rust_table(API_18 | {9: gate}), name="lib.rs")
+    assert outcome.brief() == [("missing-member", "OrtApi.Run")] * is_gap
+
+
+def test_both_branches_of_an_option_are_checked(verify):
+    text = (
+        "// OrtApi\n#if FAST\n#define SLOT_CREATE_ENV 3\n#else\n#define SLOT_CREATE_ENV 4\n#endif"
+    )
+    assert [each["line"] for each in verify(text, name="a.h").findings()] == [5]
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("a.py", 'ARITY = {"CreateEnv": 3, "CreateSession": 4, "ReleaseValue": 1, "Run": 8}'),
+        ("a.py", "def reset():\n    create_session = 0\n    release_value = 0"),
+        ("a.py", 'SIZES = {"ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT": 4}'),
+        ("a.py", "widths = {ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT: 4}"),
+        ("a.py", "class LogLevel(IntEnum):\n    DEBUG = 10\n    INFO = 20\n    WARNING = 30"),
+        ("a.py", "class ErrorCode(IntEnum):\n    OK = 0\n    TIMEOUT = 1\n    BUSY = 2"),
+        ("a.py", "NOT_IMPLEMENTED = 501\nTENSOR_SIZE = 224\nNUM_THREADS = 4"),
+        ("a.py", "status = call(SLOT_RELEASE_ENV, 1)  # ReleaseValue\nok = api.Run(2)  # Run"),
+        ("a.py", 'USED = ["CreateEnv", "CreateSession", "Run", "ReleaseEnv", "ReleaseValue"]'),
+        ("a.py", "ORT_ENABLE_ALL = lib.ORT_ENABLE_ALL"),
+    ],
+)
+def test_unrelated_source_is_left_alone(verify, name, source):
+    outcome = verify(PYTHON + source, name=name)
+    checked = outcome.json["checked"]
+    assert (outcome.findings(), checked["slots"], checked["enums"]) == ([], 2, 0)
+
+
+def test_a_struct_that_is_filled_by_slot_is_no_mirror(verify):
+    outcome = verify(
+        "package ort\ntype OrtApi struct { CreateEnv, Run, ReleaseEnv uintptr }\n"
+        "func load(t []uintptr) OrtApi { return OrtApi{\nCreateEnv: t[3],\nRun: t[9],\n"
+        "ReleaseEnv: t[93],\n} }\n",
+        name="a.go",
+    )
+    assert outcome.brief() == [("wrong-slot", "OrtApi.ReleaseEnv")]
+
+
+def test_an_abbreviation_is_checked_but_never_mended(verify):
+    [finding] = verify(PYTHON + "SLOT_SET_GRAPH_OPT_LEVEL = 24", name="a.py").findings()
+    assert (finding["subject"], finding["actual"]) == (
+        "OrtApi.SetSessionGraphOptimizationLevel",
+        23,
+    )
+    assert "SLOT_SET_GRAPH_OPT_LEVEL" in finding["manual_fix"]
+
+
+def test_an_ambiguous_name_is_unchecked_until_it_is_mapped(verify, tmp_path):
+    source = PYTHON + "SLOT_CREATE_TENSOR = 49"
+    outcome = verify(source, name="a.py")
+    [finding] = outcome.findings()
+    assert (finding["rule"], outcome.json["checked"]["unchecked"]) == ("unresolved-name", 1)
+    assert "slot 49 holds CreateTensorWithDataAsOrtValue" in finding["message"]
+    (tmp_path / "ortgate.toml").write_text('[names]\nSLOT_CREATE_TENSOR = "CreateTensorAsOrtValue"')
+    assert verify(source, name="a.py").brief() == [("wrong-slot", "OrtApi.CreateTensorAsOrtValue")]
+    (tmp_path / "ortgate.toml").write_text('[names]\nSLOT_CREATE_TENSOR = "CreateTensr"')
+    assert verify(source, name="a.py").code == 2
+
+
+def test_a_signature_that_fits_the_slot_and_not_the_name_keeps_the_number(verify, tmp_path):
+    source = PYTHON + (
+        "SLOT_CREATE_MEMORY_INFO = 69\n"
+        "CreateMemoryInfoFn = CFUNCTYPE(c_void_p, c_int, c_int, c_void_p)\n"
+    )
+    outcome = verify(source, "--fix", name="a.py")
+    assert (outcome.code, outcome.brief()) == (0, [("name-mismatch", "OrtApi.CreateMemoryInfo")])
+    assert (tmp_path / "a.py").read_text() == source
+
+
+NARROW = PYTHON + (
+    "SLOT_CREATE_SESSION = 7\n"
+    "CreateSessionFn = CFUNCTYPE(c_void_p, c_void_p, c_char_p, c_void_p, c_void_p)\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "severities"), [("a.py", ["warning"]), ("a_windows.py", ["error"]), ("a_linux.py", [])]
+)
+def test_a_narrow_path_is_wrong_on_windows(verify, name, severities):
+    assert [each["severity"] for each in verify(NARROW, name=name).findings()] == severities
+
+
+@pytest.mark.parametrize(("maker", "errors"), [("CFUNCTYPE", 1), ("WINFUNCTYPE", 0)])
+def test_32_bit_windows_needs_stdcall(verify, maker, errors):
+    program("clang")
+    source = f"{PYTHON}ReleaseEnvFn = {maker}(None, c_void_p)"
+    assert len(verify(source, "--target", "windows-x86", name="a.py").findings()) == errors
+
+
+@pytest.mark.parametrize(
+    ("members", "expected"),
+    [
+        ("Verbose, Info, Warning, Error, Fatal", []),
+        ("Verbose, Info, Warnign, Error", [("name-mismatch", "ORT_LOGGING_LEVEL_WARNING")]),
+        ("Verbose, Warning, Error, Fatal", [("wrong-enum", "ORT_LOGGING_LEVEL_WARNING")]),
+        ("Verbose, Info, Warning, Error, Panic", [("unresolved-name", "Panic")]),
+    ],
+)
+def test_positional_enums(verify, members, expected):
+    assert verify(f"enum OrtLoggingLevel {{ {members} }}", name="a.cs").brief() == expected
+
+
+def test_a_wrapper_may_number_upstreams_names_its_own_way(verify):
+    names = list(declarations("1.24.4")["enums"]["ONNXTensorElementDataType"])[:12]
+    members = ", ".join(f"{name}({value})" for value, name in enumerate(reversed(names)))
+    outcome = verify(f"enum Kind {{ {members} }} class A {{ int ORT_OK = 0; }}", name="A.java")
+    assert outcome.brief("error") + outcome.brief("warning") == [("unreadable-pin", "Kind")]
+
+
+def test_a_struct_with_a_field_of_the_wrong_width(verify):
+    source = (
+        "const ORT_API_VERSION = 22\nstruct OrtCUDAProviderOptions\n  device_id::Int64\n"
+        "  cudnn_conv_algo_search::Cint\n  gpu_mem_limit::Csize_t\nend\n"
+    )
+    subject = "OrtCUDAProviderOptions.cudnn_conv_algo_search"
+    assert verify(source, name="a.jl").brief() == [("wrong-layout", subject)]
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("a.rs", "// OrtApi\nconst SLOT_CREATE_ENV: usize = = 4 }"),
+        ("a.py", "# OrtApi\nSLOT_CREATE_ENV = = 4"),
+        ("a.go", go_table(["CreateStatus", "GetErrorCode uintptr ) (", "CreateEnv", "Run"])),
+    ],
+)
+def test_a_syntax_error_at_the_pins_is_never_a_silent_pass(verify, name, source):
+    outcome = verify(source, "--strict", name=name)
+    assert outcome.code == 1 or (outcome.code == 2 and "CREATE_ENV" in outcome.err)
+
+
+def test_jextract_output(verify):
+    def member(name, descriptor):
+        return (
+            f"    public static class {name} {{\n        private static final FunctionDescriptor "
+            f"$DESC = FunctionDescriptor.of(\n            {descriptor}\n        );\n    }}\n"
+        )
+
+    layout = ",\n".join(f'h.C_POINTER.withName("{name}")' for name in MEMBERS[:3])
+    source = (
+        "public class OrtApi {\n    private static final GroupLayout $LAYOUT = "
+        f'MemoryLayout.structLayout(\n{layout}\n    ).withName("OrtApi");\n'
+        "    public static final GroupLayout layout() { return $LAYOUT; }\n"
+        + member("CreateStatus", "h.C_POINTER, h.C_INT, h.C_POINTER")
+        + member("GetErrorCode", "h.C_LONG, h.C_POINTER")
+        + "}\n"
+    )
+    outcome = verify(source, name="OrtApi.java")
+    [finding] = outcome.findings()
+    assert (finding["subject"], finding["line"]) == ("OrtApi.GetErrorCode", 14)
+    assert (outcome.json["checked"]["slots"], outcome.json["checked"]["signatures"]) == (3, 2)
