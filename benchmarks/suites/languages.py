@@ -11,6 +11,7 @@ RELEASE = "1.29.0"
 JEXTRACT_BYTES = 1_640_000
 UNRELATED_FILES = 10_000
 
+_SUFFIXES = ("py", "rs", "go", "java", "ts")
 # By C type: how Rust, C# and jextract spell it. Any other is an enum or an int.
 _POINTER = ("*mut c_void", "IntPtr", "C_POINTER")
 _TYPES = {
@@ -103,10 +104,7 @@ def _write_tree(top: Path, files: int, binding: str) -> None:
     """Sources of about 4 KB in five languages, a .gitignore, and one binding among them."""
     body = "// Sort the report, then export it to the support port.\nint import_count = 12;\n" * 50
     for number in range(files):
-        path = (
-            top
-            / f"p{number // 500}/m{number // 25}/f{number}.{'py rs go java ts'.split()[number % 5]}"
-        )
+        path = top / f"p{number // 500}/m{number // 25}/f{number}.{_SUFFIXES[number % 5]}"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(body)
     (top / ".gitignore").write_text("build/\n*.o\n/dist\n**/generated/*.tmp\n")

@@ -97,6 +97,9 @@ def _digits(literal: re.Match[str]) -> str:
 
 @cache
 def _parsed(expression: str) -> ast.expr | None:
+    has_list = "," in expression and not any(word in expression for word in (FLAG, "@as"))
+    if has_list or '"' in expression or "{" in expression:
+        return None
     # Python warns of some text that it parses, such as a string's unknown escape or `1if`.
     if re.search(r"\\|\b\d[\d.]*[aefino]", text := respelled(expression)):
         return None

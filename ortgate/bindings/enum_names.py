@@ -40,6 +40,8 @@ class Enum(NamedTuple):
     """Those, and the words that all its enumerators share."""
     own_words: dict[str, Words]
     """What tells each enumerator from the others, in upstream's order."""
+    used: frozenset[str]
+    """All of those words."""
 
     def knows(self, word: str) -> bool:
         return word in self.context or any(
@@ -48,11 +50,10 @@ class Enum(NamedTuple):
 
     def own(self, parts: Words) -> Words:
         """Drop the words that only name the enum."""
-        used = {word for own in self.own_words.values() for word in own}
         return tuple(
             _SYNONYMS.get(word, word)
             for word in parts
-            if word in used or not (word in _GENERIC_WORDS or self.knows(word))
+            if word in self.used or not (word in _GENERIC_WORDS or self.knows(word))
         )
 
     def spelled(self, parts: Words) -> str | None:
@@ -68,6 +69,7 @@ class Enum(NamedTuple):
 class EnumVocabulary:
     def __init__(self, history: History) -> None:
         self._history = history
+        self._exact: dict[tuple[str, str], str | None] = {}
 
     @cached_property
     def _enumerators(self) -> dict[str, str]:
@@ -91,6 +93,11 @@ class EnumVocabulary:
 
     def exact(self, name: str, scope: str = "") -> str | None:
         """Resolve a full name, behind any fillers or behind the name of its enum or scope."""
+        if (name, scope) not in self._exact:
+            self._exact[name, scope] = self._full_name(name, scope)
+        return self._exact[name, scope]
+
+    def _full_name(self, name: str, scope: str) -> str | None:
         parts = words(name)
         for start, word in enumerate(parts):
             if found := self._enumerators.get("".join(parts[start:])):
@@ -168,4 +175,4 @@ def _described(enum: str, names: list[str]) -> Enum:
         name: tuple(w for w in words(name) if w not in context and w not in ORT_WORDS)
         for name in names
     }
-    return Enum(enum, title, context, own)
+    return Enum(enum, title, context, own, frozenset().union(*own.values()))

@@ -112,7 +112,7 @@ class Facts:
         kept.constants = [each for each in self.constants if each.gate not in closed]
         kept.aliases = [each for each in self.aliases if each.gate not in closed]
         kept.records = [
-            record._replace(fields=tuple(f for f in record.fields if f.gate not in closed))
+            record._replace(fields=tuple([f for f in record.fields if f.gate not in closed]))
             for record in self.records
             if record.gate not in closed
         ]

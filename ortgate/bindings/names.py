@@ -99,6 +99,7 @@ class Vocabulary:
         self.history = history
         self.mappings = mappings
         self._matches: dict[str, MemberMatch | None] = {}
+        self._named: dict[tuple[str, frozenset[str]], dict[str, str]] = {}
         self._expansions: dict[str, dict[str, str]] = {}
         for own, upstream in mappings.items():
             if upstream not in history.enum_of and not self._mapped_members(upstream):
@@ -148,8 +149,11 @@ class Vocabulary:
 
     def members_named(self, name: str, affixes: frozenset[str] = CALLER_WORDS) -> dict[str, str]:
         """The members that a name spells out, with nothing but affixes around them."""
-        match = self.member_in(name)
-        return match.members if match and affixes.issuperset(match.prefix + match.suffix) else {}
+        if (name, affixes) not in self._named:
+            match = self.member_in(name)
+            is_whole = match and affixes.issuperset(match.prefix + match.suffix)
+            self._named[name, affixes] = match.members if match and is_whole else {}
+        return self._named[name, affixes]
 
     def candidates(self, parts: Words, table: str) -> list[str]:
         """The members that some words could stand for. Only a single one is an answer."""

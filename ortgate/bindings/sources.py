@@ -33,7 +33,7 @@ from ortgate.bindings.shapes.structs import struct_named, struct_pins
 from ortgate.bindings.shapes.unparsed import unparsed_pins
 from ortgate.bindings.shapes.versions import Statement, requested_version, statements
 from ortgate.bindings.sniffing import mentions_ort
-from ortgate.bindings.symbols import Symbols, Unit, folders
+from ortgate.bindings.symbols import KnownTypes, Symbols, Unit, folders
 from ortgate.errors import CannotCheck
 from ortgate.place import Place
 
@@ -63,6 +63,7 @@ class Sources:
         self._files = files = {**files, **neighbours}
         self.stated: list[Statement] = []
         """The API versions that the files state, in their newest build."""
+        self._types: dict[tuple[object, ...], KnownTypes] = {}
         self._holders: dict[str, Member] = {}
         self._with_slots: set[tuple[str, ...]] = set()
         self._readers = {path: reader_for(language, path, data) for path, data in files.items()}
@@ -114,7 +115,8 @@ class Sources:
                 units.append(Unit(path, self._readers[path].read(build)))
             except RecursionError as error:
                 raise CannotCheck(f"{path} is nested too deeply to read; use a pin file") from error
-        symbols = Symbols(units, build, self._names.history)
+        aliases = (build.target, *(alias for unit in units for alias in unit.facts.aliases))
+        symbols = Symbols(units, build, self._names.history, self._types.setdefault(aliases, {}))
         return [
             Reading(path, facts, symbols, self._names, self._enum_names, self._mentions[path])
             for path, facts in units

@@ -19,6 +19,7 @@ _MAX_ALIAS_DEPTH = 20
 _SAME_FILE = 1 << 16
 
 _Fact = TypeVar("_Fact", Constant, Alias)
+KnownTypes = dict[tuple[Type, str], Type]
 
 
 class Unit(NamedTuple):
@@ -45,12 +46,15 @@ def closeness(path: str, other: str) -> int:
 class Symbols:
     """The files of one language, in one build."""
 
-    def __init__(self, units: Sequence[Unit], build: Build, history: History) -> None:
+    def __init__(
+        self, units: Sequence[Unit], build: Build, history: History, types: KnownTypes
+    ) -> None:
+        """`types` may come from another build that has the same aliases."""
         self.units = units
         self.build = build
         self._history = history
         self._values: dict[Constant, int | None] = {}
-        self._types: dict[tuple[str, str], Type] = {}
+        self._types = types
 
     @cached_property
     def _constants(self) -> dict[str, list[Constant]]:
@@ -105,17 +109,22 @@ class Symbols:
 
     def type(self, spelled: Type, path: str, depth: int = 0) -> Type:
         """Look through every name; what no file declares may be one of upstream's types."""
-        if isinstance(spelled, Signature):
-            listed = [
-                self.type(each, path, depth + 1) for each in (spelled.result, *spelled.parameters)
-            ]
-            result, *parameters = (each if isinstance(each, str) else "ptr" for each in listed)
-            return Signature(result, tuple(parameters), spelled.stdcall)
-        if spelled[0] not in "@*":
+        if isinstance(spelled, str) and spelled[0] not in "@*":
             return spelled
-        if (spelled, path) not in self._types:
-            self._types[spelled, path] = self._named_type(spelled, path, depth)
-        return self._types[spelled, path]
+        key = (spelled, path)
+        if key not in self._types:
+            if isinstance(spelled, str):
+                self._types[key] = self._named_type(spelled, path, depth)
+            else:
+                self._types[key] = self._signature(spelled, path, depth)
+        return self._types[key]
+
+    def _signature(self, spelled: Signature, path: str, depth: int) -> Signature:
+        listed = [
+            self.type(each, path, depth + 1) for each in (spelled.result, *spelled.parameters)
+        ]
+        result, *parameters = (each if isinstance(each, str) else "ptr" for each in listed)
+        return Signature(result, tuple(parameters), spelled.stdcall)
 
     def _named_type(self, spelled: str, path: str, depth: int) -> Type:
         name = spelled[1:]

@@ -106,7 +106,7 @@ def _verify_build(
         stated, place = override, Place(binding.path)
     if stated is not None and stated < 1:
         raise CannotCheck(f"{place.path}:{place.line}: API versions start at 1, not {stated}")
-    needs = needed_version(pins if stated else binding.pins, history)
+    needs = needed_version(binding.pins, history) if is_first or not stated else stated
     done.update(pin for pin in binding.pins if not isinstance(pin, StructPin))
     scope = Scope(history, target, selection, stated or needs, is_stated=stated is not None)
     pins, findings = reconciled(pins, scope)

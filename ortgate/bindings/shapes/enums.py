@@ -47,7 +47,7 @@ def enum_pins(
         listed = [each for each in numbered if each.kind != "local"]
         enum, grouped = _as_enum(scope, listed, matches, reading, is_near_slots)
         if enum and not has_slots and _is_renumbered(grouped | matches, reading):
-            reason = f"most of its values are not {enum.name}'s, so it is taken for a numbering of its own"
+            reason = f"most values are not {enum.name}'s, so it has a numbering of its own"
             yield UnreadPin(scope, reason, listed[0].place)
             continue
         matches = dict(_under_comments(listed, reading)) | grouped | matches

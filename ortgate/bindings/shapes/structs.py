@@ -16,6 +16,8 @@ _NEAR_MISS = 0.6
 def struct_named(record: Record, reading: Reading) -> str | None:
     """The struct that has the record's name and most of its fields. A handle has none of them."""
     history = reading.names.history
+    if len(record.fields) < 2:
+        return None
     title = "ort" + "".join(trimmed(words(record.name), _TITLE_WORDS))
     struct = next((name for name in history.members if name.lower() == title), None)
     if struct is None or struct in history.tables:
