@@ -1,8 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-ORTGATE_DOWNLOADS ?= .downloads
-SARIF := $(ORTGATE_DOWNLOADS)/sarif
 
 .PHONY: demo test lint bench docs downloads
 
@@ -16,21 +14,17 @@ lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict ortgate
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/ortgate verify --strict
 
-bench: $(VENV)/.installed-test
+bench: $(VENV)/.installed-test downloads
 	$(BIN)/python -m benchmarks
 
 docs: $(VENV)/.installed
 	$(BIN)/python -m ortgate.report.rules_page > docs/rules.md
 
-downloads: $(SARIF)/.complete
+downloads:
 	bash .ci/downloads
-
-# This package carries the published SARIF schema.
-$(SARIF)/.complete:
-	npm install --silent --ignore-scripts --prefix $(SARIF) @microsoft/jest-sarif@1.0.0-beta.0
-	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

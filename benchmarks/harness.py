@@ -53,7 +53,11 @@ def measure(case: Case, folder: Path, rounds: int) -> Result:
 
 
 def _run(commands: Commands, folder: Path, exit_codes: tuple[int, ...]) -> tuple[float, float]:
-    environment = {"ORTGATE_CACHE_DIR": str(folder / "cache"), "ORT_DISABLE_TELEMETRY": "1"}
+    environment = {
+        "ORTGATE_CACHE_DIR": str(folder / "cache"),
+        "ORT_DISABLE_TELEMETRY": "1",
+        "PYTHONDONTWRITEBYTECODE": "",  # An installed package has its bytecode.
+    }
     peak_kilobytes = 0
     start = time.perf_counter()
     for command in commands:

@@ -67,6 +67,8 @@ def read_binaries(path: str, data: bytes | None = None) -> list[Binary]:
     import lief
 
     lief.logging.disable()
+    # The command line exits without a last collection, which LIEF would report as a leak.
+    lief.disable_leak_warning()
     read = {"ELF": _read_elf, "PE": _read_pe, "Mach-O": _read_macho}[found]
     binaries = []
     # On a damaged file LIEF warns of values that its enums lack, and fails to decode names.

@@ -1,4 +1,4 @@
-"""The options with which a user names the ABIs to hold a binding to."""
+"""Options that several commands share."""
 
 import click
 
@@ -18,4 +18,11 @@ header_option = click.option(
     multiple=True,
     type=click.Path(readable=False),
     help="A real header, a folder with headers below it, or a release archive.",
+)
+exclude_option = click.option(
+    "--exclude",
+    "excludes",
+    multiple=True,
+    metavar="PATTERN",
+    help="Files to pass over, written as in .gitignore.",
 )

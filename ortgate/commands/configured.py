@@ -45,8 +45,7 @@ def verify(
         raise CannotCheck(f"API versions start at 1, not {api_version}")
     config = load_config()
     merged = Config._make(ours or theirs for ours, theirs in zip(given, config, strict=True))
-    merged = merged._replace(excludes=[*config.excludes, *given.excludes])
-    _require_patterns(merged.excludes)
+    merged = merged._replace(excludes=all_excludes(config, given.excludes))
     is_whole = not given.excludes and all(
         not stated or stated == used for stated, used in zip(config, merged, strict=True)
     )
@@ -61,7 +60,9 @@ def verify(
     return fixing.fix(check, given.paths, dry_run)
 
 
-def _require_patterns(excludes: Iterable[str]) -> None:
+def all_excludes(config: Config, given: Iterable[str]) -> list[str]:
+    """Unlike other options, excludes add to the config's."""
+    excludes = [*config.excludes, *given]
     for pattern in excludes:
         from pathspec import GitIgnoreSpec
 
@@ -69,6 +70,7 @@ def _require_patterns(excludes: Iterable[str]) -> None:
             GitIgnoreSpec.from_lines([pattern])
         except (ValueError, re.error) as error:
             raise CannotCheck(f"cannot exclude {pattern}; write it as in .gitignore") from error
+    return excludes
 
 
 def _verify(settings: Config, verbose: bool, is_whole: bool) -> Report:

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from ortgate.cli.options import exclude_option
 from ortgate.cli.output import finish, report_options
 
 
@@ -20,13 +21,7 @@ from ortgate.cli.output import finish, report_options
     type=click.Path(readable=False),
     help="C or C++ sources, or a built library. Repeat it for more.",
 )
-@click.option(
-    "--exclude",
-    "excludes",
-    multiple=True,
-    metavar="PATTERN",
-    help="Files to pass over, written as in .gitignore.",
-)
+@exclude_option
 @click.option(
     "--keep-rules",
     is_flag=True,
@@ -52,11 +47,10 @@ def command(
       ortgate jni --java src/main/java --native src/main/cpp
       ortgate jni --java app.aar --native src/main/cpp --keep-rules > jni.pro
     """
-    from ortgate.commands.configured import _require_patterns
+    from ortgate.commands.configured import all_excludes
     from ortgate.commands.jni import jni, keep_rules_lines
     from ortgate.config import load_config
 
-    patterns = [*load_config().excludes, *excludes]
-    _require_patterns(patterns)
+    patterns = all_excludes(load_config(), excludes)
     report = jni(java, native, excludes=patterns, keep_rules=keep_rules, verbose=verbose)
     finish(report, keep_rules_lines if keep_rules else None, **output)

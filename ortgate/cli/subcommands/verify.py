@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from ortgate.cli import completion
-from ortgate.cli.options import header_option, release_option
+from ortgate.cli.options import exclude_option, header_option, release_option
 from ortgate.cli.output import finish, report_options
 
 
@@ -22,13 +22,7 @@ from ortgate.cli.output import finish, report_options
     shell_complete=completion.targets,
     help="Such as windows-x86. Default: the host.",
 )
-@click.option(
-    "--exclude",
-    "excludes",
-    multiple=True,
-    metavar="PATTERN",
-    help="Files to pass over, written as in .gitignore.",
-)
+@exclude_option
 @click.option("--fix", is_flag=True, help="Rewrite wrong numbers in place, and verify again.")
 @click.option("--dry-run", is_flag=True, help="With --fix: print the diff, and write nothing.")
 @click.option("-v", "--verbose", is_flag=True, help="List each pin, and what it resolved to.")

@@ -50,12 +50,7 @@ def read_libraries(path: str) -> Iterator[Library]:
 
 
 def _slices(path: str, data: bytes) -> Iterator[Library]:
-    binaries = read_binaries(path, data)
-    import lief
-
-    # The command line exits without a last collection, which LIEF would report as a leak.
-    lief.disable_leak_warning()
-    for binary in binaries:
+    for binary in read_binaries(path, data):
         if binary.is_truncated or binary.kind == "object file":
             problem = "is truncated" if binary.is_truncated else "is an object file"
             raise CannotCheck(f"{path} {problem}; give the whole linked library")
