@@ -81,6 +81,9 @@ class Call(NamedTuple):
     """A function type that is written out in the call, or around it."""
     around: tuple[str, ...] = ()
     """What the result is cast to or passed with: `Proto` in `Proto(table[3])`."""
+    is_subscript: bool = False
+    statement: int = 0
+    """Calls in one assignment, or in one short function, have the same number here."""
 
 
 class Unparsed(NamedTuple):
@@ -99,6 +102,8 @@ class Facts:
         self.unparsed: list[Unparsed] = []
         self.assigned: set[str] = set()
         """The names that the file gives a value to."""
+        self.counts_from_one = False
+        """The file indexes memory from 1, so its numbers may be slots plus one."""
 
     def gates(self) -> set[str]:
         fields = [field for record in self.records for field in record.fields]
@@ -120,6 +125,10 @@ class Facts:
 
     def joined(self, other: "Facts") -> "Facts":
         both = Facts()
-        for kind, facts in vars(self).items():
-            setattr(both, kind, type(facts)([*facts, *getattr(other, kind)]))
+        both.constants, both.aliases = (
+            self.constants + other.constants,
+            self.aliases + other.aliases,
+        )
+        both.records, both.unparsed = self.records + other.records, self.unparsed + other.unparsed
+        both.calls, both.assigned = self.calls + other.calls, self.assigned | other.assigned
         return both

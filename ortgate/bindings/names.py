@@ -36,6 +36,7 @@ CALLER_WORDS = FILLER_WORDS | {
     *("addr", "address", "s", "g"),
 }
 
+_LEADING_WORDS = FILLER_WORDS | SLOT_WORDS | {"status", "void", "const", "char"}
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _MAX_WORDS = 24
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
@@ -196,12 +197,9 @@ class Vocabulary:
         if parts:
             return members if abbreviates(_expanded(parts), _expanded(words(name))) else {}
         lead = {word for each in listed[: listed.index(name)] for word in words(each)}
-        is_prose = len(words(name)) == 1 and not re.search(rf"{name}\s*(?:[(*]|$)", comment)
-        return (
-            members
-            if lead <= FILLER_WORDS | SLOT_WORDS | {"status", "void"} and not is_prose
-            else {}
-        )
+        ending = r"\s*(?:[(*]|$)" if len(words(name)) == 1 else r"\b(?!\s+(?!slot|index)[a-z])"
+        is_label = re.search(name + ending, comment) and lead <= _LEADING_WORDS
+        return members if is_label else {}
 
 
 def _match(prefix: Words, suffix: Words, members: dict[str, str]) -> MemberMatch:

@@ -54,7 +54,7 @@ class Symbols:
         self.build = build
         self._history = history
         self._values: dict[Constant, int | None] = {}
-        self._types = types
+        self.types = types
 
     @cached_property
     def _constants(self) -> dict[str, list[Constant]]:
@@ -112,12 +112,12 @@ class Symbols:
         if isinstance(spelled, str) and spelled[0] not in "@*":
             return spelled
         key = (spelled, path)
-        if key not in self._types:
+        if key not in self.types:
             if isinstance(spelled, str):
-                self._types[key] = self._named_type(spelled, path, depth)
+                self.types[key] = self._named_type(spelled, path, depth)
             else:
-                self._types[key] = self._signature(spelled, path, depth)
-        return self._types[key]
+                self.types[key] = self._signature(spelled, path, depth)
+        return self.types[key]
 
     def _signature(self, spelled: Signature, path: str, depth: int) -> Signature:
         listed = [

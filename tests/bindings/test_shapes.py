@@ -252,3 +252,48 @@ def test_jextract_output(verify):
     [finding] = outcome.findings()
     assert (finding["subject"], finding["line"]) == ("OrtApi.GetErrorCode", 14)
     assert (outcome.json["checked"]["slots"], outcome.json["checked"]["signatures"]) == (3, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        (
+            "a.py",
+            'T = {"ReleaseEnv": (92, None, [c_void_p]), "ReleaseValue": (@, None, [c_void_p])}',
+        ),
+        ("a.py", 'T = [(92, "ReleaseEnv"), (@, "ReleaseValue")]'),
+        ("a.py", 'T = {92: "ReleaseEnv", @: "ReleaseValue"}'),
+        ("a.py", "Free(api[92])(env)  # ReleaseEnv\nFree(api[@])(value)  # ReleaseValue"),
+        ("a.ts", "const T = { ReleaseEnv: { index: 92 }, ReleaseValue: { index: @ } };"),
+        ("a.ts", 'const T = new Map([["ReleaseEnv", 92], ["ReleaseValue", @]]);'),
+        ("a.rs", "fn f() { let release_env = get!(api, 92); let release_value = get!(api, @); }"),
+        (
+            "a.go",
+            'package a\nfunc f() { g(t+92*8, "ReleaseEnv")\nreleaseValue := g(t+@*8) }',
+        ),
+        ("A.java", 'class A { Map T = Map.of("ReleaseEnv", 92, "ReleaseValue", @); }'),
+        ("A.java", "class A { void f() { g(/* ReleaseEnv */ 92); g(@ /* ReleaseValue */); } }"),
+        ("a.kt", "enum class Slot(val index: Int) { ReleaseEnv(92), ReleaseValue(@) }"),
+        ("a.jl", "const T = Dict(:ReleaseEnv => 92, :ReleaseValue => @)"),
+    ],
+)
+def test_more_ways_to_number_a_slot(verify, name, source):
+    right = verify(source.replace("@", "96"), name=name)
+    assert (right.brief(), right.json["checked"]["slots"]) == ([], 2)
+    wrong = verify(source.replace("@", "97"), name=name)
+    assert wrong.brief() == [("wrong-slot", "OrtApi.ReleaseValue")]
+
+
+def test_julia_may_count_from_one(verify):
+    source = "".join(
+        f"{name}(api, x) = ccall(unsafe_load(api, {number}), Cvoid, (Ptr{{Cvoid}},), x)\n"
+        for name, number in (("release_env", 93), ("release_status", 94), ("release_value", 96))
+    )
+    [finding] = verify(source, name="a.jl").findings()
+    assert (finding["subject"], finding["pinned"]) == ("OrtApi.ReleaseValue", 95)
+
+
+def test_names_split_from_a_string_are_ordered_fields(verify):
+    names = " ".join(MEMBERS[:5]) + "\n" + " ".join(MEMBERS[6:20])
+    [finding] = verify(f'NAMES = """{names}""".split()', name="a.py").findings()
+    assert (finding["subject"], finding["line"]) == (f"OrtApi.{MEMBERS[5]}", 2)

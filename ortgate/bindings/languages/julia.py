@@ -10,6 +10,7 @@ from ortgate.bindings.reader import Context, Reader, types
 from ortgate.bindings.spelling import enclosed, last_name, split_list
 from ortgate.bindings.syntax import descendants
 
+_FROM_ONE = re.compile(rb"unsafe_load\(.*,\s*\w+\)|unsafe_wrap")
 _MACRO_CALL = re.compile(r"\$(\w+|\((?:[^()]|\([^()]*\))*\))(?=\()")
 
 
@@ -41,6 +42,10 @@ class LanguageReader(Reader):
     ARRAY = re.compile(r"NTuple\{(?P<length>[^,]*),(?P<element>.*)\}")
     MAKES_FUNCTION_TYPE = re.compile(r"^ccall$")
 
+    def walk(self) -> None:
+        super().walk()
+        self.facts.counts_from_one = _FROM_ONE.search(self.source.data) is not None
+
     def name_of(self, node: Node) -> str:
         head = node.named_children[0] if node.named_children else None
         return last_name(re.split(r"[({<]", self.text(head))[0])
@@ -60,12 +65,21 @@ class LanguageReader(Reader):
         signature = self.signature(self.text(node))
         if signature:
             self._add_site(self.text(self.arguments(node)[1][0]), signature, node)
-        else:
-            self.read_call(node, context)
-        return context
+            return context._replace(around=(self.text(node),))
+        return self.read_call(node, context) or context
 
-    def visit_index_expression(self, node: Node, context: Context) -> None:
-        """Subscripts count from 1, so none is read as a slot."""
+    def read_assignment(self, node: Node, context: Context) -> Context | None:
+        if node.named_children[0].type == "call_expression":
+            return context._replace(
+                target=self.name_of(node), statement=node.start_byte, function=node
+            )
+        return super().read_assignment(node, context)
+
+    def visit_index_expression(self, node: Node, context: Context) -> Context:
+        *owner, index = node.named_children
+        return self.add_call(
+            self.text(owner[0]) if owner else "", index.named_children, node, context
+        )
 
     def _add_site(self, function: str, signature: Signature, node: Node) -> None:
         self.facts.calls.append(

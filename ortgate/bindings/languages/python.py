@@ -12,6 +12,7 @@ from ortgate.bindings.spelling import enclosed, last_name, split_list, unquoted
 from ortgate.bindings.syntax import descendants
 
 _PROTOTYPE = re.compile(r"[\w.]*FUNCTYPE\b")
+_WORD = re.compile(rb"(?<!\\)\b\w+")
 _REPEATED = re.compile(r"\*?\[ ?\(.*?, ?(.*?)\) for \w+ in range\((.*)\) ?\]")
 
 
@@ -59,6 +60,21 @@ class LanguageReader(Reader):
             return None
         stdcall = {"CFUNCTYPE": False, "WINFUNCTYPE": True}.get(last_name(match[0]))
         return self.function(given[0], given[1:], stdcall)
+
+    def visit_attribute(self, node: Node, context: Context) -> Context | None:
+        """Read `"CreateStatus GetErrorCode".split` as a list of names."""
+        text = node.child_by_field_name("object")
+        if text is None or text.type != "string" or self.part(node, "attribute") != "split":
+            return context
+        fields = []
+        row, passed = text.start_point[0], text.start_byte
+        for name in _WORD.finditer(
+            self.source.data, text.named_children[0].end_byte, text.end_byte
+        ):
+            row, passed = row + self.source.data.count(b"\n", passed, name.start()), name.start()
+            fields.append(Field(name[0].decode(), "ptr", self.source.place_at(row, passed)))
+        self.add_record("", fields, node, context, is_foreign=False)
+        return None
 
     def visit_keyword_argument(self, node: Node, context: Context) -> Context | None:
         sides = self.sides(node)

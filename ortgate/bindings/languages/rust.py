@@ -1,6 +1,7 @@
 """Rust: constants, `repr` enums and structs, `extern fn` types, and `cfg` attributes."""
 
 import re
+from itertools import groupby
 
 import tree_sitter_rust
 from tree_sitter import Node
@@ -129,6 +130,19 @@ class LanguageReader(Reader):
         self.add_record(
             name, fields, node, context, packing=int(packed[1] or 1) if packed else None
         )
+
+    def visit_macro_invocation(self, node: Node, context: Context) -> None:
+        """A macro's arguments are loose tokens, which the commas group."""
+        tokens = [each for each in node.named_children[-1].children[1:-1] if not each.is_extra]
+        groups = [
+            list(run) for is_comma, run in groupby(tokens, lambda t: t.type == ",") if not is_comma
+        ]
+        texts = [self.between(group[0].start_byte, group[-1].end_byte) for group in groups]
+        is_readable = all(
+            len(g) == 1 or not t[:1].isdecimal() for g, t in zip(groups, texts, strict=True)
+        )
+        if is_readable and "assert" not in (macro := self.part(node, "macro")):
+            self.add_call(macro, [group[0] for group in groups], node, context, texts)
 
     def visit_match_arm(self, node: Node, context: Context) -> Context | None:
         """Read `Slot::Run => 9`."""

@@ -1,15 +1,14 @@
 """Numbers at the call site, named by what they are assigned to, an argument or a comment."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from ortgate.abi.record import MAIN_TABLE
 from ortgate.bindings.facts import Call
-from ortgate.bindings.names import CALLER_WORDS, SLOT_WORDS, trimmed, words
+from ortgate.bindings.names import CALLER_WORDS, SLOT_WORDS, Words, trimmed, words
 from ortgate.bindings.pins import SlotPin, UnresolvedPin
 from ortgate.bindings.shapes import Reading
-from ortgate.bindings.shapes.slot_numbers import Numbered, right_numbers, slot_pins
+from ortgate.bindings.shapes.slot_numbers import Numbered, best_count, slot_pins
 from ortgate.bindings.spelling import last_name, type_arguments, unquoted
 
 _AFFIXES = CALLER_WORDS | SLOT_WORDS
@@ -27,12 +26,19 @@ def site_pins(reading: Reading) -> Iterator[tuple[SlotPin | UnresolvedPin, Call]
                 (_named(call, value, reading), call)
             )
     for (accessor, _), sites in families.items():
-        label = frozenset(word for _, call in sites[:1] for word in words(call.callee[-60:]))
-        label = label & {"offset", "off"} | frozenset(words(accessor))
-        numbers = _without_shared_names([number for number, _ in sites])
+        label = frozenset(words(accessor))
+        numbers = _without_shared_names(sites)
         if _reads_slots(numbers, label, reading):
-            pins = zip(slot_pins(numbers, label, reading), sites, strict=True)
-            yield from ((pin, call) for pin, (_, call) in pins)
+            pins = zip(slot_pins(numbers, label, reading), (call for _, call in sites), strict=True)
+            found = list(pins)
+            # `buffer.get(0)` has the accessor of `api.get(24)`, but reads something else.
+            tables = {_subject(call) for pin, call in found if isinstance(pin, SlotPin)}
+            yield from ((pin, call) for pin, call in found if _subject(call) in tables)
+
+
+def _subject(call: Call) -> tuple[str, ...]:
+    """What a call reads from: its receiver, and the arguments before the number."""
+    return (_GENERIC.sub("", call.callee), *call.arguments[: _position(call)])
 
 
 def _accessor(call: Call) -> str:
@@ -48,7 +54,7 @@ def _position(call: Call) -> int:
 
 def _calls_a_member(call: Call, reading: Reading) -> bool:
     """In `api.SetIntraOpNumThreads(options, 1)` or `call(SLOT_RUN, 1)`, the number is data."""
-    if call.callee.endswith((")", "]")):
+    if call.callee.endswith((")", "]")) and not call.is_subscript:
         return True
     if reading.names.members_named(_accessor(call)) or _accessor(call).lower().endswith("getapi"):
         return True
@@ -81,39 +87,40 @@ def _named(call: Call, value: int, reading: Reading) -> Numbered:
                 else names.cited(number.comment, trimmed(words(name), _AFFIXES))
             )
             return Numbered(number._replace(name=name), value, meant or members)
-    shortened = [(name, trimmed(words(name), _AFFIXES)) for name in spellings]
-    fits = (
-        [
-            (len(found) > 1, name, own)
-            for name, own in shortened
-            if (found := names.candidates(own, MAIN_TABLE))
-        ]
-        if reading.mentions_ort
-        else []
-    )
-    _, name, own = min(
-        fits, key=lambda fit: fit[0], default=(True, f"{_accessor(call)}({value})", ())
-    )
+    name, own = _abbreviation(spellings, reading) or (f"{_accessor(call)}({value})", ())
     cited = names.cited(number.comment) or (names.cited(number.comment, own) if own else {})
-    return Numbered(number._replace(name=name), value, cited, own)
+    return Numbered(number._replace(name=min(cited.values(), default=name)), value, cited, own)
 
 
-def _without_shared_names(numbers: list[Numbered]) -> list[Numbered]:
-    """A name that covers several numbers on a few lines, as a wrapper's does, names none."""
-    spots = Counter((n.constant.name, n.constant.place.line // 3, n.value) for n in numbers)
-    shared = Counter(spot[:2] for spot in spots)
+def _abbreviation(spellings: list[str], reading: Reading) -> tuple[str, Words] | None:
+    """Of the names that may shorten a member, the first that picks one, or else the first."""
+    fits = []
+    for name in spellings if reading.mentions_ort else ():
+        own = trimmed(words(name), _AFFIXES)
+        if found := reading.names.candidates(own, MAIN_TABLE):
+            fits.append((len(found) > 1, name, own))
+    return min(fits, key=lambda fit: fit[0])[1:] if fits else None
+
+
+def _without_shared_names(sites: list[tuple[Numbered, Call]]) -> list[Numbered]:
+    """A name that covers several numbers, as a wrapper's does, names none."""
+    values: dict[tuple[str, int], set[int]] = {}
+    for each, call in sites:
+        values.setdefault((each.constant.name, call.statement), set()).add(each.value)
     return [
-        each
-        if shared[each.constant.name, each.constant.place.line // 3] == 1 or each.constant.comment
-        else each._replace(members={}, parts=())
-        for each in numbers
+        each._replace(members={}, parts=())
+        if call.number
+        and call.number.name == each.constant.name
+        and len(values[call.number.name, call.statement]) > 1
+        else each
+        for each, call in sites
     ]
 
 
 def _reads_slots(numbers: list[Numbered], label: frozenset[str], reading: Reading) -> bool:
     named = [each for each in numbers if each.members]
     distinctive = {name for each in named for name in each.members.values() if len(words(name)) > 1}
-    right = max(right_numbers(named, reading, unit) for unit in (1, 4, 8))
+    right = best_count(named, reading)
     if 3 * len(named) < len(numbers) and right < 3:
         return False
     if label & _TABLE_WORDS and reading.mentions_ort:

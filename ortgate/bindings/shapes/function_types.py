@@ -79,11 +79,15 @@ def named_signatures(
     reading: Reading, pinned: set[Member], tied: set[str]
 ) -> Iterator[SignaturePin]:
     """Types that no call ties to a member, but that are named after a pinned one."""
+    # A few exported functions are named like members, and take other parameters.
+    exported = reading.names.history.releases[-1].abi.functions
     fields = [member for member in pinned if member[0] not in reading.names.history.tables]
     for alias in reading.facts.aliases:
         if alias.name in tied or isinstance(alias.meaning, str):
             continue
         name = alias.scope if alias.name in ("$DESC", "DESC") else alias.name
+        if name.removeprefix("D") in exported:
+            continue
         members = reading.names.members_named(name, CALLER_WORDS).items()
         owners = [each for each in members if each in pinned or each[0] == ENTRY_TABLE]
         owners = owners or [each for each in fields if each[1] == name]

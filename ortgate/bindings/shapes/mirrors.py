@@ -7,7 +7,7 @@ from itertools import pairwise
 from ortgate.abi.record import MAIN_TABLE
 from ortgate.bindings.alignment import Stretch, stretches
 from ortgate.bindings.facts import Record, Signature
-from ortgate.bindings.names import FILLER_WORDS, letters, similarity, words
+from ortgate.bindings.names import FILLER_WORDS, abbreviates, letters, similarity, words
 from ortgate.bindings.pins import (
     MirrorEntry,
     MirrorPin,
@@ -36,6 +36,8 @@ _AFFIXES = FILLER_WORDS | {
 }
 _TITLE_WORDS = FILLER_WORDS | {"struct", "table", "vtable", "t", "raw", "native", "layout", "ffi"}
 _NEAR_MISS = 0.6
+_CLOSE = 0.85
+"""The likeness that a name needs where its neighbours do not line up."""
 
 
 def mirror_pins(record: Record, reading: Reading) -> list[Pin]:
@@ -167,11 +169,16 @@ def _resemblances(stretch: Stretch, free: dict[int, str]) -> Iterator[tuple[Mirr
         if entry.spelled and not entry.member:
             own = stretch.members.start + entry.slot - stretch.entries[0].slot
             near = [own] if lines_up else range(start, min(stretch.members.stop, own + 20))
-            scores = {slot: similarity(entry.spelled, free[slot]) for slot in near if slot in free}
+            scores = {slot: _likeness(entry.spelled, free[slot]) for slot in near if slot in free}
             best = max(scores, key=scores.__getitem__, default=None)
-            if best is not None and scores[best] >= (_NEAR_MISS if lines_up else 0.85):
+            if best is not None and scores[best] >= (_NEAR_MISS if lines_up else _CLOSE):
                 start = best + 1
                 yield entry, free[best]
+
+
+def _likeness(name: str, member: str) -> float:
+    is_abbreviation = len(words(name)) > 1 and abbreviates(words(name), words(member))
+    return max(similarity(name, member), _CLOSE * is_abbreviation)
 
 
 def _unplaced(record: Record, layout: Layout, reading: Reading) -> Iterator[UnreadPin]:

@@ -7,7 +7,7 @@ from ortgate.bindings.facts import Constant
 from ortgate.bindings.names import FILLER_WORDS, ORT_WORDS, SLOT_WORDS, MemberMatch, Words, words
 from ortgate.bindings.pins import Pin, UnreadPin
 from ortgate.bindings.shapes import Reading
-from ortgate.bindings.shapes.slot_numbers import Numbered, right_numbers, slot_pins
+from ortgate.bindings.shapes.slot_numbers import Numbered, best_count, slot_pins
 from ortgate.bindings.spelling import last_name
 
 _FAMILY_WORDS = SLOT_WORDS | FILLER_WORDS | {"fn", "func", "function", "table", "of", "byte", "ptr"}
@@ -98,7 +98,7 @@ def _holds_slots(
     if label & _MEASURE_WORDS or 2 * len({value for _, value, _ in matches}) <= len(matches):
         return False
     numbers = [Numbered(constant, value, match.members) for constant, value, match in matches]
-    right = max(right_numbers(numbers, reading, unit) for unit in (1, 8))
+    right = best_count(numbers, reading)
     if any(constant.kind != "written" for constant, _, _ in matches):
         return distinctive >= 2 and right >= 2
     if label & ORT_WORDS and is_plain and (set(prefix + suffix) & ORT_WORDS or "api" in label):

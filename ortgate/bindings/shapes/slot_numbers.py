@@ -35,7 +35,7 @@ def table_of(label: frozenset[str], named: Iterable[Mapping[str, str]]) -> str:
     return max(counts, key=rank, default=MAIN_TABLE)
 
 
-def right_numbers(family: Sequence[Numbered], reading: Reading, unit: int) -> int:
+def _right(family: Sequence[Numbered], reading: Reading, unit: int) -> int:
     slots = reading.names.history.slots
     return sum(
         any(slots(table).get(name, -1) * unit == each.value for table, name in each.members.items())
@@ -48,9 +48,12 @@ def slot_pins(
 ) -> Iterator[SlotPin | UnresolvedPin]:
     """One pin for each number, in their order."""
     table = table_of(label, (each.members for each in family))
+    lowered = _lowered(family, reading)
+    family = lowered or family
     in_bytes = _is_in_bytes(family, label, reading)
     for constant, value, members, parts in family:
         place = reading.symbols.literal_place(constant)
+        place = place._replace(span=None) if lowered else place
         if members:
             owner = (
                 table if table in members else MAIN_TABLE if MAIN_TABLE in members else min(members)
@@ -70,10 +73,24 @@ def slot_pins(
             )
 
 
+def _lowered(family: Sequence[Numbered], reading: Reading) -> list[Numbered]:
+    """The slots of a family that counts from 1, where the language may; else nothing."""
+    if not reading.facts.counts_from_one:
+        return []
+    lowered = [each._replace(value=each.value - 1) for each in family]
+    return lowered if _right(lowered, reading, 1) > _right(family, reading, 1) else []
+
+
+def best_count(family: Sequence[Numbered], reading: Reading) -> int:
+    """How many numbers are right, in the unit that suits the family best."""
+    counted = _lowered(family, reading) or family
+    return max(_right(counted, reading, unit) for unit in (1, 4, 8))
+
+
 def _is_in_bytes(family: Sequence[Numbered], label: frozenset[str], reading: Reading) -> bool:
     """The numbers do not say which member is meant, but they do show their own unit."""
-    as_slots = right_numbers(family, reading, 1)
-    as_bytes = max(right_numbers(family, reading, width) for width in (4, 8))
+    as_slots = _right(family, reading, 1)
+    as_bytes = max(_right(family, reading, width) for width in (4, 8))
     if as_slots != as_bytes and (label & OFFSET_WORDS or len(family) > 1):
         return as_bytes > as_slots
     if label & OFFSET_WORDS or all(each.constant.factor for each in family):
