@@ -13,6 +13,7 @@ from ortgate.bindings.names import Vocabulary
 from ortgate.bindings.pins import Binding
 from ortgate.errors import CannotCheck
 from ortgate.files import read_bytes
+from ortgate.progress import tracked
 
 if TYPE_CHECKING:
     from ortgate.bindings.shapes.versions import Statement
@@ -65,20 +66,22 @@ def _language(path: str) -> str | None:
 
 def _files(path: str, rules: Sequence[tree.Rule]) -> Iterator[str]:
     if os.path.isdir(path):
-        yield from tree.files_below(path, _may_be_binding, rules)
+        for file in tracked(list(tree.files_below(path, _language, rules)), "Searching"):
+            if _may_be_binding(file.path) and not tree.is_ignored(file.absolute, file.rules):
+                yield file.path
     elif not tree.is_ignored(os.path.abspath(path), rules):
         yield path
 
 
-def _may_be_binding(entry: os.DirEntry[str]) -> bool:
-    language = _language(entry.name)
-    if language is None or ".min." in entry.name:
-        return False
+def _may_be_binding(path: str) -> bool:
+    language = _language(path)
     try:
-        data = read_bytes(entry.path)
+        data = read_bytes(path)
     except CannotCheck:
         # A source that cannot be read is reported, unless it is ignored; a dead link is no source.
-        return os.path.isfile(entry.path)
+        return os.path.isfile(path)
+    if language == "typescript" and sniffing.is_minified(data):
+        return False
     return sniffing.is_pin_file(data) if language == _PIN_FILE else sniffing.may_hold_pins(data)
 
 

@@ -35,6 +35,8 @@ _VERSIONS = [
     re.compile(name + rb"(?:[ :]+\w+)?(?:\s*:?=|[ \t]+\d)")
     for name in (b"API_VERSION", b"piVersion", b"APIVersion", b"api_version")
 ]
+_MINIFIED_BYTES = 20_000
+_MINIFIED_LINE_BYTES = 500
 _HEADER_VERSION = re.compile(rb"#\s*define\s+ORT_API_VERSION\s+(\d{1,4})")
 _TABLE = re.compile(rb"\bstruct\s+OrtApi\s*\{(.*?)\n\}", re.DOTALL)
 _MEMBER = re.compile(rb"ORT_API2_STATUS\(|ORT_CLASS_RELEASE\(|ORT_API_T\(|ORT_API_CALL\s*\*")
@@ -50,6 +52,10 @@ def may_hold_pins(data: bytes) -> bool:
         data = data.replace(b"\0", b"")  # UTF-16 is refused by name, rather than passed over.
     folded = data.translate(_FOLDED, b"_")
     return mentions_ort(data) or any(word in folded for word in _TELLING)
+
+
+def is_minified(data: bytes) -> bool:
+    return len(data) > _MINIFIED_BYTES and len(data) > _MINIFIED_LINE_BYTES * data.count(b"\n")
 
 
 def states_version(data: bytes) -> bool:

@@ -20,6 +20,7 @@ from ortgate.bindings.sniffing import mentions_ort
 from ortgate.bindings.symbols import KnownTypes, Symbols, Unit
 from ortgate.errors import CannotCheck
 from ortgate.place import Place
+from ortgate.progress import tracked
 
 
 class Sources:
@@ -82,7 +83,7 @@ class Sources:
 
     def _readings(self, paths: Sequence[str], build: Build) -> list[Reading]:
         units = []
-        for path in paths:
+        for path in tracked(paths, "Reading"):
             try:
                 units.append(Unit(path, self._readers[path].read(build)))
             except RecursionError as error:

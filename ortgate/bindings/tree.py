@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from ortgate.errors import CannotCheck
 from ortgate.files import read_bytes
@@ -12,6 +13,14 @@ _FOREIGN_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages"})
 
 Rule = Callable[[str], bool | None]
 """Says whether an absolute path is ignored, or None when no pattern matches it."""
+
+
+class Candidate(NamedTuple):
+    """A file that may yet be ignored: reading it costs less than matching a long .gitignore."""
+
+    path: str
+    absolute: str
+    rules: Sequence[Rule]
 
 
 def rule(folder: str, patterns: Sequence[str]) -> Rule:
@@ -33,12 +42,9 @@ def is_ignored(path: str, rules: Sequence[Rule]) -> bool:
 
 
 def files_below(
-    top: str, is_wanted: Callable[[os.DirEntry[str]], bool], excludes: Sequence[Rule]
-) -> Iterator[str]:
-    """Links to folders are not followed, so a loop of them ends.
-
-    `is_wanted` is asked first, because reading a file costs less than matching a long .gitignore.
-    """
+    top: str, is_wanted: Callable[[str], object], excludes: Sequence[Rule]
+) -> Iterator[Candidate]:
+    """Links to folders are not followed, so a loop of them ends."""
     absolute = os.path.abspath(top)
     outer = [each for folder in _enclosing(absolute) for each in _gitignore(folder)]
     # A folder that the user names is searched even when git ignores it.
@@ -60,8 +66,8 @@ def files_below(
                 is_foreign = entry.name.startswith(".") or entry.name in _FOREIGN_FOLDERS
                 if not is_foreign and not is_ignored(whole + os.sep, in_force):
                     inner.append((path, whole, rules))
-            elif is_wanted(entry) and not is_ignored(whole, in_force):
-                yield path
+            elif is_wanted(entry.name):
+                yield Candidate(path, whole, in_force)
         pending += reversed(inner)
 
 

@@ -102,3 +102,8 @@ def test_a_file_per_target_is_checked_on_its_own(tree):
         [],
         ["linux-x86", "macos-arm64"],
     )
+
+
+def test_the_version_of_some_other_api_is_not_taken(tree):
+    files = {"web/app.py": "import onnxruntime\nAPI_VERSION = 1", "ort/slots.py": LORA}
+    assert versions(tree(files)) == {"ort/slots.py": 20}

@@ -297,3 +297,39 @@ def test_names_split_from_a_string_are_ordered_fields(verify):
     names = " ".join(MEMBERS[:5]) + "\n" + " ".join(MEMBERS[6:20])
     [finding] = verify(f'NAMES = """{names}""".split()', name="a.py").findings()
     assert (finding["subject"], finding["line"]) == (f"OrtApi.{MEMBERS[5]}", 2)
+
+
+def test_unused_fields_may_be_misnamed_where_those_in_use_are_right(verify):
+    members = edited(Run=["_IsTensor"], IsTensor=["_Run"])
+    assert verify(go_table(members), name="api.go").brief() == []
+
+
+def test_an_exported_function_is_not_the_member_of_the_same_name(verify):
+    outcome = verify(
+        PYTHON + "SLOT_SESSION_OPTIONS_APPEND_EXECUTION_PROVIDER_CUDA = 152\n"
+        "OrtSessionOptionsAppendExecutionProvider_CUDA = CFUNCTYPE(c_void_p, c_void_p, c_int)",
+        name="a.py",
+    )
+    assert (outcome.findings(), outcome.json["checked"]["slots"]) == ([], 3)
+
+
+def test_a_gated_enumerator_is_held_to_its_own_version(verify):
+    outcome = verify(
+        'const ORT_API_VERSION: u32 = 17 + 6 * cfg!(feature = "api-23") as u32;\n'
+        '#[repr(C)] enum E { ORT_OK = 0, #[cfg(feature = "api-23")] ORT_ENABLE_LAYOUT = 3 }',
+        name="lib.rs",
+    )
+    assert (outcome.findings(), outcome.json["checked"]["enums"]) == ([], 2)
+
+
+@pytest.mark.parametrize("dropped", [0, 9])
+def test_constants_that_count_up_are_a_mirror(verify, dropped):
+    first, *rest = (f"fn{name}" for name in MEMBERS[:20] if name != MEMBERS[dropped])
+    source = f"package ort\nconst (\n{first} = iota\n" + "\n".join(rest) + "\n)\n"
+    assert verify(source, name="a.go").brief() == [("missing-member", f"OrtApi.{MEMBERS[dropped]}")]
+
+
+def test_an_enum_of_operations_is_no_table(verify):
+    source = "const ORT_SLOT_RUN = 9; enum Message { CreateSession, Run, ReleaseSession, GetValue }"
+    outcome = verify(source, name="a.ts")
+    assert (outcome.findings(), outcome.json["checked"]["slots"]) == ([], 1)

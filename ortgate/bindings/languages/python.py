@@ -84,14 +84,11 @@ class LanguageReader(Reader):
     def bind(self, name: str, value: Sequence[Node], context: Context) -> Context | None:
         if name == "_fields_" and (statement := value[0].parent):
             owner = last_name(self.part(statement, "left").removesuffix(name)) or context.scope
-            packs = [c for c in self.facts.constants if (c.name, c.scope) == ("_pack_", owner)]
-            packing = next(
-                (int(c.expression) for c in packs if c.expression in ("1", "2", "4")), None
-            )
-            self.add_record(owner, self._fields(value[0]), value[0], context, packing=packing)
-            self.facts.records[-1:] = [
-                r for r in self.facts.records[-1:] if r.fields[:1] and r.fields[0].length
+            packs = [
+                c.expression for c in self.facts.constants if (c.name, c.scope) == ("_pack_", owner)
             ]
+            packing = next((int(each) for each in packs if each in ("1", "2", "4")), None)
+            self.add_record(owner, self._fields(value[0]), value[0], context, packing=packing)
             return context if value[0].type == "list_comprehension" else None
         if self.text(value[0]).endswith("auto()"):
             earlier = [each for each in self.facts.constants[-1:] if each.scope == context.scope]

@@ -96,21 +96,14 @@ class LanguageReader(Reader):
     def visit_enum_item(self, node: Node, context: Context) -> None:
         name, representation = self.name_of(node), self._representation(node)
         body = node.child_by_field_name("body")
-        closed = {n for n, inner in self.children(body or node, Context()) if inner.gate}
-        members = self.enum_members(body, "enum_variant")
         if representation:
             self.add_alias(name, self.TYPES.get(representation, "i32"), node, context)
-        # After a gated variant, an unwritten value depends on the build.
-        members = (
-            [
-                m
-                for i, m in enumerate(members)
-                if m[2] or closed.isdisjoint(n for _, n, _ in members[:i])
-            ]
-            if closed
-            else members
-        )
+        members = self.enum_members(body, "enum_variant")
         self.add_enum(name, members, context, "implicit" if representation else "ordinal")
+        gates = {variant: inner.gate for variant, inner in self.children(body or node, context)}
+        constants = self.facts.constants
+        for at, (_, variant, _) in enumerate(members, len(constants) - len(members)):
+            constants[at] = constants[at]._replace(gate=gates.get(variant, context.gate))
 
     def visit_struct_item(self, node: Node, context: Context) -> None:
         body = node.child_by_field_name("body")

@@ -27,26 +27,28 @@ def signature_pin(table: str, name: str, signature: Signature, place: Place) -> 
     )
 
 
-def type_in(call: Call, reading: Reading) -> tuple[str, Signature, Place] | None:
+def _type_in(call: Call, reading: Reading) -> tuple[str, Signature, Place] | None:
     """The function type that a call spells out or names: its name, meaning and place."""
     symbols = reading.symbols
-    if call.signature and isinstance(
-        found := symbols.type(call.signature, reading.path), Signature
-    ):
-        return "", found, call.place
+    written = call.signature and symbols.type(call.signature, reading.path)
+    if isinstance(written, Signature):
+        return "", written, call.place
     # In a longer call, a function type is more likely that of a callback which is passed on.
     listed = call.arguments if len(call.arguments) <= _MAX_TYING_ARGUMENTS else ()
-    for text in (
-        *type_arguments(call.callee),
-        *listed,
-        *[call.callee] * (len(listed) == 1),
-        *call.around,
-    ):
-        reference = _TYPE_REFERENCE.fullmatch(text)
-        if alias := reference and symbols.alias(last_name(reference[1]), reading.path):
-            meaning = symbols.type(alias.meaning, alias.place.path)
-            if isinstance(meaning, Signature):
-                return alias.name, meaning, alias.place
+    converter = [call.callee] * (len(listed) == 1)
+    for operands in (type_arguments(call.callee), listed, converter, call.around):
+        found = {each[0]: each for text in operands if (each := _named_type(text, reading))}
+        if found:
+            return found.popitem()[1] if len(found) == 1 else None
+    return None
+
+
+def _named_type(text: str, reading: Reading) -> tuple[str, Signature, Place] | None:
+    reference = _TYPE_REFERENCE.fullmatch(text)
+    if alias := reference and reading.symbols.alias(last_name(reference[1]), reading.path):
+        meaning = reading.symbols.type(alias.meaning, alias.place.path)
+        if isinstance(meaning, Signature):
+            return alias.name, meaning, alias.place
     return None
 
 
@@ -59,7 +61,7 @@ def tied_signatures(
     """
     for call in reading.facts.calls:
         members = [sites[call]] if call in sites else _members_in(call, holders)
-        if len(members) == 1 and (found := type_in(call, reading)):
+        if len(members) == 1 and (found := _type_in(call, reading)):
             name, signature, place = found
             # A type that serves several members is at fault only where it is used.
             is_own = bool(reading.names.member_in(name)) and not call.signature

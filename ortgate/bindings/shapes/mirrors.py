@@ -55,7 +55,12 @@ def mirror_pins(record: Record, reading: Reading) -> list[Pin]:
         return list(_by_offset(placed, table, reading))
     entries = list(_entries(placed, width))
     if not _is_mirror(record, entries, table, reading):
-        return []
+        return (
+            list(_unplaced(record, layout, reading))
+            if record.is_foreign and _is_titled(record, table)
+            else []
+        )
+    entries = _without_stray_placeholders(entries, table, reading)
     entries, misnamed = _with_near_misses(entries, table, reading)
     pins: list[Pin] = [MirrorPin(table, tuple(entries), record.place), *misnamed]
     guessed = {pin.place: pin.name for pin in misnamed}
@@ -140,6 +145,20 @@ def _is_mirror(record: Record, entries: list[MirrorEntry], table: str, reading: 
     if is_titled and (record.is_foreign or "ort" in words(record.name) or is_padded):
         return reading.mentions_ort or len(named) > 2
     return len(named) > 1 and (is_padded or (record.is_foreign and named[0][1] == 0))
+
+
+def _without_stray_placeholders(
+    entries: list[MirrorEntry], table: str, reading: Reading
+) -> list[MirrorEntry]:
+    """Where every field in use is right, it does not matter what the unused are called."""
+    slots = reading.names.history.slots(table)
+    stray = {each for each in entries if each.member and slots.get(each.member) != each.slot}
+    if not stray or not all(is_placeholder(each.spelled) for each in stray):
+        return entries
+    in_use = [each.slot for each in entries if each.member and not is_placeholder(each.spelled)]
+    if max(each.slot for each in stray) > max(in_use, default=-1):
+        return entries
+    return [each._replace(member=None, spelled="") if each in stray else each for each in entries]
 
 
 def _with_near_misses(

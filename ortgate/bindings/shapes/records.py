@@ -12,7 +12,7 @@ _PLACEHOLDER_WORDS = frozenset(
     {"pad", "padding", "skip", "skipped", "unused", "reserved", "placeholder", "gap", "dummy"}
     | {"filler", "fill", "ignore", "ignored", "stub", "opaque", "rest", "tail", "spacer", "unbound"}
 )
-_NUMBERED = re.compile(r"_.*|[A-Za-z]{0,5}_?\d[\d_to]*|")
+_NUMBERED = re.compile(r"_.*|(?:[A-Z]?[a-z]*|[A-Z]+)_?\d[\d_to]*|")
 
 
 class Placed(NamedTuple):

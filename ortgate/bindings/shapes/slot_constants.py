@@ -1,11 +1,12 @@
 """Named constants that hold slots or byte offsets."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from ortgate.abi.record import MAIN_TABLE
 from ortgate.bindings.facts import Constant
 from ortgate.bindings.names import FILLER_WORDS, ORT_WORDS, SLOT_WORDS, MemberMatch, Words, words
-from ortgate.bindings.pins import Pin, UnreadPin
+from ortgate.bindings.pins import MirrorEntry, MirrorPin, Pin, SlotPin, UnreadPin, UnresolvedPin
 from ortgate.bindings.shapes import Reading
 from ortgate.bindings.shapes.slot_numbers import Numbered, best_count, slot_pins
 from ortgate.bindings.spelling import last_name
@@ -20,6 +21,7 @@ _MEASURE_WORDS = frozenset(
     {"arg", "args", "argc", "arity", "params", "parameters", "since", "version", "versions"}
     | {"count", "counts", "calls", "timeout", "timeouts", "retries", "cost", "ms", "errors", "fail"}
 )
+_MIN_POSITIONS = 3
 
 _Family = tuple[str, Words, Words]
 """Constants that share a scope, a prefix and a suffix."""
@@ -58,7 +60,8 @@ def constant_pins(constants: Sequence[Constant], reading: Reading) -> Iterator[P
         others = [each for each in by_scope.get(family[0], ()) if each not in claimed]
         strays = list(_strays(others, family, numbers, reading))
         claimed.update(each.constant for each in strays)
-        yield from slot_pins([*numbers, *strays], _label(family), reading)
+        listed = sorted([*numbers, *strays], key=lambda each: each.constant.place.line)
+        yield from _by_position(listed, [*slot_pins(listed, _label(family), reading)])
 
 
 def _label(family: _Family) -> frozenset[str]:
@@ -99,11 +102,39 @@ def _holds_slots(
         return False
     numbers = [Numbered(constant, value, match.members) for constant, value, match in matches]
     right = best_count(numbers, reading)
-    if any(constant.kind != "written" for constant, _, _ in matches):
-        return distinctive >= 2 and right >= 2
+    if any(constant.kind == "local" for constant, _, _ in matches):
+        return distinctive >= 2 and right >= 1
+    if any(constant.kind == "implicit" for constant, _, _ in matches):
+        return distinctive >= 2 and (right >= 2 or _is_in_step(numbers, reading))
     if label & ORT_WORDS and is_plain and (set(prefix + suffix) & ORT_WORDS or "api" in label):
         return distinctive >= 1 or "api" in label
     return distinctive >= (2 if right else 3 if reading.mentions_ort else 4)
+
+
+def _is_in_step(numbers: list[Numbered], reading: Reading) -> bool:
+    """Do most names follow each other as in the table, whatever their numbers?"""
+    slots = reading.names.history.slots(MAIN_TABLE)
+    real = [slots.get(each.members.get(MAIN_TABLE, ""), -2) for each in numbers]
+    in_step = sum(after == before + 1 for before, after in pairwise(real))
+    return in_step >= _MIN_POSITIONS and 2 * in_step >= len(real)
+
+
+def _by_position(family: list[Numbered], pins: Sequence[SlotPin | UnresolvedPin]) -> Sequence[Pin]:
+    """Constants that count up by themselves mirror the table: one gap shifts all the rest."""
+    slots = [pin for pin in pins if isinstance(pin, SlotPin) and not pin.in_bytes]
+    is_counted = all(each.constant.kind == "implicit" for each in family[1:])
+    is_rising = all(before.number < after.number for before, after in pairwise(slots))
+    if not (is_counted and is_rising and len(slots) == len(pins) > _MIN_POSITIONS):
+        return pins
+    if len({pin.table for pin in slots}) > 1 or slots[0].number != 0:
+        return pins
+    entries, end = [], 0
+    for each, pin in zip(family, slots, strict=True):
+        entries += [MirrorEntry(None, "", end, pin.number - end, pin.place)] * (pin.number > end)
+        entries.append(MirrorEntry(pin.name, each.constant.name, pin.number, 1, pin.place))
+        end = pin.number + 1
+    mirror = MirrorPin(slots[0].table, tuple(entries), slots[0].place)
+    return [mirror, *(pin._replace(is_mirrored=True) for pin in slots)]
 
 
 def _implied_families(constants: Sequence[Constant], reading: Reading) -> set[_Family]:

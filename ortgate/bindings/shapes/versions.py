@@ -1,8 +1,9 @@
 """The API version that a file requests, or that its neighbours request for it."""
 
+import os
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ortgate.bindings.facts import Call, Constant
 from ortgate.bindings.names import FILLER_WORDS, ORT_WORDS, words
@@ -24,18 +25,18 @@ class Statement(NamedTuple):
     path: str
     is_call: bool
     """Passed to GetApi, which beats any constant that is merely named so."""
-    is_marked: bool
-    """Plainly about ORT, and so of use to other files."""
+    reach: Literal["file", "folder", "tree"]
+    """Who may take it over: the more plainly it is about ORT, the further."""
 
 
 def statements(reading: Reading) -> list[Statement]:
-    calls = [pin for call in reading.facts.calls if (pin := _passed(call, reading))]
-    if calls:
-        return [Statement(pin, reading.path, True, reading.mentions_ort) for pin in calls]
+    if calls := [pin for call in reading.facts.calls if (pin := _passed(call, reading))]:
+        return [
+            Statement(pin, reading.path, True, "tree" if reading.mentions_ort else "file")
+            for pin in calls
+        ]
     return [
-        Statement(
-            VersionPin(value, constant.place), reading.path, False, _is_marked(constant, reading)
-        )
+        Statement(VersionPin(value, constant.place), reading.path, False, _reach(constant, reading))
         for constant in _version_constants(reading)
         if (value := reading.symbols.value(constant)) is not None
         and (value > 0 or constant.kind == "written")
@@ -43,20 +44,24 @@ def statements(reading: Reading) -> list[Statement]:
 
 
 def _version_constants(reading: Reading) -> list[Constant]:
-    """`ApiVersion23` is the request only where the file offers no other."""
-    named = [
-        constant
-        for constant in reading.facts.constants
-        if "version" in constant.name.lower()
-        and {"api", "version"} <= set(words(constant.name.rstrip("0123456789"))) <= _VERSION_WORDS
-    ]
-    plain = [constant for constant in named if not constant.name[-1].isdecimal()]
-    return plain or named[:1] * (len(named) == 1)
+    """The best named: ORT_API_VERSION beats API_VERSION, which beats MIN_API_VERSION."""
+    ranked: dict[tuple[bool, bool, bool], list[Constant]] = {}
+    for constant in reading.facts.constants:
+        if "version" in constant.name.lower():
+            parts = set(words(constant.name.rstrip("0123456789")))
+            if {"api", "version"} <= parts <= _VERSION_WORDS:
+                is_numbered = constant.name[-1].isdecimal()
+                rank = is_numbered, "min" in parts, ORT_WORDS.isdisjoint(parts)
+                ranked.setdefault(rank, []).append(constant)
+    best = min(ranked, default=None)
+    # `ApiVersion23` is the request only where the file offers no other.
+    return ranked[best] if best and not (best[0] and len(ranked[best]) > 1) else []
 
 
-def _is_marked(constant: Constant, reading: Reading) -> bool:
-    named = words(constant.name) + words(constant.scope)
-    return not ORT_WORDS.isdisjoint(named) or (reading.mentions_ort and constant.kind == "written")
+def _reach(constant: Constant, reading: Reading) -> Literal["file", "folder", "tree"]:
+    if not ORT_WORDS.isdisjoint(words(constant.name) + words(constant.scope)):
+        return "tree"
+    return "folder" if reading.mentions_ort and constant.kind == "written" else "file"
 
 
 def _passed(call: Call, reading: Reading) -> VersionPin | None:
@@ -101,8 +106,9 @@ def requested_version(
 def _speaks_for(statement: Statement, path: str, with_slots: set[str]) -> bool:
     ours, theirs = folders(path), folders(statement.path)
     shared = closeness(path, statement.path) // 2
-    apart = (*theirs[shared:], statement.path.rpartition("/")[2])
-    if not statement.is_marked or any(_TEST_WORDS.intersection(words(name)) for name in apart):
+    apart = (*theirs[shared:], os.path.basename(statement.path))
+    is_reached = statement.reach == "tree" or (statement.reach == "folder" and ours == theirs)
+    if not is_reached or any(_TEST_WORDS.intersection(words(name)) for name in apart):
         return False
     # A package that branches off and has slots of its own is another binding.
     is_separate = theirs != ours[: len(theirs)] and any(
