@@ -319,7 +319,7 @@ def test_a_gated_enumerator_is_held_to_its_own_version(verify):
         '#[repr(C)] enum E { ORT_OK = 0, #[cfg(feature = "api-23")] ORT_ENABLE_LAYOUT = 3 }',
         name="lib.rs",
     )
-    assert (outcome.findings(), outcome.json["checked"]["enums"]) == ([], 2)
+    assert (outcome.brief("warning"), outcome.json["checked"]["enums"]) == ([], 2)
 
 
 @pytest.mark.parametrize("dropped", [0, 9])
