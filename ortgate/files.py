@@ -3,12 +3,12 @@
 import codecs
 import os
 import stat
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, BinaryIO
 
-from ortgate.errors import CannotCheck
+from ortgate.errors import CannotCheck, uninterrupted
 
 MAX_TEXT_BYTES = 32 << 20
 
@@ -35,15 +35,43 @@ def reading_drafts(contents: Mapping[str, bytes]) -> Iterator[None]:
 def read_bytes(path: str, limit: int = MAX_TEXT_BYTES) -> bytes:
     if (draft := _DRAFTS.get({}).get(path)) is not None:
         return draft
+    with opened(path, limit) as file:
+        return file.read()
+
+
+@contextmanager
+def opened(path: str, limit: int) -> Iterator[BinaryIO]:
+    """Open a regular file: a pipe or a device might never end."""
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
             raise CannotCheck(f"{path} is not a regular file")
         refuse_oversize(path, status.st_size, limit)
         with open(path, "rb") as file:
-            return file.read()
+            yield file
     except OSError as error:
         raise CannotCheck(f"cannot read {path}: {error.strerror}; check the path") from error
+
+
+def files_named(is_wanted: Callable[[str], bool], folder: str, passed_over: str) -> Iterator[str]:
+    """Search a folder, but not those whose names end in `passed_over`, and each folder once.
+
+    Links to folders come last, so that a file is found by its real path if it has one there. One
+    that leads to a folder above is a loop, and is not followed out to that folder's other content.
+    """
+    seen = set()
+    own = os.path.realpath(folder)
+    tops = [folder]
+    for top in tops:
+        for parent, folders, names in os.walk(top):
+            real = os.path.realpath(parent)
+            if real in seen or (real != own and is_within(own, real)):
+                folders.clear()
+                continue
+            seen.add(real)
+            folders[:] = sorted(name for name in folders if not name.endswith(passed_over))
+            tops += filter(os.path.islink, (os.path.join(parent, name) for name in folders))
+            yield from (os.path.join(parent, name) for name in names if is_wanted(name))
 
 
 def refuse_oversize(name: str, size: int, limit: int = MAX_TEXT_BYTES) -> None:
@@ -70,20 +98,31 @@ def parse_toml(path: str, data: bytes) -> dict[str, Any]:
 
 
 def write_whole(path: str, data: bytes) -> None:
-    """Replace a file in one step, so that no reader ever sees half of it. It keeps its mode."""
-    scratch = f"{path}.{os.urandom(6).hex()}.tmp"
-    try:
-        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-        with open(scratch, "xb") as file:
-            with suppress(FileNotFoundError):
-                _take_access(scratch, os.stat(path))
-            file.write(data)
-        os.replace(scratch, path)
-    except OSError as error:
-        raise CannotCheck(f"cannot write {path}: {error.strerror}") from error
-    finally:
-        with suppress(OSError):
-            os.unlink(scratch)
+    write_together({path: data})
+
+
+def write_together(contents: Mapping[str, bytes]) -> None:
+    """Replace files, each in one step and none until all are written. They keep their modes."""
+    staged: dict[str, str] = {}
+    with uninterrupted():
+        try:
+            for path, data in contents.items():
+                folder = os.path.dirname(path) or os.curdir
+                os.makedirs(folder, exist_ok=True)
+                staged[path] = os.path.join(folder, f".ortgate-{os.urandom(6).hex()}.tmp")
+                with open(staged[path], "xb") as file:
+                    with suppress(FileNotFoundError):
+                        _take_access(staged[path], os.stat(path))
+                    file.write(data)
+            for path in contents:
+                os.replace(staged[path], path)
+                del staged[path]
+        except OSError as error:
+            raise CannotCheck(f"cannot write {path}: {error.strerror}") from error
+        finally:
+            for scratch in staged.values():
+                with suppress(OSError):
+                    os.unlink(scratch)
 
 
 def _take_access(path: str, model: os.stat_result) -> None:
@@ -95,14 +134,51 @@ def _take_access(path: str, model: os.stat_result) -> None:
 
 def write_output(path: str, data: bytes) -> None:
     """Write where the user said: that may be a link, a device or a pipe, which must stay one."""
-    if (os.path.isfile(path) and not os.path.islink(path)) or not os.path.lexists(path):
-        write_whole(path, data)
+    # /dev/stderr is a link too, and may lead to a log that is open.
+    is_stream = os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/"))
+    if not is_stream and (os.path.isfile(path) or not os.path.lexists(path)):
+        write_whole(os.path.realpath(path) if os.path.islink(path) else path, data)
         return
     try:
         with open(path, "wb") as file:
             file.write(data)
     except OSError as error:
         raise CannotCheck(f"cannot write {path}: {error.strerror}") from error
+
+
+@contextmanager
+def scratch_folder(files: Mapping[str, bytes]) -> Iterator[str]:
+    """A temporary folder that holds these files."""
+    from tempfile import TemporaryDirectory
+
+    try:
+        with ExitStack() as stack:
+            with uninterrupted():
+                folder = TemporaryDirectory(prefix="ortgate-", ignore_cleanup_errors=True)
+                stack.callback(uninterrupted()(folder.cleanup))
+            for name, data in files.items():
+                path = os.path.join(folder.name, name)
+                os.makedirs(os.path.dirname(path), exist_ok=True)
+                with open(path, "wb") as file:
+                    file.write(data)
+            yield folder.name
+    except OSError as error:
+        raise CannotCheck(f"cannot use a temporary folder: {error}; check TMPDIR") from error
+
+
+def listed_in(variable: str) -> list[str]:
+    """An empty entry or a dot means the current folder, which is never searched by accident."""
+    entries = os.environ.get(variable, "").split(os.pathsep)
+    return [os.path.abspath(each) for each in entries if os.path.normpath(each) != os.curdir]
+
+
+def programs_named(name: str, also_in: Sequence[str] = ()) -> list[str]:
+    """Every program of that name on the PATH, in its order. A name with a folder is taken as is."""
+    from shutil import which
+
+    folders = [""] if os.path.dirname(name) else [*listed_in("PATH"), *also_in]
+    found = (which(os.path.join(folder, name)) for folder in folders)
+    return [os.path.abspath(path) for path in found if path]
 
 
 def is_within(path: str, folder: str) -> bool:

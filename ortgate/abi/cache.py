@@ -7,12 +7,8 @@ from functools import cache
 from hashlib import sha256
 from typing import Any
 
-from ortgate import __version__
 from ortgate.errors import CannotCheck
 from ortgate.files import read_bytes, shipped, write_whole
-
-# Raise this when the meaning of an entry changes between two builds of one version.
-_ENTRY_FORMAT = 1
 
 
 def digest(data: bytes) -> str:
@@ -21,16 +17,25 @@ def digest(data: bytes) -> str:
 
 @cache
 def _build() -> str:
-    return f"{__version__} {_ENTRY_FORMAT} {digest(read_bytes(shipped('cprobe', 'probe.c')))}"
+    """The code that makes entries: two installs from Git may differ, and share a version."""
+    package = os.path.dirname(__file__)
+    sources = [os.path.join(package, name) for name in sorted(os.listdir(package))]
+    paths = [shipped("cprobe", "probe.c"), *(each for each in sources if each.endswith(".py"))]
+    return digest(b"".join(map(read_bytes, paths)))
 
 
 def key(*ingredients: str) -> str:
     return digest(ascii((_build(), ingredients)).encode())
 
 
-def folder() -> str:
-    base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return os.environ.get("ORTGATE_CACHE_DIR") or os.path.join(base, "ortgate")
+def _path(entry: str) -> str:
+    """A relative home, such as the `~` of a user who has none, would lie in the checkout."""
+    if named := os.environ.get("ORTGATE_CACHE_DIR"):
+        return os.path.join(named, entry)
+    for base in (os.environ.get("XDG_CACHE_HOME", ""), os.path.expanduser("~/.cache")):
+        if os.path.isabs(base):
+            return os.path.join(base, "ortgate", entry)
+    raise CannotCheck("there is no cache folder")
 
 
 def _seal(entry: str, body: bytes) -> bytes:
@@ -41,7 +46,7 @@ def _seal(entry: str, body: bytes) -> bytes:
 def load(entry: str) -> Any:
     """Return the value stored under a key, or None."""
     with suppress(CannotCheck):
-        seal, _, body = read_bytes(os.path.join(folder(), entry)).partition(b"\n")
+        seal, _, body = read_bytes(_path(entry)).partition(b"\n")
         if seal == _seal(entry, body):
             return json.loads(body)
     return None
@@ -50,4 +55,4 @@ def load(entry: str) -> Any:
 def store(entry: str, value: object) -> None:
     body = json.dumps(value, separators=(",", ":")).encode()
     with suppress(CannotCheck):
-        write_whole(os.path.join(folder(), entry), _seal(entry, body) + b"\n" + body)
+        write_whole(_path(entry), _seal(entry, body) + b"\n" + body)

@@ -2,24 +2,31 @@
 
 import os
 import shlex
-import shutil
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ortgate.abi.targets import Target, host
 from ortgate.errors import CannotCheck
+from ortgate.files import programs_named
+from ortgate.progress import working
 
 if TYPE_CHECKING:
     from subprocess import Popen
+    from threading import Event
 
 TIMEOUT_SECONDS = 120
 MAX_OUTPUT_BYTES = 8 << 20
-_WATCH_SECONDS = 0.2
+_WATCH_SECONDS = 0.1
 
 # Each of these changes what a compiler includes or how it lays structs out.
 _SKEWING_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS", "DEPENDENCIES_OUTPUT")
 
 Command = tuple[str, ...]
+_Result = TypeVar("_Result")
+
+_ABANDONED: "ContextVar[Event | None]" = ContextVar("abandoned", default=None)
 
 
 class NoCompiler(CannotCheck):
@@ -38,8 +45,18 @@ class Toolchain(NamedTuple):
     def identity(self) -> str:
         """Describe the compilers without running them, so that a changed one is noticed."""
         words = sorted({word for command in self.commands for word in command})
-        programs = [os.stat(path) for word in words if (path := _program(word))]
-        return repr((self, [(each.st_ino, each.st_size, each.st_mtime_ns) for each in programs]))
+        return repr((self, [stamp for word in words for stamp in _stamps(word)]))
+
+
+def _stamps(word: str) -> Iterator[tuple[int, ...]]:
+    """Of the files that a word may stand for: ccache, by the name of cc, runs the next cc."""
+    if word.startswith("-"):
+        return
+    path = word.removeprefix("@")
+    for file in [*filter(os.path.isabs, [path]), *programs_named(os.path.basename(path))]:
+        with suppress(OSError):
+            status = os.stat(file)
+            yield status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def toolchain(target: Target) -> Toolchain:
@@ -65,7 +82,8 @@ def _system_compiler() -> Command | None:
     if not setting:
         return _found("cc") or _found("gcc") or _found("clang")
     try:
-        words = [setting] if os.path.isfile(setting) else shlex.split(setting)
+        is_one_path = os.path.dirname(setting) and os.path.isfile(setting)
+        words = [setting] if is_one_path else shlex.split(setting)
     except ValueError as error:
         raise NoCompiler(f"CC={setting} is not a command: {error}; correct or unset CC") from error
     command = _found(*words)
@@ -85,33 +103,41 @@ def _zig(target: Target) -> list[Command]:
     return [command for command in found if command][:1]
 
 
-def _program(word: str) -> str | None:
-    return None if word.startswith("-") else shutil.which(word)
-
-
 def _found(program: str, *arguments: str) -> Command | None:
-    path = _program(program)
-    return (os.path.abspath(path), *arguments) if path else None
+    paths = programs_named(program)
+    return (paths[0], *arguments) if paths else None
+
+
+@contextmanager
+def meanwhile(work: Callable[[], _Result]) -> Iterator[Callable[[], _Result]]:
+    """Do work in a thread, and yield a wait for its result. An exception ends its compiler too."""
+    from concurrent.futures import ThreadPoolExecutor
+    from threading import Event
+
+    abandoned = Event()
+    with ThreadPoolExecutor(initializer=_ABANDONED.set, initargs=(abandoned,)) as pool:
+        try:
+            future = pool.submit(work)
+            yield future.result
+            future.exception()
+        finally:
+            abandoned.set()
 
 
 def run(command: Command, arguments: Sequence[str], folder: str) -> bytes:
     """Run a compiler in a folder and return its standard output."""
-    import subprocess
+    from subprocess import DEVNULL
+
+    from ortgate.abi.processes import child_process
 
     environment = {key: value for key, value in os.environ.items() if key not in _SKEWING_VARIABLES}
+    # A compiler's own cache never hits in a new folder, and fails the run when it is read-only.
+    own = dict.fromkeys(("TMPDIR", "ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"), folder)
+    environment |= {**own, "CCACHE_DISABLE": "1", "LC_ALL": "C"}
+    process = child_process([*command, *arguments], cwd=folder, env=environment, stdin=DEVNULL)
     try:
-        with subprocess.Popen(
-            [*command, *arguments],
-            cwd=folder,
-            env={**environment, "LC_ALL": "C", "TMPDIR": folder},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-        ) as child:
-            try:
-                output, complaints = _watch(child)
-            finally:
-                child.kill()
+        with working("Compiling"), process as child:
+            output, complaints = _watch(child)
     except OSError as error:
         raise NoCompiler(f"cannot run {shlex.join(command)}: {error}; check CC") from error
     if child.returncode:
@@ -126,6 +152,8 @@ def _watch(child: "Popen[bytes]") -> tuple[bytes, bytes]:
     from subprocess import TimeoutExpired
 
     for _ in range(int(TIMEOUT_SECONDS / _WATCH_SECONDS)):
+        if (abandoned := _ABANDONED.get()) and abandoned.is_set():
+            raise OSError("its answer is no longer needed")
         try:
             output, complaints = child.communicate(timeout=_WATCH_SECONDS)
         except TimeoutExpired as so_far:

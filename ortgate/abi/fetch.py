@@ -7,10 +7,12 @@ from urllib.error import HTTPError
 from urllib.request import urlopen
 
 from ortgate.abi import cache, specs
+from ortgate.abi.header_files import MAX_INCLUDED_FILES
 from ortgate.abi.index import Index, version_numbers
 from ortgate.abi.record import MAIN_HEADER, TRAINING_HEADER
 from ortgate.errors import CannotCheck
-from ortgate.files import MAX_TEXT_BYTES, refuse_oversize, write_whole
+from ortgate.files import MAX_TEXT_BYTES, refuse_oversize, write_together
+from ortgate.progress import working
 
 TIMEOUT_SECONDS = 30
 
@@ -35,7 +37,10 @@ def fetch_release(spec: str, folder: str, base_url: str, index: Index) -> dict[s
             continue
         parent = _TRAINING_FOLDER if name == TRAINING_HEADER else _SESSION_FOLDER
         url = f"{base_url.rstrip('/')}/v{release}/{parent}/{name}"
-        data = _download(url)
+        if len(files) == MAX_INCLUDED_FILES:
+            raise CannotCheck(f"v{release} has over {len(files)} headers; check the base URL")
+        with working(f"Downloading {name}"):
+            data = _download(url)
         if data is None and name == TRAINING_HEADER and name not in pinned:
             continue
         if data is None:
@@ -49,8 +54,7 @@ def fetch_release(spec: str, folder: str, base_url: str, index: Index) -> dict[s
             raise CannotCheck(f"{url} is not an ORT header; check the base URL and any proxy")
         files[name] = data
         wanted += [sibling.decode() for sibling in _SIBLING.findall(data)]
-    for name, data in files.items():
-        write_whole(os.path.join(folder, name), data)
+    write_together({os.path.join(folder, name): data for name, data in files.items()})
     return {os.path.join(folder, name): name in pinned for name in files}
 
 

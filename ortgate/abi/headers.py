@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from ortgate.abi import cache
 from ortgate.abi.catalog import load_releases, nearest_records
-from ortgate.abi.compiler import NoCompiler, Toolchain, toolchain
+from ortgate.abi.compiler import NoCompiler, Toolchain, meanwhile, toolchain
 from ortgate.abi.header_files import HeaderFiles, find_headers
 from ortgate.abi.index import Index, damaged, holds_records, read_index
 from ortgate.abi.inspect_header import Inspection, inspect_header, require_portable
@@ -15,6 +15,7 @@ from ortgate.abi.measure import measure
 from ortgate.abi.model import Abi, Release
 from ortgate.abi.record import MAIN_HEADER, TRAINING_HEADER, StoredRecord, absent_files
 from ortgate.abi.targets import host
+from ortgate.progress import tracked
 
 Source = str | HeaderFiles | Index
 """The name of a recorded release, a real header, or a folder that `headers record` wrote."""
@@ -34,10 +35,14 @@ def load_sources(sources: Sequence[Source], index: Index, tools: Toolchain) -> l
     """Measure sources, in their order. All that the index knows share one compiler call."""
     names = [_recorded_name(source, index) for source in sources]
     known = [*filter(None, names)]
-    parsed = {
-        position: _load_header(source, index, tools, known)
+    unknown = [
+        (position, source)
         for position, source in enumerate(sources)
         if isinstance(source, HeaderFiles) and not names[position]
+    ]
+    parsed = {
+        position: _load_header(header, index, tools, known)
+        for position, header in tracked(unknown, "Reading headers")
     }
     recorded = {each.name: each for each in load_releases(index, tools, known)}
     releases = []
@@ -100,10 +105,7 @@ def _load_header(header: HeaderFiles, index: Index, tools: Toolchain, known: lis
     if cached := cache.load(key):
         inspection = Inspection(*cached)
     else:
-        from concurrent.futures import ThreadPoolExecutor
-
-        with ThreadPoolExecutor() as pool:
-            pool.submit(load_releases, index, tools, [*known, *_likely_donors(header, index)])
+        with meanwhile(lambda: load_releases(index, tools, [*known, *_donors(header, index)])):
             inspection = inspect_header(header, host_tools)
         if not is_host:
             require_portable(header.label, inspection, host_tools)
@@ -116,7 +118,7 @@ def _load_header(header: HeaderFiles, index: Index, tools: Toolchain, known: lis
     return Release(header.label, inspection.api_version, abi, is_header=True)
 
 
-def _likely_donors(header: HeaderFiles, index: Index) -> Iterable[str]:
+def _donors(header: HeaderFiles, index: Index) -> Iterable[str]:
     stated = re.search(rb"#define ORT_API_VERSION (\d{1,4})", header.files[MAIN_HEADER])
     if not stated or TRAINING_HEADER in header.files:
         return ()

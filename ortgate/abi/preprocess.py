@@ -1,23 +1,19 @@
 """Preprocessing a real header into text that pycparser can read."""
 
+import os
 import posixpath
 import re
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 from ortgate.abi import compiler
 from ortgate.abi.compiler import Command, CompileError
 from ortgate.abi.ctype import CALL
-from ortgate.abi.header_files import INCLUDE
-from ortgate.abi.probe import scratch_folder
+from ortgate.abi.header_files import INCLUDE, SYSTEM_HEADERS
 from ortgate.abi.record import MAIN_HEADER, TRAINING_HEADER
+from ortgate.files import scratch_folder
 
-# Replaced by empty files: their declarations are neither ORT's nor readable by pycparser.
-_SYSTEM_HEADERS = (
-    "assert float inttypes limits math specstrings stdarg stdbool stddef stdint stdio stdlib "
-    "string wchar"
-)
 _FLAGS = ("-E", "-w", "-std=gnu11", "-nostdinc", "-Isystem", "-D__attribute__(x)=", "all.c")
 
 # ORT_API_CALL expands to __stdcall, which expands back and stops there. So does ORTCHAR_T.
@@ -26,6 +22,7 @@ _AS_WINDOWS = (
     *(f"-D__stdcall={CALL}", f"-D_stdcall={CALL}"),
 )
 _SAL_ANNOTATION = re.compile(r"\b_[A-Z][a-z]\w*_\b(?:\((?:[^()]|\([^()]*\))*\))?")
+_STRAY_FILE = re.compile(r'\n# 1 "(?!<|(?:\./)?(?:ort|system)/[^/"]*")([^"]*)" 1')
 _LINE_MARKER = re.compile(r"^#.*", re.MULTILINE)
 
 
@@ -40,7 +37,7 @@ def flattened(files: Mapping[str, bytes]) -> dict[str, bytes]:
 
     def by_base_name(match: re.Match[bytes]) -> bytes:
         base = posixpath.basename(match[3])
-        return b'%s"%s"' % (match[1], base) if base.decode(errors="replace") in files else match[0]
+        return b'%s"%s"' % (match[1], base) if os.fsdecode(base) in files else match[0]
 
     return {f"ort/{name}": INCLUDE.sub(by_base_name, data) for name, data in files.items()}
 
@@ -52,18 +49,28 @@ def include_lines(files: Mapping[str, bytes]) -> str:
 
 def preprocess(files: Mapping[str, bytes], command: Command) -> Preprocessed:
     """Preprocess for this system and for Windows: only the second shows the symbolic parts."""
-    stand_ins = {f"system/{name}.h": b"" for name in _SYSTEM_HEADERS.split()}
+    stand_ins = {f"system/{name}": b"" for name in SYSTEM_HEADERS}
     inputs = {**flattened(files), **stand_ins, "all.c": include_lines(files).encode()}
-    with scratch_folder(inputs) as folder, ThreadPoolExecutor() as pool:
-        for_windows = pool.submit(compiler.run, command, (*_AS_WINDOWS, *_FLAGS), folder)
-        plain = compiler.run(command, ("-U_WIN32", *_FLAGS), folder).decode(errors="replace")
+    with (
+        scratch_folder(inputs) as folder,
+        compiler.meanwhile(partial(_text, command, _AS_WINDOWS, folder)) as for_windows,
+    ):
+        plain = _text(command, ("-U_WIN32",), folder)
         try:
-            symbolic = _SAL_ANNOTATION.sub("", for_windows.result().decode(errors="replace"))
+            symbolic = _SAL_ANNOTATION.sub("", for_windows())
         except CompileError:
             return Preprocessed(plain, is_symbolic=False)
     if _tokens(symbolic.replace(CALL, "").replace("ORTCHAR_T", "char")) == _tokens(plain):
         return Preprocessed(symbolic, is_symbolic=True)
     return Preprocessed(plain, is_symbolic=False)
+
+
+def _text(command: Command, flags: tuple[str, ...], folder: str) -> str:
+    text = compiler.run(command, (*flags, *_FLAGS), folder).decode(errors="replace")
+    # The cache would not see an edit of a file that was not copied.
+    if stray := _STRAY_FILE.search(text):
+        raise CompileError(f"it reads {stray[1]} by a computed #include, which is not followed")
+    return text
 
 
 def _tokens(text: str) -> str:

@@ -4,15 +4,13 @@ import os
 import shlex
 import struct
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from tempfile import TemporaryDirectory
 
 from ortgate.abi import compiler
 from ortgate.abi.compiler import Command, CompileError, Toolchain
 from ortgate.abi.record import Measures, Part, measurable_types
 from ortgate.abi.targets import Target
 from ortgate.errors import CannotCheck
-from ortgate.files import read_bytes, shipped
+from ortgate.files import read_bytes, scratch_folder, shipped
 
 _BEGIN, _END = b"ortgate>", b"<ortgate"
 
@@ -33,19 +31,6 @@ def _self_check(target: Target) -> dict[str, int]:
         "the size of long": target.long_size,
         "the alignment of int64_t": target.int64_alignment,
     }
-
-
-@contextmanager
-def scratch_folder(files: Mapping[str, bytes]) -> Iterator[str]:
-    try:
-        with TemporaryDirectory(prefix="ortgate-") as folder:
-            for name, data in files.items():
-                os.makedirs(os.path.join(folder, os.path.dirname(name)), exist_ok=True)
-                with open(os.path.join(folder, name), "wb") as file:
-                    file.write(data)
-            yield folder
-    except OSError as error:
-        raise CannotCheck(f"cannot use a temporary folder: {error}; check TMPDIR") from error
 
 
 class Probe:

@@ -55,6 +55,7 @@ class _Speller:
         self._whole = whole
         self.type = cache(self._type)
         self._enum = cache(lambda name: subject.enum(tuple(whole["enums"][name].values())))
+        self._positions = cache(lambda enum: {n: at for at, n in enumerate(whole["enums"][enum])})
 
     def _type(self, spelled: str) -> str:
         stored = ctype.by_value(spelled)
@@ -76,7 +77,7 @@ class _Speller:
         return self._subject.struct(tuple(map(self.type, self._whole["structs"][name].values())))
 
     def enumerator(self, enum: str, name: str) -> str:
-        return f"{self._enum(enum)}_{list(self._whole['enums'][enum]).index(name)}"
+        return f"{self._enum(enum)}_{self._positions(enum)[name]}"
 
 
 def probe_records(records: Sequence[Record], tools: Toolchain) -> list[Measures]:

@@ -2,17 +2,20 @@
 
 import gc
 import os
+import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
+from typing import NoReturn
 
 import click
 
-from ortgate import __version__
-from ortgate.errors import CannotCheck, did_you_mean
+from ortgate import __version__, progress
+from ortgate.errors import CannotCheck, did_you_mean, ending_signals
 
 EXIT_FINDINGS = 1
 EXIT_CANNOT_CHECK = 2
-EXIT_INTERRUPTED = 130
+_EXIT_BY_SIGNAL = 128
 
 
 class _LazyGroup(click.Group):
@@ -37,21 +40,27 @@ class _LazyGroup(click.Group):
     def invoke(self, ctx: click.Context) -> None:
         # Left alone, Python and click would exit with 1, which here means findings.
         try:
-            super().invoke(ctx)
+            with progress.shown():
+                super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit):
             raise
         except KeyboardInterrupt:
-            ctx.exit(EXIT_INTERRUPTED)
+            ctx.exit(_EXIT_BY_SIGNAL + signal.SIGINT)
         except Exception as error:
-            from ortgate.report.wording import log_line
+            _give_up(error)
 
-            is_expected = isinstance(error, CannotCheck)
-            if not is_expected and os.environ.get("ORTGATE_DEBUG"):
-                raise
-            unexpected = f"internal error: {error!r}; set ORTGATE_DEBUG=1 and report the output"
-            message = str(error) if is_expected else unexpected
-            click.echo(log_line(f"ortgate: could not check: {message}"), err=True)
-            ctx.exit(EXIT_CANNOT_CHECK)
+
+def _give_up(error: Exception) -> NoReturn:
+    from ortgate.report.wording import log_line
+
+    is_expected = isinstance(error, CannotCheck)
+    if not is_expected and os.environ.get("ORTGATE_DEBUG"):
+        raise error
+    unexpected = f"internal error: {error!r}; set ORTGATE_DEBUG=1 and report the output"
+    message = str(error) if is_expected else unexpected
+    with suppress(OSError):
+        click.echo(log_line(f"ortgate: could not check: {message}"), err=True)
+    sys.exit(EXIT_CANNOT_CHECK)
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -74,9 +83,22 @@ def main() -> None:
 def run() -> None:
     # One short run makes few cycles, and collecting while records load costs a tenth of it.
     gc.disable()
+    # An exception unwinds the run, which ends its children and removes its temporary files.
+    for number in ending_signals():
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda number, _: sys.exit(_EXIT_BY_SIGNAL + number))
     sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         main(prog_name="ortgate")
+    except OSError as error:
+        _give_up(CannotCheck(f"cannot write the message: {error.strerror}"))
     finally:
+        # Python would try a stream that failed once more as it exits, and then exit with 120.
+        for stream in (sys.stdout, sys.stderr):
+            try:
+                stream.flush()
+            except OSError:
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         gc.freeze()

@@ -1,6 +1,5 @@
 """The options and the ending that all reporting commands share."""
 
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
+from ortgate import progress
 from ortgate.cli import EXIT_FINDINGS
 from ortgate.errors import CannotCheck
 from ortgate.report.formats import FORMATS, format_for, render
@@ -39,11 +39,11 @@ def report_options(command: _Command) -> _Command:
 @contextmanager
 def tolerating_closed_pipe() -> Iterator[None]:
     """A reader that stops early, such as `head`, must not change the exit code."""
+    progress.clear()
     try:
         yield
         sys.stdout.flush()
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):
             raise CannotCheck(f"cannot write to standard output: {error.strerror}") from error
 

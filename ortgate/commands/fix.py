@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 
 from ortgate.errors import CannotCheck
-from ortgate.files import is_within, read_bytes, write_whole
+from ortgate.files import is_within, read_bytes, write_together
 from ortgate.fix.drafts import Drafts, site
 from ortgate.fix.edits import MENDABLE_RULES
 from ortgate.fix.patch import patch
@@ -42,8 +42,7 @@ def _write(changes: list[tuple[str, bytes, bytes]]) -> None:
     for path, before, _ in changes:
         if read_bytes(path) != before:
             raise CannotCheck(f"{path} changed during the run, so nothing was fixed; run it again")
-    for path, _, after in changes:
-        write_whole(os.path.realpath(path), after)
+    write_together({os.path.realpath(path): after for path, _, after in changes})
 
 
 def _with_refusal(finding: Finding, drafts: Drafts) -> Finding:

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from ortgate.errors import CannotCheck
-from ortgate.files import write_whole
+from ortgate.files import scratch_folder
 from ortgate.runtime.locate import distinct, locate, unreached_copies
 from ortgate.runtime.process import started
 
@@ -68,11 +68,8 @@ def smoke(
 @contextmanager
 def _model_file() -> Iterator[str]:
     """Save the Add model under a name that is not ASCII, whatever the locale."""
-    from tempfile import TemporaryDirectory
-
     from ortgate.runtime.child import models
 
-    with TemporaryDirectory(prefix="ortgate-") as folder:
-        path = os.path.join(folder, os.fsdecode("modèle-模型.onnx".encode()))
-        write_whole(path, models.add())
-        yield path
+    name = os.fsdecode("modèle-模型.onnx".encode())
+    with scratch_folder({name: models.add()}) as folder:
+        yield os.path.join(folder, name)

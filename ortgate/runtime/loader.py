@@ -1,12 +1,13 @@
 """Where each system's loader looks for a library, and what it passes over."""
 
 import os
-import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ortgate.binaries import format_of
+from ortgate.files import listed_in, programs_named
 
 _TOOL_SECONDS = 10
 _HEADER_BYTES = 4096
@@ -16,12 +17,6 @@ _MACH_O_CPUS = {"x86_64": b"\x07\0\0\x01", "arm64": b"\x0c\0\0\x01"}
 class Folder(NamedTuple):
     path: str
     reason: str
-
-
-def listed_in(variable: str) -> list[str]:
-    """An empty entry or a dot means the current folder, which is never searched by accident."""
-    entries = os.environ.get(variable, "").split(os.pathsep)
-    return [os.path.abspath(each) for each in entries if os.path.normpath(each) != os.curdir]
 
 
 def search_variable(platform: str = sys.platform) -> str:
@@ -56,14 +51,14 @@ def _cached_folders() -> list[str]:
     return list(dict.fromkeys(map(os.path.dirname, filter(None, files))))
 
 
-def ask(tool: str, *arguments: str, also_in: list[str] | None = None) -> str:
+def ask(tool: str, *arguments: str, also_in: Sequence[str] = ()) -> str:
     """Return what a system tool prints, or nothing where it is absent or fails."""
-    program = shutil.which(tool, path=os.pathsep.join([*listed_in("PATH"), *(also_in or [])]))
-    if program is None:
+    programs = programs_named(tool, also_in)
+    if not programs:
         return ""
     try:
         done = subprocess.run(
-            [program, *arguments],
+            [programs[0], *arguments],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_TOOL_SECONDS,

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ortgate.errors import CannotCheck
+from ortgate.files import files_named
 from ortgate.runtime.loader import Folder, ask, is_passed_over, loader_folders, start_of
 
 PATH_VARIABLE = "ORT_DYLIB_PATH"
@@ -67,13 +68,23 @@ def unreached_copies(platform: str = sys.platform) -> list[Copy]:
 
 def distinct(copies: Iterable[Copy]) -> list[Copy]:
     """Keep the first of the names that lead to one file."""
-    found: dict[object, Copy] = {}
+    kept: list[Copy] = []
     for copy in copies:
-        identity: object = copy.path
-        with suppress(OSError):
-            identity = os.stat(copy.path)[1:3]
-        found.setdefault(identity, copy)
-    return list(found.values())
+        if not any(_is_same(copy.path, other.path) for other in kept):
+            kept.append(copy)
+    return kept
+
+
+def _is_same(one: str, other: str) -> bool:
+    """Zip, npm and Git on Windows turn the links beside a library into copies of it."""
+    with suppress(OSError):
+        if os.path.samefile(one, other):
+            return True
+        folders = {os.path.realpath(os.path.dirname(path)) for path in (one, other)}
+        if len(folders) == 1 and os.path.getsize(one) == os.path.getsize(other):
+            # The start holds the build's ID and its symbols; reading all would double a run.
+            return start_of(one, _SYMBOL_NAMES_END) == start_of(other, _SYMBOL_NAMES_END)
+    return one == other
 
 
 def version_of(path: str) -> str | None:
@@ -105,10 +116,7 @@ def _named(path: str, reason: str, platform: str, origin: str = "") -> list[Copy
     absolute = os.path.join(os.getcwd(), absolute)
     if not os.path.isdir(path):
         return [Copy(absolute, reason)]
-    found = []
-    for parent, folders, names in os.walk(absolute):
-        folders[:] = [name for name in folders if not name.endswith(".dSYM")]
-        found += [os.path.join(parent, name) for name in names if is_library_name(name)]
+    found = list(files_named(is_library_name, absolute, passed_over=".dSYM"))
     if not found:
         raise CannotCheck(
             f"no ONNX Runtime library lies below {path}{origin}; name the file, if it was renamed"

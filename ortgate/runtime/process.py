@@ -6,24 +6,22 @@ libraries that the caller has loaded, which would stand in for those under test.
 
 import io
 import marshal
-import math
 import os
-import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any, NamedTuple
 
+from ortgate.abi.processes import child_process, kill_group
 from ortgate.errors import CannotCheck
-from ortgate.progress import tracked
+from ortgate.progress import working
 from ortgate.runtime.child import STEP_MARK
 
 _MAX_KEPT_BYTES = 16 << 20
 _MAX_LAST_WORDS = 400
 _DRAIN_SECONDS = 1
-_TICK_SECONDS = 0.25
 # The package is stood up by hand, so that it is this very copy, without its __init__'s imports.
 _START = """
 import sys
@@ -80,13 +78,12 @@ class Child:
         # Popen's own timeout polls, which would add a tenth to a run.
         waiter = threading.Thread(target=self._process.wait, daemon=True)
         waiter.start()
-        ticks = math.ceil(self._timeout / _TICK_SECONDS)
-        for _ in tracked(range(ticks), description):
-            waiter.join(self._timeout / ticks)
-            if not waiter.is_alive():
-                break
-        status = self._process.returncode
-        _kill(self._process)
+        try:
+            with working(description):
+                waiter.join(self._timeout)
+            status = self._process.returncode
+        finally:
+            kill_group(self._process)
         waiter.join()
         events = list(_unpack(self._events.result()))
         ending = Ending(events, status, self._output.result())
@@ -101,37 +98,20 @@ def started(job: str, timeout: float, **arguments: Any) -> Iterator[Child]:
     """Start `run(**arguments)` of a module in `child`. Nothing is left running after the block."""
     package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     folders = [package, *filter(os.path.isabs, sys.path)]
-    try:
-        process = subprocess.Popen(
-            [sys.executable, "-S", "-P", "-c", _START, f"{__package__}.child.{job}", *folders],
-            bufsize=0,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env={**os.environ, "ORT_DISABLE_TELEMETRY": "1"},
-            start_new_session=True,
-        )
-    except OSError as error:
-        raise CannotCheck(f"cannot start {sys.executable}: {error.strerror}") from error
-    try:
+    command = [sys.executable, "-S", "-P", "-c", _START, f"{__package__}.child.{job}", *folders]
+    environment = {**os.environ, "ORT_DISABLE_TELEMETRY": "1"}
+    with ExitStack() as stack:
+        try:
+            process = stack.enter_context(
+                child_process(command, bufsize=0, stdin=subprocess.PIPE, env=environment)
+            )
+        except OSError as error:
+            raise CannotCheck(f"cannot start {sys.executable}: {error.strerror}") from error
         child = Child(process, timeout)
         assert process.stdin is not None
         with suppress(BrokenPipeError), process.stdin:
             process.stdin.write(marshal.dumps(arguments))
         yield child
-    finally:
-        if process.returncode is None:
-            _kill(process)
-            process.wait()
-
-
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    """End the child and whatever it has started."""
-    with suppress(OSError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)
 
 
 def _unpack(data: bytes) -> Iterator[tuple[str, Any]]:

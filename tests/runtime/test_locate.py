@@ -86,6 +86,15 @@ def test_copies_of_one_version_are_no_cause_for_a_warning(smoke):
     assert outcome.findings() == [] and len(outcome.json["library"]["other_copies"]) == 1
 
 
+def test_links_that_an_archive_turned_into_copies_are_one_library(smoke):
+    library = stand_in(output=f"lib/{NAME}")
+    data = library.read_bytes()
+    library.with_name(f"{NAME}.1").write_bytes(data)
+    library.with_name(f"{NAME}.2").write_bytes(data + b"\0")
+    [other] = smoke("lib").json["library"]["other_copies"]
+    assert other["path"].endswith(".2")
+
+
 def test_a_dangling_link_beside_a_sound_copy(smoke):
     stand_in(output=f"lib/{NAME}.1.17.3").with_name(NAME).symlink_to(f"{NAME}.1")
     outcome = smoke("lib")

@@ -4,27 +4,13 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from tests.runtime.libraries import SLOTS, stand_in
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.01)
-    return condition()
-
-
-def has_ended(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z"
-    except OSError:
-        return True
+from tests.support.processes import eventually, has_ended, hear_signals, on_a_terminal
 
 
 def test_a_sound_library_passes_with_telemetry_off_and_every_handle_released(smoke):
@@ -116,35 +102,29 @@ def test_a_hang_is_ended_with_all_that_it_started(sole_error, fault, step):
     assert eventually(lambda: all(map(has_ended, Path("pids").read_text().split())))
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_the_child_does_not_outlive_ortgate(tmp_path, ending):
     (tmp_path / "temporary").mkdir()
     command = [sys.executable, "-m", "ortgate", "smoke", stand_in(fault="hang"), "--full"]
     with subprocess.Popen(
         command,
         env=os.environ | {"TMPDIR": str(tmp_path / "temporary")},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=hear_signals,
     ) as ortgate:
         assert eventually(Path("pids").exists)
         ortgate.send_signal(ending)
     child, helper = map(int, Path("pids").read_text().split())
     assert eventually(lambda: has_ended(child))
-    if ending == signal.SIGINT:
-        assert ortgate.returncode == 130 and os.listdir("temporary") == []
+    if ending != signal.SIGKILL:
+        assert ortgate.returncode == 128 + ending and os.listdir("temporary") == []
         assert eventually(lambda: has_ended(helper))
     else:
         os.kill(helper, signal.SIGKILL)
 
 
 def test_a_long_wait_shows_progress_on_a_terminal():
-    screen, terminal = os.openpty()
-    command = [sys.executable, "-m", "ortgate", "smoke", stand_in(fault="hang"), "--timeout=2"]
-    done = subprocess.run(
-        command, stdout=subprocess.PIPE, stderr=terminal, env=os.environ | {"TERM": "xterm"}
-    )
-    os.close(terminal)
-    with open(screen, "rb", buffering=0) as shown:
-        assert b"Waiting for the library" in shown.read(4096)
+    done = on_a_terminal("smoke", stand_in(fault="hang"), "--timeout=2")
+    assert b"Waiting for the library" in done.stderr
     assert done.returncode == 1 and b"Waiting" not in done.stdout
 
 

@@ -2,7 +2,7 @@ import sys
 
 import click
 
-from ortgate.cli.output import tolerating_closed_pipe
+from ortgate.cli.output import tolerating_closed_pipe, write_out
 
 UPSTREAM = "https://raw.githubusercontent.com/microsoft/onnxruntime"
 
@@ -57,9 +57,9 @@ def record(header: str, release: str, source: str, into: str, without: tuple[str
     from ortgate.abi.recording import record_release
 
     name, entry = record_release(header, release, source, into, without)
-    click.echo(f"Recorded {name} (API {entry.api_version}) as {entry.record}")
+    write_out(f"Recorded {name} (API {entry.api_version}) as {entry.record}\n")
     for file in entry.unrecorded:
-        click.echo(f"Not recorded: {file}")
+        write_out(f"Not recorded: {file}\n")
 
 
 @command.command()
@@ -79,4 +79,4 @@ def fetch(release: str, into: str, base_url: str) -> None:
 
     for path, is_pinned in fetch_release(release, into, base_url, read_index()).items():
         verdict = "matches its pinned SHA-256" if is_pinned else "no hash is pinned for it"
-        click.echo(f"{printable(path)}: {verdict}")
+        write_out(f"{printable(path)}: {verdict}\n")
