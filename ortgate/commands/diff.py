@@ -3,14 +3,17 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from itertools import product
 from typing import TYPE_CHECKING
 
 from ortgate.abi import specs, targets
 from ortgate.abi.catalog import load_releases
 from ortgate.abi.compiler import Toolchain, toolchain
+from ortgate.abi.header_files import HeaderFiles
 from ortgate.abi.headers import Source, find_sources, load_sources
 from ortgate.abi.index import Index, read_index
 from ortgate.abi.model import Release
+from ortgate.checks.diff.change import Change
 from ortgate.checks.diff.recorded import Blank, blanks, release_changes, uncompared
 from ortgate.errors import CannotCheck
 from ortgate.place import Place
@@ -19,6 +22,7 @@ from ortgate.report.rules.verify import NOT_RECORDED
 from ortgate.report.wording import count
 
 if TYPE_CHECKING:
+    from ortgate.abi.header_lines import HeaderLines
     from ortgate.checks.diff.reliance import Reliance
 
 _KINDS = ("slots", "enums", "structs", "signatures")
@@ -41,8 +45,8 @@ def diff(old: str, new: str, *, bindings: Sequence[str] = (), target_name: str =
         findings += [_note(gap, place) for gap, place in places if place]
         tally = _count_pins(reliance, unknown, bindings)
     else:
-        is_file = after.is_header and os.path.isfile(after.name)
-        findings = [change.finding(Place(after.name) if is_file else None) for change in changes]
+        headers = _header_lines([(sources[1], after), (sources[0], before)] if changes else [])
+        findings = [change.finding(_place(change, headers)) for change in changes]
         # Where neither side has a file, nothing is known to differ: the summary says so.
         findings += [_note(gap) for gap in gaps if gap.is_one_sided or gap.is_bridged]
         tally = _count_declarations(before, unknown)
@@ -81,6 +85,22 @@ def _source(side: str, index: Index) -> Source:
             "give a path that holds one"
         )
     return found[0]
+
+
+def _header_lines(sides: Sequence[tuple[Source, Release]]) -> "list[HeaderLines]":
+    headers = [(each, side.abi.record) for each, side in sides if isinstance(each, HeaderFiles)]
+    if not headers:
+        return []
+    from ortgate.abi.header_lines import HeaderLines
+
+    return [HeaderLines(*each) for each in headers]
+
+
+def _place(change: Change, headers: "Sequence[HeaderLines]") -> Place | None:
+    """The first of the headers that has the member, or else its owner."""
+    wanted = [*product(headers, change.names[:2]), *product(headers, [""])]
+    places = (each.place(change.owner, name) for each, name in wanted)
+    return next(filter(None, places), None)
 
 
 def _reliance(

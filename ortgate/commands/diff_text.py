@@ -17,12 +17,13 @@ _PLAIN_REMOVAL = re.compile(r" was removed(?: from [\w ]+)?$")
 
 def diff_lines(report: Report, verbose: bool = False) -> Iterator[Line]:
     yield [*text.verdict_line(report), (f". {_verdict(report)}", "")]
-    shown = report.findings if verbose else [*_in_brief(report.findings)]
+    # A finding on a pin keeps its line of source, so none of those is folded.
+    is_in_full = verbose or report.details["bindings"]
+    shown = report.findings if is_in_full else [*_in_brief(report.findings)]
     if shown:
         yield []
     for finding in shown:
-        has_line = finding.place and finding.place.line
-        yield from text.finding_lines(finding if has_line else finding._replace(place=None))
+        yield from text.finding_lines(finding)
     yield []
     told = tuple(finding.message.partition(";")[0] for finding in shown)
     yield from ([(line, "")] for line in report.summary if line.removesuffix(".") not in told)
@@ -57,9 +58,8 @@ def _in_brief(findings: Sequence[Finding]) -> Iterator[Finding]:
 
 
 def _is_plain(finding: Finding) -> bool:
-    """It has no consequence for other members, and no pin to point at."""
-    is_alone = finding.rule == rules.ADDED.id or _PLAIN_REMOVAL.search(finding.message)
-    return bool(is_alone) and not (finding.place and finding.place.line)
+    """It has no consequence for other members."""
+    return finding.rule == rules.ADDED.id or bool(_PLAIN_REMOVAL.search(finding.message))
 
 
 def _folded(group: list[Finding]) -> Finding:

@@ -152,3 +152,15 @@ def test_widths_are_the_targets(diff_texts):
     texts = "void OrtA(size_t* a);", "void OrtA(uint64_t* a);"
     assert diff_texts(*texts, "--target", "linux-aarch64").brief() == [("type-respelled", "OrtA")]
     assert diff_texts(*texts, "--target", "wasm32").brief() == [("signature-changed", "OrtA")]
+
+
+def test_each_of_many_insertions_moves_all_that_follow(diff_texts):
+    def table(names):
+        return f"struct OrtMoreApi {{ {''.join(f'void (*{name})(void);' for name in names)} }};"
+
+    outcome = diff_texts(table("abcdef"), table("aXbcYdeZf"))
+    assert [each["message"].partition(", ")[2] for each in outcome.findings()] == [
+        "which moves 5 slots (b to f, slots 1 to 5 before)",
+        "which moves 3 slots (d to f, slots 3 to 5 before)",
+        "which moves 1 slot (f, from slot 5 to 8)",
+    ]

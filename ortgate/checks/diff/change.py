@@ -1,6 +1,6 @@
 """A difference between two ABIs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ortgate.place import Place
@@ -19,7 +19,7 @@ class Change(NamedTuple):
     message: str
     old: int | str | None = None
     new: int | str | None = None
-    displaced: tuple[str, ...] = ()
+    displaced: Collection[str] = ()
     """The other members that it moves, or the other enumerators that it renumbers."""
     is_enum: bool = False
     is_source_only: bool = False

@@ -1,7 +1,8 @@
 """How the slots of a table, or the fields of a struct, changed. One cause is one change."""
 
-from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from ortgate.abi import ctype
@@ -21,6 +22,25 @@ class _Gap(NamedTuple):
     """The position, among the names that both have, of the one after it."""
 
 
+class _Stretch(Collection[str]):
+    """Neighbouring members. It copies nothing, as each of many changes may move all the rest."""
+
+    def __init__(self, names: Sequence[str], positions: Mapping[str, int], span: range) -> None:
+        self._names, self._positions, self.span = names, positions, span
+
+    def __contains__(self, name: object) -> bool:
+        return self._positions.get(str(name), -1) in self.span
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self._names.__getitem__, self.span)
+
+    def __len__(self) -> int:
+        return len(self.span)
+
+    def __getitem__(self, position: int) -> str:
+        return self._names[self.span[position]]
+
+
 def member_changes(old: Struct, new: Struct, types: Types) -> list[Change]:
     if (old.size, old.offsets, old.ctypes) == (new.size, new.offsets, new.ctypes):
         return []
@@ -37,6 +57,7 @@ class _Comparison:
         for gap in self._gaps():
             self._new_name.update(takewhile(self._is_rename, zip(gap.gone, gap.came, strict=False)))
         self._kept = [name for name in old.ctypes if name in self._new_name]
+        self._positions = {name: position for position, name in enumerate(self._kept)}
 
     def changes(self) -> list[Change]:
         changes = [change for gap in self._gaps() for change in self._gap_changes(gap)]
@@ -76,11 +97,23 @@ class _Comparison:
     def _has_moved(self, name: str) -> bool:
         return self._old.offsets[name] != self._new.offsets[self._new_name[name]]
 
+    @cached_property
+    def _ends(self) -> dict[int, int]:
+        """For each member that moved, the position of the next one that did not."""
+        ends: dict[int, int] = {}
+        for has_moved, names in groupby(self._kept, self._has_moved):
+            run = [self._positions[name] for name in names]
+            ends |= dict.fromkeys(run if has_moved else (), run[-1] + 1)
+        return ends
+
+    def _moved_from(self, start: int) -> _Stretch:
+        return _Stretch(self._kept, self._positions, range(start, self._ends.get(start, start)))
+
     def _pushing(self, change: Change, following: int) -> Change:
         """Add the members that a change moves: those after it, until one is back in its place."""
-        return self._moving(change, [*takewhile(self._has_moved, self._kept[following:])])
+        return self._moving(change, self._moved_from(following))
 
-    def _moving(self, change: Change, moved: Sequence[str]) -> Change:
+    def _moving(self, change: Change, moved: list[str] | _Stretch) -> Change:
         if not moved:
             return change
         first, last = moved[0], moved[-1]
@@ -90,7 +123,8 @@ class _Comparison:
             unit = "slots" if self._is_table else "at bytes"
             which = f"{first} to {last}, {unit} {self._was(first)} to {self._was(last)} before"
         message = f"{change.message}, which moves {count(len(moved), self._noun)} ({which})"
-        return change._replace(message=message, displaced=tuple(moved))
+        displaced = frozenset(moved) if isinstance(moved, list) else moved
+        return change._replace(message=message, displaced=displaced)
 
     def _gap_changes(self, gap: _Gap) -> Iterator[Change]:
         owner, gone, came = self._owner, gap.gone, gap.came
@@ -158,8 +192,9 @@ class _Comparison:
         change = Change(rules.MEMBER_MOVED, self._owner, tuple(moved), text, *places_of_first)
         if not self._is_table:
             # Fields differ in size, so those between and after may move as well.
-            pushed = [name for name in before if name not in moved]
-            pushed += takewhile(self._has_moved, self._kept[following:])
+            named = set(moved)
+            pushed = [name for name in before if name not in named]
+            pushed += self._moved_from(following)
         return self._moving(change, [*filter(self._has_moved, pushed)])
 
     def _changes_in_place(self) -> Iterator[Change]:
@@ -179,7 +214,14 @@ class _Comparison:
     def _unexplained(self, changes: list[Change]) -> Iterator[Change]:
         """Packing, alignment, or a change inside a type that is held by value."""
         breaks = [change for change in changes if change.severity == "error"]
-        explained = {name for change in breaks for name in (*change.names, *change.displaced)}
+        explained = {name for change in breaks for name in change.names}
+        ends = set()
+        # Of the stretches that end at one member, the longest holds the others.
+        for displaced in sorted((change.displaced for change in breaks), key=len, reverse=True):
+            end = displaced.span.stop if isinstance(displaced, _Stretch) else None
+            if end is None or end not in ends:
+                explained.update(displaced)
+                ends.add(end)
         moved = [name for name in self._kept if self._has_moved(name) and name not in explained]
         was, now = self._old.size, self._new.size
         if moved:
