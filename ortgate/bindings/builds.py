@@ -28,7 +28,8 @@ _TARGET_WORDS = {
 }
 _NEVER = frozenset({"test", "doc", "docsrs", "__cplusplus"})
 _VERSION_FLAG = re.compile(
-    r"(?i)(?:api|version|ort|onnxruntime|feature=)[-_]?v?(?:1[-_.])?(\d\d?)(?:[-_.]0)?(?:_or_\w+)?$"
+    r"(?i)(?:feature=(?=v?1[-_.])|(?:feature=)?(?:(?:ort|onnx|onnxruntime|api|version)[-_]?)+)"
+    r"v?(?:1[-_.])?(\d\d?)(?:[-_.]0)?(?:_or_\w+)?"
 )
 _GO_CONSTRAINT = re.compile(rb"^//go:build ([\w &]+)\r?$", re.MULTILINE)
 _NEWEST = 1 << 16
@@ -45,7 +46,7 @@ class Build:
         self._has_options = False
 
     def flag(self, name: str) -> bool:
-        if selected := _VERSION_FLAG.search(name):
+        if selected := _VERSION_FLAG.fullmatch(name):
             self.versions.add(int(selected[1]))
             return int(selected[1]) <= self.version
         patterns = [] if name.startswith("feature=") else _patterns(_tokens(name))

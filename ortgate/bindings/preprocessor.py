@@ -10,7 +10,7 @@ _DIRECTIVE = re.compile(
 )
 _COMMENT = re.compile(r"//.*|/\*.*?\*/|\\")
 _TERM = re.compile(
-    r"(?P<version>\w*API_VERSION)\s*(?P<sign>[<>]=?)\s*(?P<bound>\d{1,3})\b"
+    r"\b(?P<version>(?:ORT_)?API_VERSION)\s*(?P<sign>[<>]=?)\s*(?P<bound>\d{1,3})\b"
     r"|defined\b[\s(]*(?P<defined>\w+)(?:\s*\))?|(?P<name>\b[A-Za-z_]\w*)|&&|\|\||!(?!=)"
 )
 _LOGIC = {"&&": " and ", "||": " or ", "!": " not ", "true": "1", "false": "0"}

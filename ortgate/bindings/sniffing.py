@@ -12,7 +12,7 @@ _MARKS = [
     for pattern in (
         rb"Ort(?![a-z])",
         rb"ORT(?<![A-Za-z]ORT)(?![a-z])",
-        rb"ort(?<![A-Za-z]ort)(?![a-z])",
+        rb"ort(?<![A-Za-z]ort)(?![a-z\"'])",
     )
 ]
 _FOLDED = bytes(range(256)).lower()
@@ -22,7 +22,8 @@ _TELLING = (
     b"createsessionoptions",
     b"releasesession",
     b"tensormutabledata",
-    b"geterrormessage",
+    b"releaseenv",
+    b"cpumemoryinfo",
     b"createtensorwithdata",
     b"optimizationlevel",
     b"elementdatatype",
@@ -37,6 +38,8 @@ _VERSIONS = [
 ]
 _MINIFIED_BYTES = 20_000
 _MINIFIED_LINE_BYTES = 500
+_PREFIXES = (b"OrtApi", b"ORT_API", b"ONNX_T")
+_LARGE_BYTES = 256 << 10
 _HEADER_VERSION = re.compile(rb"#\s*define\s+ORT_API_VERSION\s+(\d{1,4})")
 _TABLE = re.compile(rb"\bstruct\s+OrtApi\s*\{(.*?)\n\}", re.DOTALL)
 _MEMBER = re.compile(rb"ORT_API2_STATUS\(|ORT_CLASS_RELEASE\(|ORT_API_T\(|ORT_API_CALL\s*\*")
@@ -51,7 +54,12 @@ def may_hold_pins(data: bytes) -> bool:
     if b"\0" in data[:4]:
         data = data.replace(b"\0", b"")  # UTF-16 is refused by name, rather than passed over.
     folded = data.translate(_FOLDED, b"_")
-    return mentions_ort(data) or any(word in folded for word in _TELLING)
+    if any(word in folded for word in _TELLING):
+        return True
+    # A large file, such as a vocabulary, holds nearly any short word by chance.
+    return (
+        any(each in data for each in _PREFIXES) if len(data) > _LARGE_BYTES else mentions_ort(data)
+    )
 
 
 def is_minified(data: bytes) -> bool:

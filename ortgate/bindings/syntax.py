@@ -21,25 +21,34 @@ class Source:
             body = body.replace(b"\r", b"\n")
         # Each byte that is not UTF-8 becomes one "?", so that offsets stay those of the file.
         self.data = body.decode(errors="surrogateescape").encode(errors="replace")
-        self._shown = self.data
+        self._shown = self._parsed = self.data
         self._grammar = grammar
         self._ranges: list[Range] | None = None
 
     @cached_property
     def root(self) -> Node:
         parser = Parser(Language(self._grammar), included_ranges=self._ranges)
-        return parser.parse(self.data).root_node
+        return parser.parse(self._parsed).root_node
 
     @property
     def is_partial(self) -> bool:
         return self._ranges is not None
 
     def rewritten(
-        self, data: bytes, grammar: object = None, spans: Sequence[tuple[int, int]] = ()
+        self,
+        data: bytes,
+        grammar: object = None,
+        spans: Sequence[tuple[int, int]] = (),
+        parsed: bytes | None = None,
     ) -> "Source":
-        """Parse other text of the same length, or only some spans; places still show the file."""
+        """Parse other text of the same length, or only some spans; places still show the file.
+
+        `parsed` is what the grammar sees, where that is less than what `text` should give.
+        """
         other = object.__new__(Source)
-        vars(other).update(vars(self), data=data, _grammar=grammar or self._grammar)
+        vars(other).update(
+            vars(self), data=data, _parsed=parsed or data, _grammar=grammar or self._grammar
+        )
         vars(other).pop("root", None)
         other._ranges = [*_ranges(data, spans)] or None
         return other

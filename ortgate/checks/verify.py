@@ -112,10 +112,11 @@ def _verify_build(
     pins, findings = reconciled(pins, scope)
     # A newer build is for newer releases, so those that refuse it are no fault.
     findings += version_findings(scope, selection if is_first else Selection(), place)
-    for pin in [pin for pin in pins if isinstance(pin, MirrorPin)]:
-        for fault in check_mirror(pin, scope):
-            findings += [fault] if isinstance(fault, Finding) else []
-            pins += [] if isinstance(fault, Finding) else [fault]
+    faults = [
+        each for pin in pins if isinstance(pin, MirrorPin) for each in check_mirror(pin, scope)
+    ]
+    findings += [each for each in faults if isinstance(each, Finding)]
+    pins += [each for each in faults if isinstance(each, UnresolvedPin)]
     findings += _check_pins(pins, scope, is_portable=binding.target is None)
     unsafe = {
         name
@@ -124,17 +125,7 @@ def _verify_build(
         for name in finding.releases or names(scope.releases)
     }
     safe = [name for name in names(scope.releases) if name not in unsafe]
-    listed = [
-        (
-            "unchecked"
-            if isinstance(pin, SignaturePin) and is_placeholder(pin, scope)
-            else kind[0],
-            kind[1],
-            pin,
-        )
-        for pin in pins
-        if (kind := kind_and_subject(pin))
-    ]
+    listed = list(_listed(pins, scope))
     seen = {(kind, subject) for kind, subject, _ in listed}
     return Verdict(
         binding, scope, findings, seen, needs, [] if scope.is_past_releases else safe, listed
@@ -176,6 +167,13 @@ def _check_pins(pins: list[Pin], scope: Scope, is_portable: bool) -> Iterator[Fi
                 yield check_unread(pin)
     yield from check_enums([pin for pin in pins if isinstance(pin, EnumPin)], scope)
     yield from _stand_in_notes(pins, scope)
+
+
+def _listed(pins: list[Pin], scope: Scope) -> Iterator[tuple[str, str, Pin]]:
+    for pin in pins:
+        if described := kind_and_subject(pin):
+            is_unchecked = isinstance(pin, SignaturePin) and is_placeholder(pin, scope)
+            yield "unchecked" if is_unchecked else described[0], described[1], pin
 
 
 def kind_and_subject(pin: Pin) -> tuple[str, str] | None:

@@ -4,15 +4,17 @@ from collections.abc import Mapping, Sequence
 
 from ortgate.abi import specs, targets
 from ortgate.abi.catalog import load_releases
-from ortgate.abi.compiler import Toolchain, toolchain
+from ortgate.abi.compiler import NoCompiler, Toolchain, toolchain
 from ortgate.abi.history import History
 from ortgate.abi.index import Index, read_index
 from ortgate.abi.model import Release
 from ortgate.abi.targets import Target
 from ortgate.bindings.discover import read_bindings
+from ortgate.bindings.pins import UnreadPin
 from ortgate.checks.scope import Selection
 from ortgate.checks.verify import Verdict, verify_binding
 from ortgate.commands.verify_report import build_report
+from ortgate.place import Place
 from ortgate.report.model import Finding, Report
 
 
@@ -59,7 +61,13 @@ def verify(
                 target.pointer_size,
                 target.int64_alignment,
             )
-            measured, selection = load(target if is_alike else own)
+            try:
+                measured, selection = load(target if is_alike else own)
+            except NoCompiler as error:
+                # One file for a foreign target is no reason to check none of the others.
+                unread = UnreadPin(binding.path, str(error), Place(binding.path))
+                binding = binding._replace(pins=(unread,), other_builds=())
+                own, (measured, selection) = target, load(target)
             verdicts.append(verify_binding(binding, measured, own, selection, api_version))
     return build_report(verdicts, header_findings, api_version is not None, verbose)
 

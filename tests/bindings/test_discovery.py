@@ -2,6 +2,8 @@
 
 import pytest
 
+from ortgate.abi.compiler import NoCompiler, toolchain
+from ortgate.abi.targets import host
 from tests.support.downloads import program
 from tests.support.headers import release_header
 
@@ -107,3 +109,24 @@ def test_a_file_per_target_is_checked_on_its_own(tree):
 def test_the_version_of_some_other_api_is_not_taken(tree):
     files = {"web/app.py": "import onnxruntime\nAPI_VERSION = 1", "ort/slots.py": LORA}
     assert versions(tree(files)) == {"ort/slots.py": 20}
+
+
+def test_a_file_whose_target_has_no_compiler_does_not_stop_the_rest(tree, monkeypatch):
+    def host_only(target):
+        if target != host():
+            raise NoCompiler("no compiler for wasm32")
+        return toolchain(target)
+
+    monkeypatch.setattr("ortgate.commands.verify.toolchain", host_only)
+    outcome = tree({"raw_wasm32.py": RIGHT, "raw.py": WRONG})
+    assert outcome.brief() == [
+        ("wrong-slot", "OrtApi.CreateEnv"),
+        ("unreadable-pin", "raw_wasm32.py"),
+    ]
+    assert tree({}, "raw_wasm32.py").code == 2
+
+
+def test_a_large_vocabulary_is_not_parsed(tree, monkeypatch):
+    monkeypatch.setattr("ortgate.bindings.languages.dart.LanguageReader", None)
+    vocabulary = "const words = {'ort': 1, 'onnx': 2," + "'word': 3,\n" * 30_000 + "};"
+    assert list(versions(tree({"a.py": RIGHT, "words.dart": vocabulary}))) == ["a.py"]

@@ -333,3 +333,16 @@ def test_an_enum_of_operations_is_no_table(verify):
     source = "const ORT_SLOT_RUN = 9; enum Message { CreateSession, Run, ReleaseSession, GetValue }"
     outcome = verify(source, name="a.ts")
     assert (outcome.findings(), outcome.json["checked"]["slots"]) == ([], 1)
+
+
+@pytest.mark.parametrize("flag", ["CUDA_API_VERSION >= 12", "defined(SUPPORT_12)", "PY_VERSION_3"])
+def test_the_version_flags_of_other_libraries_select_nothing(verify, flag):
+    outcome = verify(f"#if {flag}\n#define ORT_SLOT_CREATE_LORA_ADAPTER 280\n#endif", name="a.h")
+    assert (outcome.findings(), outcome.json["bindings"][0]["api_version"]) == ([], 20)
+
+
+def test_fields_behind_a_version_test_are_held_to_that_version(verify):
+    fields = [f"void* {name};" for name in MEMBERS[:280]]
+    fields[276:] = ["#if ORT_API_VERSION >= 18", *fields[276:], "#endif"]
+    outcome = verify("struct OrtApi {\n" + "\n".join(fields) + "\n};", name="a.h")
+    assert (outcome.findings(), outcome.json["checked"]["slots"]) == ([], 280)

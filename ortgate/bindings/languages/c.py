@@ -9,7 +9,7 @@ from tree_sitter import Node
 from ortgate.bindings.facts import Field
 from ortgate.bindings.languages.c_types import CTypes
 from ortgate.bindings.preprocessor import Span, blanked
-from ortgate.bindings.reader import Context, Reader
+from ortgate.bindings.reader import Context, Reader, types
 from ortgate.bindings.spelling import last_name, split_list
 from ortgate.bindings.syntax import Source
 
@@ -40,7 +40,7 @@ def _expanded(macro: re.Match[bytes]) -> bytes:
     if macro["status"]:
         text = b"void*(CALL*%b)(" % macro["status"]
     elif macro["released"]:
-        text = b"R(CALL*Release%b)(P)" % macro["released"]
+        text = b"$(CALL*Release%b)($$)" % macro["released"]
     elif macro["name"]:
         text = b"%b(CALL*%b)(" % (macro["result"], macro["name"])
     else:
@@ -57,16 +57,14 @@ class LanguageReader(CTypes):
     CALLS = ("call_expression", "subscript_expression")
     CASTS = ("cast_expression",)
     LISTS = ("initializer_list",)
-    TYPES = {**CTypes.TYPES, "R": "void", "P": "ptr"}  # noqa: RUF012
+    # ORT_CLASS_RELEASE leaves no room to spell its types out.
+    TYPES = dict(CTypes.TYPES) | types(void="$", ptr="$$")
 
     def prepared(self, data: bytes) -> Source:
         """The grammar takes a calling convention for an error, so only `text` gets to see it."""
         expanded = _MACROS.sub(_expanded, data)
         conventions = [m.span("convention") for m in _MACROS.finditer(expanded) if m["convention"]]
-        source = self.file.rewritten(blanked(expanded, conventions))
-        source.root  # noqa: B018
-        source.data = expanded
-        return source
+        return self.file.rewritten(expanded, parsed=blanked(expanded, conventions))
 
     def name_of(self, node: Node) -> str:
         return super().name_of(node) or last_name(self.part(node, "declarator").partition("(")[0])

@@ -11,7 +11,7 @@ from ortgate.bindings.spelling import enclosed, last_name, split_list
 from ortgate.bindings.syntax import descendants
 
 _FUNCTION = re.compile(r"(?:(?:\w+\.)?Pointer< ?)?(?:(?:\w+\.)?NativeFunction< ?)?(.*?) Function\(")
-_NAME = re.compile(r"(?<=[\w>]) \w+$")
+_NAME = re.compile(r"(?<=[\w>]) [\w$]+$")
 _MANAGED = frozenset({"int", "double", "bool", "void"})
 
 
@@ -113,6 +113,7 @@ class LanguageReader(Reader):
     def _fields(self, line: Node, annotation: str) -> list[Field]:
         lead, _, text = self.text(line).partition("external ")
         declared, _, name = text.rpartition(" ")
+        name = name.removesuffix("AsInt")  # How ffigen names a field that holds an enum.
         annotation = lead.strip() or annotation
         if array := re.fullmatch(r"(?:\w+\.)?Array<(.*)>", declared):
             length = enclosed(annotation)[0].strip("[]").replace(",", "*")

@@ -24,20 +24,17 @@ class LanguageReader(CTypes):
     PAIRS = ("pair",)
     CALLS = ("subscript_expression", "new_expression")
     LISTS = ("array",)
-    TYPES = {  # noqa: RUF012
-        **CTypes.TYPES,
-        **types(
-            i8="i8 u8 int8 uint8",
-            i16="i16 u16 int16 uint16",
-            i32="i32 u32 int32 uint32 uint",
-            i64="i64 u64 int64 uint64 i64_fast u64_fast",
-            usize="usize isize",
-            f32="f32 float32",
-            f64="f64 float64",
-            ptr="ptr pointer buffer function str16 string16",
-            str="str string cstring",
-        ),
-    }
+    TYPES = dict(CTypes.TYPES) | types(
+        i8="i8 u8 int8 uint8",
+        i16="i16 u16 int16 uint16",
+        i32="i32 u32 int32 uint32 uint",
+        i64="i64 u64 int64 uint64 i64_fast u64_fast",
+        usize="usize isize",
+        f32="f32 float32",
+        f64="f64 float64",
+        ptr="ptr pointer buffer function str16 string16",
+        str="str string cstring",
+    )
     ARRAY = re.compile(r"(?:\w+\.)?array\((?P<element>.*),(?P<length>[^,]*)\)")
     MAKES_FUNCTION_TYPE = _PROTOTYPE
 

@@ -12,7 +12,7 @@ enum OrtLoggingLevel {
 
 typedef ReleaseEnvC = ffi.Void Function(ffi.Pointer<ffi.Void>);
 typedef ReleaseEnvDart = void Function(ffi.Pointer<ffi.Void>);
-typedef ReleaseStatusNative = ffi.Void Function(ffi.Pointer<ffi.Void> status);
+typedef ReleaseStatusNative = ffi.Void Function(ffi.Pointer<ffi.Void> status$1);
 
 final class OrtEnv extends ffi.Opaque {}
 
