@@ -11,7 +11,8 @@ _DIRECTIVE = re.compile(
 _COMMENT = re.compile(r"//.*|/\*.*?\*/|\\")
 _TERM = re.compile(
     r"\b(?P<version>(?:ORT_)?API_VERSION)\s*(?P<sign>[<>]=?)\s*(?P<bound>\d{1,3})\b"
-    r"|defined\b[\s(]*(?P<defined>\w+)(?:\s*\))?|(?P<name>\b[A-Za-z_]\w*)|&&|\|\||!(?!=)"
+    r"|defined\b[\s(]*(?P<defined>\w+)(?:\s*\))?|(?P<name>\b[A-Za-z_]\w*)"
+    r"(?P<test>\s*(?:[<>]=?|[=!]=)\s*\w+)?|&&|\|\||!(?!=)"
 )
 _LOGIC = {"&&": " and ", "||": " or ", "!": " not ", "true": "1", "false": "0"}
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
@@ -72,6 +73,10 @@ def _condition(text: str, macros: dict[str, str | None]) -> str:
             if name in macros:
                 return f"{number(name)} {sign} {bound}"
             return f"({'not ' * (sign[0] == '<')}flag('api-{bound + (sign in ('>', '<='))}'))"
-        return _LOGIC.get(match[0]) or number(match[0])
+        if (name := match["name"]) and name not in _LOGIC:
+            # A test of a macro from elsewhere may go either way, so it is one option as a whole.
+            test = _TERM.sub(term, match["test"] or "") if name in macros else ""
+            return number(name) + test
+        return _LOGIC.get(match[0], "0")
 
     return _TERM.sub(term, text)
