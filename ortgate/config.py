@@ -18,6 +18,7 @@ _LIST_EXAMPLES = {
     "headers": "vendor/ort",
     "targets": "windows-x86",
 }
+_PATH_KEYS = ("paths", "excludes", "headers")
 _ACCEPT_KEYS = ("rule", "subject", "reason")
 
 
@@ -59,6 +60,8 @@ def load_config() -> Config:
 def _config(path: str, data: bytes, settings: Any) -> Config:
     if not isinstance(settings, dict):
         raise CannotCheck(f"{path}: tool.ortgate must be a table; start it with [tool.ortgate]")
+    if "tool" in settings:
+        raise CannotCheck(f"{path}: unknown key tool; [tool.ortgate] is for pyproject.toml alone")
     _allow_only(path, settings, Config._fields)
     for key, example in _LIST_EXAMPLES.items():
         if not (isinstance(listed := settings.get(key, []), list) and all(map(_is_text, listed))):
@@ -75,14 +78,21 @@ def _config(path: str, data: bytes, settings: Any) -> Config:
     entries = settings.get("accept", [])
     if not (isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)):
         raise CannotCheck(f"{path}: accept must be a list of tables; head each with two brackets")
+    for key in _PATH_KEYS:
+        settings[key] = [*map(_file_name, settings.get(key, []))]
     return Config(**settings)._replace(accept=[_acceptance(path, data, each) for each in entries])
+
+
+def _file_name(text: str) -> str:
+    """TOML is UTF-8, and so are the names that it gives, whatever the locale."""
+    return os.fsdecode(text.encode())
 
 
 def _acceptance(path: str, data: bytes, entry: dict[str, Any]) -> Acceptance:
     from ortgate.report.rules import all_rules
 
     # tomllib keeps no positions; the subject's first mention is near enough to show.
-    start = data.find(f'"{entry.get("subject")}"'.encode())
+    start = max(data.find(f"{quote}{entry.get('subject')}{quote}".encode()) for quote in "\"'")
     line = data.count(b"\n", 0, start) + 1 if start >= 0 else 0
     where = f"{path}:{line}: accept" if line else f"{path}: accept"
     _allow_only(where, entry, [*_ACCEPT_KEYS, "path"])
@@ -92,7 +102,8 @@ def _acceptance(path: str, data: bytes, entry: dict[str, Any]) -> Acceptance:
     if (rule := entry["rule"]) not in all_rules():
         hint = did_you_mean(rule, all_rules())
         raise CannotCheck(f"{where}: unknown rule {rule}{hint}; `ortgate explain` lists them")
-    return Acceptance(Place(path, line), **entry)
+    file = entry.get("path") and _file_name(entry["path"])
+    return Acceptance(Place(path, line), **entry)._replace(path=file)
 
 
 def _is_text(value: object) -> bool:

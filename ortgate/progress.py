@@ -1,6 +1,6 @@
 """One line of progress on a terminal, for work that turns out to be slow.
 
-Work says what it is doing with `working` or `tracked`. The command line shows the latest of those.
+Work says what it is doing with `working` or `tracked`, and the command line shows that.
 """
 
 import sys
@@ -49,11 +49,18 @@ class _Display(threading.Thread):
         from rich.text import Text
 
         spinner = Spinner("line")
-        options = {"auto_refresh": False, "redirect_stdout": False, "redirect_stderr": False}
-        live = Live(spinner, console=Console(stderr=True), transient=True, **options)  # type: ignore[arg-type]
+        live = Live(
+            spinner,
+            console=Console(stderr=True),
+            transient=True,
+            auto_refresh=False,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
         with suppress(OSError), live:
             while not self.is_over.is_set():
-                spinner.update(text=Text(": ".join(_tasks.copy().values()) or "Working"))
+                steps = dict.fromkeys(_tasks.copy().values())
+                spinner.update(text=Text(": ".join(steps) or "Working"))
                 live.refresh()
                 self.is_over.wait(_FRAME_SECONDS)
 

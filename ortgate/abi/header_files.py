@@ -48,7 +48,12 @@ def find_headers(path: str) -> list[HeaderFiles]:
             for main in mains
         ]
     else:
-        read_bytes(path)
+        refuse_utf16(path, data := read_bytes(path))
+        if b"\0" in data:
+            raise CannotCheck(
+                f"{path} is no header: it is binary; give {MAIN_HEADER}, a folder above it, or an "
+                f"archive that ends in {', '.join(ARCHIVE_SUFFIXES)}"
+            )
         sibling = os.path.join(os.path.dirname(path), MAIN_HEADER)
         is_companion = os.path.basename(path) in (TRAINING_HEADER, "onnxruntime_ep_c_api.h")
         main = sibling if is_companion and os.path.isfile(sibling) else path

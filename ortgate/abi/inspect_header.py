@@ -69,6 +69,11 @@ def _explain(header: HeaderFiles, error: str) -> str:
         for match in INCLUDE.finditer(data):
             name = match[3].decode(errors="replace")
             if name not in header.files and name in error:
+                if match[2] == b"<":
+                    return (
+                        f"{header.label} includes <{name}>, which upstream's C header does not; "
+                        "give onnxruntime_c_api.h as it was released"
+                    )
                 return (
                     f"{header.label} includes {name}, which is not beside it; copy it from the "
                     "same release, or get all the files with `ortgate headers fetch`"

@@ -16,6 +16,8 @@ def one_release(spec: str, recorded: Collection[str]) -> str:
     """Resolve a spec that is not a range. `recorded` is oldest first."""
     if spec == "latest":
         return [*recorded][-1]
+    if ".." in spec:
+        raise CannotCheck(f"{spec} is a range; give one release, such as 1.24.4, 1.24 or latest")
     numbers = _numbers(spec)
     matching = [name for name in recorded if version_order(name)[: len(numbers)] == numbers]
     if not matching:

@@ -47,6 +47,14 @@ TARGETS = dict(_target(*row) for row in (
 
 _SYSTEMS = {"darwin": "macos", "win32": "windows"}
 _WIDE_MACHINES = {"amd64": "x86_64"}
+_OTHER_WORDS = {
+    "x64": "x86_64",
+    "amd64": "x86_64",
+    "arm64": "aarch64",
+    "win": "windows",
+    "osx": "macos",
+    "darwin": "macos",
+}
 _NARROW_MACHINES = {"x86_64": "x86", "amd64": "x86", "i686": "x86", "aarch64": "arm"}
 
 
@@ -70,7 +78,8 @@ def named(name: str) -> Target:
     if name in ("host", host().name):
         return host()
     if name not in TARGETS:
-        raise CannotCheck(
-            f"unknown target {name}{did_you_mean(name, TARGETS)}; use one of {', '.join(TARGETS)}"
-        )
+        # By its letters, x64 is nearest to x86, which would be the wrong advice.
+        words = (_OTHER_WORDS.get(word, word) for word in name.lower().split("-"))
+        hint = did_you_mean("-".join(words), TARGETS)
+        raise CannotCheck(f"unknown target {name}{hint}; use one of {', '.join(TARGETS)}")
     return TARGETS[name]

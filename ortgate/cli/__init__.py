@@ -84,9 +84,9 @@ def run() -> None:
     # One short run makes few cycles, and collecting while records load costs a tenth of it.
     gc.disable()
     # An exception unwinds the run, which ends its children and removes its temporary files.
-    for number in ending_signals():
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda number, _: sys.exit(_EXIT_BY_SIGNAL + number))
+    heeded = [number for number in ending_signals() if signal.getsignal(number) != signal.SIG_IGN]
+    for number in heeded:
+        signal.signal(number, lambda number, _: sys.exit(_EXIT_BY_SIGNAL + number))
     sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
@@ -95,6 +95,8 @@ def run() -> None:
     except OSError as error:
         _give_up(CannotCheck(f"cannot write the message: {error.strerror}"))
     finally:
+        for number in heeded:
+            signal.signal(number, signal.SIG_DFL)
         # Python would try a stream that failed once more as it exits, and then exit with 120.
         for stream in (sys.stdout, sys.stderr):
             try:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ortgate.abi import ctype, specs, targets
 from ortgate.abi.catalog import load_releases
 from ortgate.abi.compiler import toolchain
-from ortgate.abi.index import read_index
+from ortgate.abi.index import read_index, version_numbers
 from ortgate.abi.model import Abi, Release
 from ortgate.abi.record import MAIN_TABLE
 from ortgate.checks.diff.change import Change, listed
@@ -33,6 +33,8 @@ def show(query: str, *, release: str | None = None, target_name: str = "host") -
     wanted = specs.one_release(release, index.releases) if release else None
     timeline = _Timeline(load_releases(index, toolchain(targets.named(target_name))), wanted)
     table, _, last = query.rpartition(".")
+    if version_numbers(query):
+        raise CannotCheck(f"{query} is a release; try `ortgate show OrtApi --release {query}`")
     if last.isascii() and last.isdigit() and len(last) < 10:
         return [timeline.slot_entry(table or MAIN_TABLE, int(last))]
     return timeline.entries(query)

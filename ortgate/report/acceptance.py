@@ -26,7 +26,7 @@ def apply_acceptances(report: Report, entries: Sequence[Acceptance], is_whole: b
         else:
             kept.append(finding)
     if is_whole:
-        kept += _stale(report.command, [entry for entry in entries if entry not in used])
+        kept += [*_stale(report.command, [entry for entry in entries if entry not in used], kept)]
     return report._replace(
         findings=kept,
         summary=[*report.summary, *dict.fromkeys(sentences)],
@@ -40,12 +40,14 @@ def _is_in_file(finding: Finding, path: str | None) -> bool:
     return os.path.realpath(path) == os.path.realpath(finding.place.path)
 
 
-def _stale(command: str, unused: list[Acceptance]) -> Iterator[Finding]:
+def _stale(command: str, unused: list[Acceptance], left: list[Finding]) -> Iterator[Finding]:
+    in_full = {(each.rule, each.subject.rpartition(".")[2]): each.subject for each in left}
     for entry in unused:
         if any(rule.id == entry.rule for rule in rules_by_module()[command]):
+            meant = in_full.get((entry.rule, entry.subject), entry.subject)
+            advice = "remove the entry" if meant == entry.subject else f"write it as {meant}"
             yield STALE_ACCEPTANCE.finding(
                 entry.subject,
-                f"{entry.rule} on {entry.subject} is accepted, but no longer found; "
-                "remove the entry",
+                f"{entry.rule} on {entry.subject} is accepted, but matches no finding; {advice}",
                 entry.place,
             )

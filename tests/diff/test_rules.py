@@ -164,3 +164,11 @@ def test_each_of_many_insertions_moves_all_that_follow(diff_texts):
         "which moves 3 slots (d to f, slots 3 to 5 before)",
         "which moves 1 slot (f, from slot 5 to 8)",
     ]
+
+
+@pytest.mark.parametrize(
+    "new", ["enum K { A, B = 1LL << 40 }", "enum __attribute__((packed)) K { A }"]
+)
+def test_an_enum_that_changes_in_width(diff_texts, new):
+    outcome = diff_texts(*(f"{enum}; void OrtUse(enum K k);" for enum in ("enum K { A }", new)))
+    assert outcome.brief("error") == [("type-changed", "K")]

@@ -104,3 +104,9 @@ def test_a_closed_pipe_keeps_the_exit_code(pins, header, arguments, code):
     done = subprocess.run([*ORTGATE, *arguments.split()], stdout=writing, stderr=writing)
     os.close(writing)
     assert done.returncode == code
+
+
+def test_a_config_names_files_in_utf_8_whatever_the_locale(ortgate_process, pins):
+    pins.rename("é.toml")
+    Path("ortgate.toml").write_text('paths = ["é.toml"]', "utf-8")
+    assert ortgate_process("verify", LC_ALL="C", PYTHONUTF8="0").returncode == 1

@@ -12,6 +12,10 @@ from ortgate.report.wording import count
 
 def enumerator_changes(enum: str, new_enum: str, old: Abi, new: Abi) -> Iterator[Change]:
     before, after = old.enums[enum], new.enums.get(new_enum, {})
+    was, now = _width(old, enum), _width(new, new_enum)
+    if was and now and was != now:
+        text = f"{enum} was {count(was, 'byte')} wide and is {now}"
+        yield Change(rules.TYPE_CHANGED, enum, (), text, was, now)
     if before == after:
         return
 
@@ -51,6 +55,12 @@ def enumerator_changes(enum: str, new_enum: str, old: Abi, new: Abi) -> Iterator
             cause = cause._replace(message=message, displaced=tuple(run))
         found[cause.subject] = cause
     yield from found.values()
+
+
+def _width(abi: Abi, enum: str) -> int | None:
+    """It follows from the values and from packing, and is measured where it is used by value."""
+    spellings = (f"{prefix}{enum}" for prefix in ("", "enum ", "const ", "const enum "))
+    return next((abi.scalar(s).size for s in spellings if s in abi.measures["types"]), None)
 
 
 def _renumbered_runs(before: Mapping[str, int], after: Mapping[str, int]) -> Iterator[list[str]]:

@@ -44,7 +44,7 @@ SIGNATURE_CHANGED = Rule(
 TYPE_CHANGED = Rule(
     "type-changed",
     "error",
-    "A field or typedef has another width or class, or points to another type.",
+    "A field, typedef or enum has another width or class, or points to another type.",
     "The two sides read the same bytes as different values.",
     _REBUILD,
 )
