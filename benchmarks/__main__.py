@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import click
 
 from benchmarks import suites
-from benchmarks.harness import measure
+from benchmarks.harness import Result, measure
 
 SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
 
@@ -17,19 +17,27 @@ SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
 @click.argument("names", nargs=-1, type=click.Choice(SUITES))
 @click.option("--rounds", default=7, help="Timed runs of each side.")
 def main(names: tuple[str, ...], rounds: int) -> None:
-    print("| case | ms | peer | peer ms | ratio | goal | peak MB |")
-    print("| --- | ---: | --- | ---: | ---: | --- | ---: |")
+    print("| case | ms | MB | peer | ms | MB | ratio | goal |")
+    print("| --- | ---: | ---: | --- | ---: | ---: | ---: | --- |")
     for name in names or SUITES:
         with TemporaryDirectory() as folder:
             for case in import_module(f"{suites.__name__}.{name}").cases(Path(folder)):
-                seconds, peer_seconds, peak = measure(case, Path(folder), rounds)
-                ratio = seconds / peer_seconds
+                ours, peer = measure(case, Path(folder), rounds)
+                ratio = ours.seconds / peer.seconds
                 goal = f"{case.goal}{'' if ratio <= case.goal else ', missed'}" if case.goal else ""
-                print(
-                    f"| {case.name} | {seconds * 1000:.0f} | {case.peer_name} | "
-                    f"{peer_seconds * 1000:.0f} | {ratio:.2f} | {goal} | {peak:.0f} |",
-                    flush=True,
-                )
+                cells = [
+                    case.name,
+                    _cells(ours),
+                    case.peer_name,
+                    _cells(peer),
+                    f"{ratio:.2f}",
+                    goal,
+                ]
+                print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def _cells(result: Result) -> str:
+    return f"{result.seconds * 1000:.0f} | {result.peak_megabytes:.0f}"
 
 
 main()

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,41 +33,52 @@ class Case(NamedTuple):
 
 class Result(NamedTuple):
     seconds: float
-    peer_seconds: float
     peak_megabytes: float
 
 
-def measure(case: Case, folder: Path, rounds: int) -> Result:
-    """Alternate the two sides, so that both meet the same load, and take the medians."""
-    cache = folder / "cache"
-    ours, theirs = [], []
-    for _ in range(rounds + 1):
-        if case.is_cold:
-            shutil.rmtree(cache, ignore_errors=True)
-        if case.prepare:
-            case.prepare()
-        ours.append(_run(case.commands, folder, case.exit_codes))
-        theirs.append(_run(case.peer, folder, case.peer_exit_codes))
-    # The first round only warms the caches.
-    medians = [statistics.median(seconds for seconds, _ in side[1:]) for side in (ours, theirs)]
-    return Result(*medians, max(peak for _, peak in ours[1:]))
+# A process counts its parent's memory as its own peak, so a small parent has to ask.
+_REPORT_PEAK = """
+import os, sys
+_, _, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(f"\\n{usage.ru_maxrss}")
+"""
 
 
-def _run(commands: Commands, folder: Path, exit_codes: tuple[int, ...]) -> tuple[float, float]:
-    environment = {
+def measure(case: Case, folder: Path, rounds: int) -> tuple[Result, Result]:
+    """Return our result and the peer's. They alternate, so that both meet the same load."""
+    environment = os.environ | {
         "ORTGATE_CACHE_DIR": str(folder / "cache"),
         "ORT_DISABLE_TELEMETRY": "1",
         "PYTHONDONTWRITEBYTECODE": "",  # An installed package has its bytecode.
     }
-    peak_kilobytes = 0
-    start = time.perf_counter()
-    for command in commands:
-        child = subprocess.Popen(
-            command, cwd=folder, env=os.environ | environment, stdout=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode not in exit_codes:
-            raise subprocess.CalledProcessError(child.returncode, command)
-        peak_kilobytes = max(peak_kilobytes, usage.ru_maxrss)
-    return time.perf_counter() - start, peak_kilobytes / 1024
+    run = partial(subprocess.run, cwd=folder, env=environment)
+
+    def reset() -> None:
+        if case.is_cold:
+            shutil.rmtree(folder / "cache", ignore_errors=True)
+        if case.prepare:
+            case.prepare()
+
+    def seconds(commands: Commands, exit_codes: tuple[int, ...]) -> float:
+        start = time.perf_counter()
+        for command in commands:
+            if (code := run(command, stdout=subprocess.DEVNULL).returncode) not in exit_codes:
+                raise subprocess.CalledProcessError(code, command)
+        return time.perf_counter() - start
+
+    def peak_megabytes(commands: Commands) -> float:
+        wrapped = ([sys.executable, "-S", "-c", _REPORT_PEAK, *command] for command in commands)
+        outputs = (run(command, stdout=subprocess.PIPE, check=True).stdout for command in wrapped)
+        return max(int(output.split()[-1]) for output in outputs) / 1024
+
+    ours, theirs = [], []
+    for _ in range(rounds + 1):
+        reset()
+        ours.append(seconds(case.commands, case.exit_codes))
+        theirs.append(seconds(case.peer, case.peer_exit_codes))
+    reset()
+    # The first round only warms the caches.
+    return (
+        Result(statistics.median(ours[1:]), peak_megabytes(case.commands)),
+        Result(statistics.median(theirs[1:]), peak_megabytes(case.peer)),
+    )

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from ortgate.errors import CannotCheck, did_you_mean
 from ortgate.files import parse_toml, read_bytes
 from ortgate.place import Place
+from ortgate.report.model import Acceptance
 
 _LIST_EXAMPLES = {
     "paths": "src",
@@ -20,17 +21,6 @@ _LIST_EXAMPLES = {
 }
 _PATH_KEYS = ("paths", "excludes", "headers")
 _ACCEPT_KEYS = ("rule", "subject", "reason")
-
-
-class Acceptance(NamedTuple):
-    """A finding that the project has chosen to live with."""
-
-    place: Place
-    rule: str
-    subject: str
-    reason: str
-    path: str | None = None
-    """When given, it holds in this file alone."""
 
 
 class Config(NamedTuple):

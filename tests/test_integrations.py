@@ -11,16 +11,13 @@ import pytest
 import yaml
 
 from tests.support import ROOT
-from tests.support.downloads import program
+from tests.support.downloads import installs_packages, program
 
 ORTGATE = Path(sys.executable).with_name("ortgate")
 PINS = "api_version = 17\n[slots.OrtApi]\nRun = {}\n"
 STEPS = {
     step["id"]: step for step in yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
 }
-installs_packages = pytest.mark.skipif(
-    not os.environ.get("ORTGATE_NO_SKIPS"), reason="installs from PyPI: set ORTGATE_NO_SKIPS=1"
-)
 
 
 def run(*command, **options):

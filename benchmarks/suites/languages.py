@@ -46,7 +46,7 @@ def cases(folder: Path) -> Iterator[Case]:
     (folder / "jextract/OrtApi.java").write_text(_jextract())
     yield case("1.6 MB from jextract", "jextract/OrtApi.java", 8)
     for files, goal in ((UNRELATED_FILES // 10, None), (UNRELATED_FILES, 20)):
-        _write_tree(folder / f"tree{files}", files, sources["slots.py"])
+        write_tree(folder / f"tree{files}", files, sources["slots.py"])
         yield case(f"a tree of {files:,} files", f"tree{files}", goal)
 
 
@@ -100,7 +100,7 @@ def _jextract() -> str:
     )
 
 
-def _write_tree(top: Path, files: int, binding: str) -> None:
+def write_tree(top: Path, files: int, binding: str) -> None:
     """Sources of about 4 KB in five languages, a .gitignore, and one binding among them."""
     body = "// Sort the report, then export it to the support port.\nint import_count = 12;\n" * 50
     for number in range(files):

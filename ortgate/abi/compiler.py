@@ -128,7 +128,7 @@ def run(command: Command, arguments: Sequence[str], folder: str) -> bytes:
     """Run a compiler in a folder and return its standard output."""
     from subprocess import DEVNULL
 
-    from ortgate.abi.processes import child_process
+    from ortgate.processes import child_process
 
     environment = {key: value for key, value in os.environ.items() if key not in _SKEWING_VARIABLES}
     # A compiler's own cache never hits in a new folder, and fails the run when it is read-only.

@@ -40,6 +40,7 @@ class _LazyGroup(click.Group):
     def invoke(self, ctx: click.Context) -> None:
         # Left alone, Python and click would exit with 1, which here means findings.
         try:
+            _require_current_folder()
             with progress.shown():
                 super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit):
@@ -48,6 +49,13 @@ class _LazyGroup(click.Group):
             ctx.exit(_EXIT_BY_SIGNAL + signal.SIGINT)
         except Exception as error:
             _give_up(error)
+
+
+def _require_current_folder() -> None:
+    try:
+        os.getcwd()
+    except FileNotFoundError as error:
+        raise CannotCheck("the current folder no longer exists; change to another") from error
 
 
 def _give_up(error: Exception) -> NoReturn:

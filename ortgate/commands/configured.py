@@ -46,6 +46,10 @@ def verify(
     config = load_config()
     merged = Config._make(ours or theirs for ours, theirs in zip(given, config, strict=True))
     merged = merged._replace(excludes=all_excludes(config, given.excludes))
+    for key in ("paths", "headers"):
+        for path in () if getattr(given, key) else getattr(config, key):
+            if not os.path.lexists(path):
+                raise CannotCheck(f"{path}, in the config's {key}, does not exist; correct it")
     is_whole = not given.excludes and all(
         not stated or stated == used for stated, used in zip(config, merged, strict=True)
     )

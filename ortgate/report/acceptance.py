@@ -3,8 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from ortgate.config import Acceptance
-from ortgate.report.model import Finding, Report
+from ortgate.report.model import Acceptance, Finding, Report
 from ortgate.report.rules import rules_by_module
 from ortgate.report.rules.config import STALE_ACCEPTANCE
 

@@ -38,6 +38,17 @@ class Finding(NamedTuple):
         return fields | {"path": place and place.path, "line": (place and place.line) or None}
 
 
+class Acceptance(NamedTuple):
+    """A finding that the project has chosen to live with."""
+
+    place: Place
+    rule: str
+    subject: str
+    reason: str
+    path: str | None = None
+    """When given, it holds in this file alone."""
+
+
 class Report(NamedTuple):
     command: str
     findings: Sequence[Finding]

@@ -14,8 +14,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any, NamedTuple
 
-from ortgate.abi.processes import child_process, kill_group
 from ortgate.errors import CannotCheck
+from ortgate.processes import child_process, kill_group
 from ortgate.progress import working
 from ortgate.runtime.child import STEP_MARK
 

@@ -11,6 +11,10 @@ from tests.support import ROOT
 DOWNLOADS = Path(os.environ.get("ORTGATE_DOWNLOADS", ROOT / ".downloads"))
 CONDA_RELEASES = ("1.15.1", "1.20.1", "1.24.2")
 
+installs_packages = pytest.mark.skipif(
+    not os.environ.get("ORTGATE_NO_SKIPS"), reason="installs from PyPI: set ORTGATE_NO_SKIPS=1"
+)
+
 
 def downloaded(name):
     if not (DOWNLOADS / name / ".complete").exists():

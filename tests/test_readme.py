@@ -1,0 +1,70 @@
+"""The README's commands run, and the manual's links lead somewhere."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import ROOT
+from tests.support.downloads import installs_packages, program
+
+README = (ROOT / "README.md").read_text()
+COMMANDS = [
+    shlex.split(line, comments=True)
+    for block in re.findall(r"```sh\n(.*?)```", README, re.DOTALL)
+    for line in block.splitlines()
+]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize(
+    "command", [each for each in COMMANDS if each[0] == "ortgate"], ids=" ".join
+)
+def test_each_ortgate_command_passes(ortgate, command):
+    shutil.copytree(ROOT / "examples", "examples")
+    outcome = ortgate(*command[1:])
+    assert (outcome.code, outcome.err) == (0, "")
+    assert outcome.out
+
+
+def test_the_finding_on_the_first_screen_is_real(ortgate):
+    shutil.copytree(ROOT / "examples", "examples")
+    [(command, shown)] = re.findall(r"```console\n\$ ortgate (.*?)\n(.*?)```", README, re.DOTALL)
+    assert ortgate(*command.split()).out.startswith(shown)
+
+
+@installs_packages
+def test_the_set_up_commands_work_on_a_fresh_copy(tmp_path):
+    """All but `make test`, which is what runs this test."""
+    install, demo, test = (each for each in COMMANDS if each[0] != "ortgate")
+    assert test == ["make", "test"]
+    ignored = shutil.ignore_patterns(".*", "__pycache__")
+    shutil.copytree(ROOT, "clone", ignore=ignored)
+    subprocess.run([sys.executable, "-m", "venv", "clean"], check=True)
+    # An outer make passes its own variables on through these.
+    environment = {
+        key: value for key, value in os.environ.items() if key not in ("MAKEFLAGS", "VENV")
+    }
+    subprocess.run([tmp_path / "clean/bin" / install[0], *install[1:]], cwd="clone", check=True)
+    shown = subprocess.check_output([program("make"), *demo[1:]], cwd="clone", env=environment)
+    assert b"PASS: no findings" in shown
+    Path("clone/examples").rename("examples")
+    shutil.rmtree("clone")
+    subprocess.run(["clean/bin/ortgate", "smoke", "--binding", "examples/haskell"], check=True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_pages_and_headings(page):
+    assert page.name == "README.md" or f"(docs/{page.name})" in README
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        text = (page.parent / file if file else page).read_text()
+        headings = re.findall(r"^#+ (.*)", text.lower(), re.MULTILINE)
+        assert anchor in [
+            "",
+            *(re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings),
+        ]
