@@ -8,6 +8,7 @@ import pytest
 from ortgate.jni.native.libraries import _cpp_name, _undecorated
 from tests.runtime.libraries import from_npm
 from tests.support import ROOT
+from tests.support.downloads import downloaded
 
 EXAMPLE = ROOT / "examples/jni"
 SOURCE = EXAMPLE / "native/counter.c"
@@ -89,3 +90,35 @@ def test_stdcall_names():
 )
 def test_pe_and_mach_o_libraries_without_the_glue(check, path):
     assert [rule for rule, _ in check(from_npm(path)).brief()] == ["missing-implementation"] * 2
+
+
+@pytest.mark.parametrize(
+    ("target", "library"),
+    [
+        ("x86_64-windows-msvc", "glue.dll"),
+        ("x86-windows-msvc", "glue.dll"),
+        ("x86-windows-gnu", "glue.dll"),
+        ("aarch64-macos", "libglue.dylib"),
+        ("x86_64-macos", "libglue.jnilib"),
+    ],
+)
+def test_exports_of_pe_and_mach_o_libraries(check, target, library):
+    def build(source):
+        Path("glue.cc").write_text(source)
+        zig = [downloaded("zig") / "ziglang/zig", "cc", "-target", target]
+        # Without a C library, zig has nothing of its own to build first.
+        bare = ["-nostdlib", "-fno-sanitize=all", "-O1", "-s"]
+        subprocess.run([*zig, *bare, "-shared", "glue.cc", "-o", library], check=True)
+        return library
+
+    is_windows = "windows" in target
+    export = "__declspec(dllexport) void __stdcall" if is_windows else "void"
+    entry = f"{'_' * target.endswith('msvc')}DllMainCRTStartup"
+    start = f'extern "C" int __stdcall {entry}(void*, int, void*) {{ return 1; }}'
+    version = f'extern "C" {export} Java_demo_Counter_version(void*, void*) {{}}'
+    version += start * is_windows
+    add = f"{export} Java_demo_Counter_add(void*, void*, int, void*) {{}}"
+    whole = check(build(f'{version} extern "C" {add}'))
+    assert (whole.brief(), whole.json["checked"]["native_methods"]) == ([], 2)
+    assert check(build(version)).brief() == MISSING_ADD
+    assert check(build(version + add)).brief() == [("wrong-linkage", "demo.Counter.add")]
