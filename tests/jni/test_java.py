@@ -121,6 +121,27 @@ def test_archive_limits_and_damage(ortgate, classes, monkeypatch):
         assert (result.code, words in result.err) == (2, True)
 
 
+def test_what_macos_adds_to_an_archive_is_passed_over(ortgate, classes):
+    shutil.move(shutil.make_archive("a", "zip", classes), "a.jar")
+    with zipfile.ZipFile("a.jar", "a") as jar:
+        jar.writestr("__MACOSX/demo/._Counter.class", b"attributes")
+    assert ortgate("jni", "--java", "a.jar", "--native", EXAMPLE / "native").code == 0
+
+
+def test_an_oversize_class_in_an_archive_is_refused_unread(ortgate):
+    with zipfile.ZipFile("a.jar", "w", zipfile.ZIP_DEFLATED) as jar:
+        jar.writestr("A.class", bytes(33 << 20))
+    result = ortgate("jni", "--java", "a.jar", "--native", EXAMPLE / "native")
+    assert (result.code, "larger than the limit" in result.err) == (2, True)
+
+
+def test_every_truncated_class_file_is_refused(classes):
+    data = (classes / "demo/Counter.class").read_bytes()
+    for length in range(len(data)):
+        with pytest.raises(CannotCheck):
+            read_class("C.class", data[:length])
+
+
 @given(st.integers(0, 300), st.binary(max_size=6), st.integers(0, 400))
 def test_a_damaged_class_file_is_read_or_refused(classes, start, noise, cut):
     data = (classes / "demo/Counter.class").read_bytes()

@@ -47,6 +47,14 @@ def _constants(data: bytes) -> tuple[list[int], int]:
     return starts, at
 
 
+def _after_attributes(data: bytes, at: int) -> int:
+    (count,) = _u2(data, at)
+    at += 2
+    for _ in range(count):
+        at += 6 + _u4(data, at + 2)[0]
+    return at
+
+
 def _read(path: str, data: bytes, only_natives: bool) -> JavaClass:
     constants, at = _constants(data)
 
@@ -71,16 +79,16 @@ def _read(path: str, data: bytes, only_natives: bool) -> JavaClass:
         (count,) = _u2(data, at)
         at += 2
         for _ in range(count):
-            access, member_name, descriptor, attribute_count = _four_u2(data, at)
-            at += 8
-            for _ in range(attribute_count):
-                at += 6 + _u4(data, at + 2)[0]
+            access, member_name, descriptor, _ = _four_u2(data, at)
+            at = _after_attributes(data, at + 6)
             if access & _NATIVE or not only_natives:
                 member = Member(name, text(member_name), text(descriptor), bool(access & _STATIC))
                 if access & _NATIVE:
                     is_critical = b"/CriticalNative;" in data
                     member = member._replace(native_at=Place(path), may_be_critical=is_critical)
                 members.append(member)
+    if _after_attributes(data, at) > len(data):
+        raise IndexError
     return JavaClass(
         name,
         tuple(class_name(index) for index in parents if index),

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from ortgate.files import read_bytes
+from ortgate.files import MAX_TEXT_BYTES, read_bytes
 from ortgate.jni.descriptors import OBJECT, UNRESOLVED, is_method
 from ortgate.jni.java import source_class
 from ortgate.jni.java.class_file import read_class
@@ -39,7 +39,7 @@ class Classpath:
         if lower.endswith(ARCHIVES):
             from ortgate.jni.archives import members
 
-            for name, data in members(path, (".class",)):
+            for name, data in members(path, (".class",), MAX_TEXT_BYTES):
                 self._whole_packages.add(self._add_compiled(name, data))
         elif lower.endswith(OTHER_LANGUAGES):
             self._unread_packages.add(package_in(path, read_bytes(path)))
