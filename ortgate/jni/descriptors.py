@@ -19,6 +19,16 @@ PRIMITIVES = {
 CODES = {name: code for code, name in PRIMITIVES.items()}
 OBJECT = "java/lang/Object"
 CLASS = "java/lang/Class"
+CLASS_ANCESTRY = (
+    CLASS,
+    OBJECT,
+    "java/io/Serializable",
+    *(f"java/lang/reflect/{each}" for each in ("Type", "AnnotatedElement", "GenericDeclaration")),
+)
+OBJECT_METHODS = (
+    *("clone", "equals", "finalize", "getClass", "hashCode"),
+    *("notify", "notifyAll", "toString", "wait"),
+)
 UNRESOLVED = "?"
 
 _TYPE = r"\[*(?:[ZBCSIJFD]|L[^;.\[()\s]+;)"

@@ -47,7 +47,7 @@ def read_native(paths: Sequence[str], excludes: Sequence[str]) -> tuple[Program,
     program = Program(preprocess(includes, tracked(includes.units(), "Reading native code")))
     built = [each for each in files.values() if not _has(each, _NATIVE_SOURCES)]
     loaded = [library for path in built for library in libraries.read_libraries(path)]
-    if not loaded and not program.functions:
+    if not loaded and not program.functions and not any(_has(f, _UNITS) for f in program.files):
         raise CannotCheck(f"no JNI code found in {', '.join(paths)}; give the glue or its library")
     return program, loaded
 

@@ -95,6 +95,7 @@ RIGHT = {
     "generic array": probe(f"{field('names', '[Ljava/util/List;')};"),
     "default method": probe(f"J(CallIntMethod, self, {method('size', '()I')});"),
     "method of Object": probe(f"{method('hashCode', '()I', owner='a_b/Sized')};"),
+    "class as an object": probe(f"J(CallIntMethod, own, {method('hashCode', '()I')});"),
     "erased varargs": probe(f"{method('first', '([Ljava/lang/Number;)Ljava/lang/Number;')};"),
     "default constructor": probe(f"J(NewObject, own, {method('<init>', '()V')});"),
     "inner constructor": probe(f"{method('<init>', '(La_b/Glue;I)V', owner='a_b/Glue$Inner')};"),
@@ -115,6 +116,24 @@ WRONG = {
     "wrong escape": ({"000f6": "000F6"}, "missing-implementation", LINK),
     "wrong overload": ({"pick__I": "pick__J"}, "missing-implementation", LINK),
     "static": ({"JNIEXPORT jdouble": "static jdouble"}, "wrong-linkage", LINK),
+    "inline": ({"JNIEXPORT jdouble": "inline jdouble"}, "wrong-linkage", LINK),
+    "static prototype": (
+        {"JNIEXPORT jdouble": "static jdouble GLUE(half)(JNIEnv *, jobject, jdouble);\njdouble"},
+        "wrong-linkage",
+        LINK,
+    ),
+    "no package": (probe('J(FindClass, "String");'), "missing-class", CLASS),
+    "no own package": (probe('J(FindClass, "Glue");'), "missing-class", CLASS),
+    "class for object": (
+        probe(f"J(CallIntMethod, own, {method('size', '()I')});"),
+        "wrong-accessor",
+        FATAL,
+    ),
+    "static field of an object": (
+        probe(f"J(GetStaticIntField, self, {field('made', 'I', 'Static')});"),
+        "wrong-accessor",
+        FATAL,
+    ),
     "no receiver": (
         {"jclass c, jint n) { return n + 1": "jint n) { return n + 1"},
         "wrong-native-signature",
@@ -249,9 +268,14 @@ def test_cpp_linkage(both, ortgate, java):
     assert built.brief() == [("wrong-linkage", "a_b.Glue.half")]
 
 
-def test_a_prototype_with_other_parameters_gives_no_linkage(both):
-    prototype = "jdouble GLUE(half)(JNIEnv *, jclass, jdouble);\n}\njdouble"
-    edits = {"JNIEXPORT jdouble": prototype, "{ return x / 2; }": '{ return x / 2; }\nextern "C" {'}
+@pytest.mark.parametrize(
+    ("receiver", "opening", "end"), [("jclass", "", ""), ("jobject", "namespace n {", "}")]
+)
+def test_the_prototype_of_another_function_gives_no_linkage(both, receiver, opening, end):
+    edits = {
+        "JNIEXPORT jdouble": f"jdouble GLUE(half)(JNIEnv*, {receiver}, jdouble);}}{opening}jdouble",
+        "{ return x / 2; }": f'{{ return x / 2; }}{end}\nextern "C" {{',
+    }
     errors, ending = both(edits, "glue.cc")
     assert errors == ["wrong-linkage"]
     assert LINK in ending.stderr

@@ -72,6 +72,11 @@ CLASS_NAMES = {
         "",
         'struct S { S(JNIEnv* e) : c(e->FindClass("@")), n{1} {} jclass c; int n; };',
     ),
+    "lambda's argument": ('auto f = [&](const char* n) { env->FindClass(n); }; f("@");', ""),
+    **{
+        made: (made, "struct S { S(JNIEnv* e, const char* n) { e->FindClass(n); } };")
+        for made in ('S s(env, "@");', 'S s{env, "@"};', 'new S(env, "@");')
+    },
     "shadowed": ('const char* n = "@"; { const char* n = "other"; } env->FindClass(n);', ""),
 }
 
@@ -126,6 +131,10 @@ CLASSES = {
         'env->GetFieldID(c, "@", "I");',
         "",
     ),
+    "lambda's result": (
+        f'auto f = [&]() {{ return {FIND_B}; }}; env->GetFieldID(f(), "@", "I");',
+        "",
+    ),
     "stringized": (
         "GET(@);",
         f'#define GET(name) jfieldID id_##name = env->GetFieldID({FIND_B}, #name, "I")',
@@ -157,6 +166,8 @@ UNCHECKED = {
     "subclass": 'env->GetFieldID(env->GetObjectClass(b), "extra", "I");',
     "implementer": 'env->GetMethodID(env->GetObjectClass(h), "somethingElse", "()V");',
     "any object": 'env->GetMethodID(env->GetObjectClass(o), "intValue", "()I");',
+    "any class": 'env->GetMethodID((jclass) o, "intValue", "()I");',
+    "lambda that is passed on": "auto f = [&](const char* n) { env->FindClass(n); }; each(f);",
     "correlated": f'env->GetFieldID(b ? {FIND_A} : {FIND_B}, "size", "I");',
     "unknown ID": "env->GetIntField(self, elsewhere());",
     "another runtime": '#ifdef __ANDROID__\nenv->FindClass("java/nio/NIOAccess");\n#endif',
@@ -181,7 +192,7 @@ def test_ids_are_followed_across_files(check):
         f'jfieldID id; void load(JNIEnv* env) {{ id = env->GetFieldID({FIND_A}, "handle", "J"); }}'
     )
     result = check("env->GetIntField(self, id);", "extern jfieldID id;", load=load)
-    assert result.brief() == [("wrong-accessor", "handle")]
+    assert result.brief() == [("wrong-accessor", "p.A.handle")]
     assert "use GetLongField" in result.findings()[0]["message"]
 
 
@@ -195,7 +206,7 @@ def test_static_globals_of_two_files_stay_apart(check):
         file(FIND_A, "handle", "J", "GetLongField"),
         file(FIND_B, "size", "I", "GetLongField"),
     )
-    assert check("", one=one, two=two).brief() == [("wrong-accessor", "size")]
+    assert check("", one=one, two=two).brief() == [("wrong-accessor", "p.B.size")]
 
 
 @pytest.mark.parametrize(
@@ -211,7 +222,7 @@ def test_calls_agree_with_their_id(check, call, advice):
     result = check(
         f'jclass c = {FIND_B}; auto id = env->GetMethodID(c, "take", "(II)V"); env->{call};'
     )
-    assert result.brief() == [("wrong-accessor", "take")]
+    assert result.brief() == [("wrong-accessor", "p.B.take")]
     assert advice in result.findings()[0]["message"]
 
 
@@ -241,6 +252,18 @@ def test_without_a_jdk_only_its_classes_are_unchecked(jni):
         [("missing-method", "p.B.gone")],
         1,
     )
+
+
+def test_an_interface_that_was_not_given_has_no_instance_fields(jni):
+    java = "package p; class A implements android.os.Parcelable { native void run(); }"
+    glue = f'{RUN.partition(", jobject b")[0]}) {{ env->GetFieldID({FIND_A}, "f", "I"); }}'
+    assert jni({"p/A.java": java, "a.cc": glue}).brief() == [("missing-field", "p.A.f")]
+
+
+def test_lambdas_that_multiply_their_calls_end(check):
+    chain = "".join(f"auto f{n + 1} = [&]() {{ f{n}(); f{n}(); }};" for n in range(30))
+    body = f'auto f0 = [&]() {{ env->FindClass("p/Gone"); }}; {chain} f30();'
+    assert check(body).brief() == [("missing-class", "p.Gone")]
 
 
 def test_members_may_come_from_a_parent_that_was_not_given(jni):

@@ -123,6 +123,29 @@ def test_linkage_and_missing_includes(jni, include, errors, unchecked):
     assert (len(result.findings()), result.json["checked"]["unchecked"]) == (errors, unchecked)
 
 
+@pytest.mark.parametrize(
+    ("method", "parameters"),
+    [
+        ("void f(char a)", "JNIEnv* e, jobject o, jshort a"),
+        ("void f(boolean a)", "JNIEnv* e, jobject o, jchar a"),
+        ("void f()", "JNIEnv e, jobject o"),
+    ],
+)
+def test_types_that_only_look_alike(jni, method, parameters):
+    glue = {"a.c": f"void Java_p_A_f({parameters}) {{}}"}
+    assert verdicts(jni(java(method) | glue)) == [(SIGNATURE, "error")]
+
+
+def test_glue_with_no_function_left(jni):
+    glue = {"a.c": "#include <jni.h>\n/* void Java_p_A_f(JNIEnv* e, jobject o) {} */"}
+    assert jni(java("void f()") | glue).brief() == [("missing-implementation", "p.A.f")]
+
+
+def test_cpp_in_a_file_with_a_capital_c(jni):
+    glue = 'extern "C" void Java_p_A_f(JNIEnv* e, jobject o) { e->FindClass("p/Gone"); }'
+    assert jni(java("void f()") | {"a.C": glue}).brief() == [("missing-class", "p.Gone")]
+
+
 def test_a_prototype_is_no_implementation(jni):
     result = jni({**java("void f()"), "a.h": HEADER, "a.c": '#include "a.h"\nvoid other(void) {}'})
     assert result.brief() == [("missing-implementation", "p.A.f")]
@@ -197,6 +220,12 @@ def test_registered_functions_are_checked_like_exported_ones(jni, helper):
 @pytest.mark.parametrize(
     ("call", "expected"),
     [
+        ('add(env, "p/A", kMethods, sizeof(kMethods))', ("wrong-registration", "p.A")),
+        (
+            'JNINativeMethod other[] = {{"f", "(I)I", first}}; '
+            'add(env, "p/A", kMethods, sizeof(other) / sizeof(other[0]))',
+            ("missing-implementation", "p.A.g"),
+        ),
         ('add(env, "p/A", kMethods, 1)', ("missing-implementation", "p.A.g")),
         ('add(env, "p/A", kMethods, 3)', ("wrong-registration", "p.A")),
         ('add(env, "p/B", kMethods, 2)', ("missing-class", "p.B")),

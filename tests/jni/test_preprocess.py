@@ -60,6 +60,12 @@ def test_a_macro_bomb_is_refused():
         tokens(f"#define M0 {'x ' * 500}\n{levels}M12")
 
 
+def test_directives_do_not_renew_the_limit(monkeypatch):
+    monkeypatch.setattr("ortgate.jni.native.macros.MAX_EXPANDED_TOKENS", 100)
+    with pytest.raises(CannotCheck, match="past the limit"):
+        tokens("#define M a b c\n" + "M\n#undef N\n" * 30)
+
+
 @pytest.mark.parametrize("text", ["#if A\n", "#endif\n", "#else\n"])
 def test_an_unmatched_conditional_is_refused(text):
     with pytest.raises(CannotCheck, match=r"a\.c:1: .* has no partner"):

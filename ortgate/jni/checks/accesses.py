@@ -6,7 +6,7 @@ from ortgate.jni import descriptors
 from ortgate.jni.checks.tally import Tally
 from ortgate.jni.java.model import CONSTRUCTOR
 from ortgate.jni.native.jni_calls import ACCESSOR
-from ortgate.jni.native.values import Access, MemberId, is_all, those
+from ortgate.jni.native.values import Access, MemberId, Reference, is_all, those
 from ortgate.report.rules.jni import WRONG_ACCESSOR
 from ortgate.report.wording import count
 
@@ -24,7 +24,8 @@ def check_access(access: Access, faulty: Collection[tuple[str, str]], tally: Tal
     for member, problem in problems.items():
         tally.checked("accesses", place, access.function, member)
         if problem:
-            subject = member.name or member.descriptor
+            name = member.name or member.descriptor
+            subject = f"{descriptors.dotted(member.owner)}.{name}" if member.owner else name
             described = f"{'static ' * member.is_static}{member.name} {member.descriptor}".strip()
             message = f"{access.function} is given the ID of {described}; {problem}"
             tally.report(WRONG_ACCESSOR.finding(subject, message, place))
@@ -48,4 +49,16 @@ def _problem(access: Access, member: MemberId) -> str:
     needed = len(descriptors.parameters(member.descriptor))
     if access.argument_count is not None and access.argument_count < needed:
         return f"it takes {count(needed, 'argument')}, and gets {access.argument_count}"
-    return ""
+    return _target_problem(access, member) if is_all(access.target, Reference) else ""
+
+
+def _target_problem(access: Access, member: MemberId) -> str:
+    targets = those(access.target, Reference)
+    if member.is_static or access.function.startswith("NewObject"):
+        is_object = all(each.is_never_class for each in targets)
+        return "it needs the class, and gets an object" if is_object else ""
+    # A class is an object too, with members of its own.
+    may_be_own = member.owner in ("", *descriptors.CLASS_ANCESTRY)
+    if may_be_own or member.name in descriptors.OBJECT_METHODS:
+        return ""
+    return "it needs an object, and gets a class" if all(t.is_class for t in targets) else ""

@@ -156,13 +156,21 @@ class Implementations:
     def _check_linkage(self, subject: str, function: Function) -> bool:
         """Return whether it found no error."""
         symbol = function.symbol
-        prototypes = [
+        declared = [
             each
             for each in self._program.prototypes.get(symbol.name, ())
-            if each.has_c_linkage and each.symbol.line.place.path in symbol.unit.files
+            if each.symbol.line.place.path in symbol.unit.files
+            and each.symbol.scope == symbol.scope
         ]
-        if symbol.is_static:
+        prototypes = [each for each in declared if each.has_c_linkage]
+        # In C, any declaration but a plain inline one makes the compiler emit the function.
+        is_emitted = symbol.unit.is_c and bool(
+            declared or "extern" in function.result or symbol.unit.missing_includes
+        )
+        if any(each.symbol.is_static for each in (function, *declared)):
             problem = "is private to its file, so it is not exported"
+        elif "inline" in function.result and not is_emitted:
+            problem = "is inline, so it is not exported"
         elif function.has_c_linkage or any(self._is_same(function, each) for each in prototypes):
             return True
         elif prototypes:

@@ -36,6 +36,7 @@ class Lookups:
         self._tally = tally
         self._is_android = is_android
         self._resolve = cache(self._resolve_on)
+        self._meant = cache(self._find_meant)
         self.wanted_classes: set[str] = set()
         self.wanted_members: set[Member] = set()
         """Each under the class that declares it. Missing ones too: a shrinker may be the cause."""
@@ -60,7 +61,7 @@ class Lookups:
         elif classes.is_absent(name) and self._may_differ(name, text.line, lookup.line):
             self._tally.unchecked(dotted(name), _ANOTHER_RUNTIME, place)
             return
-        elif classes.is_absent(name) or self._as_nested(name):
+        elif self._is_missing(name):
             self.wanted_classes.add(name)
             problem = "does not exist" + self._near_class(name)
         else:
@@ -79,15 +80,28 @@ class Lookups:
             finding = MISSING_CLASS.finding(dotted(name or ""), message, place, severity=severity)
             self._tally.report(finding)
 
+    def _is_missing(self, name: str) -> bool:
+        return self._classes.is_absent(name) or bool(self._meant(name))
+
+    def _find_meant(self, name: str) -> str | None:
+        """Return the class that was meant by `Outer/Inner`, or by a name without its package."""
+        classes = self._classes
+        if classes.exists(name):
+            return None
+        if "/" in name:
+            return self._as_nested(name)
+        namesakes = (each for each in classes.names if each.endswith(f"/{name}"))
+        in_jdk = (f"java/{package}/{name}" for package in ("lang", "io", "util", "nio"))
+        return next(filter(classes.exists, (*namesakes, *in_jdk)), None)
+
     def _as_nested(self, name: str) -> str | None:
-        """Return the class that was meant, if a nested one is spelled `Outer/Inner`."""
         nested = name
         while "/" in nested and not self._classes.exists(nested):
             nested = "$".join(nested.rsplit("/", 1))
         return nested if nested != name and self._classes.exists(nested) else None
 
     def _near_class(self, name: str) -> str:
-        if meant := name if self._classes.exists(name) else self._as_nested(name):
+        if meant := name if self._classes.exists(name) else self._meant(name):
             return f" (did you mean {meant}?)"
         home, simple = _split(name)
         known = [] if self._classes.is_jdk(name) else self._classes.names
@@ -105,6 +119,7 @@ class Lookups:
         names, types = those(lookup.name, Text), those(lookup.descriptor, Text)
         is_known = is_all(lookup.owner, Reference) and is_all(lookup.name, Text)
         is_known = is_known and is_all(lookup.descriptor, Text)
+        is_known = is_known and all(each.is_class or each.is_never_class for each in owners)
         if not is_known or len(owners) * len(names) * len(types) > MAX_ALTERNATIVES:
             self._tally.unchecked(lookup.function, NOT_FOLLOWED, lookup.line.place)
             for descriptor in types:
@@ -137,10 +152,7 @@ class Lookups:
 
     def _was_reported(self, owner: Reference) -> bool:
         name = plain_name(owner.class_name)
-        is_missing = name and (
-            "." in name or self._classes.is_absent(name) or self._as_nested(name)
-        )
-        return bool(owner.is_exact and is_missing)
+        return bool(owner.is_exact and name and ("." in name or self._is_missing(name)))
 
     def _fault(
         self, lookup: MemberLookup, owner: Reference, name: Text, descriptor: Text
@@ -149,7 +161,7 @@ class Lookups:
         owner_name = wanted.owner
         subject, place = subject_of(wanted), name.line.place
         rule = MISSING_METHOD if _kind(lookup) == "methods" else MISSING_FIELD
-        if not owner.is_class:
+        if owner.is_never_class:
             message = f"{lookup.function} is given an object, not its class; use GetObjectClass"
             return rule.finding(subject, message, lookup.line.place)
         if malformed := _malformed(lookup, descriptor):

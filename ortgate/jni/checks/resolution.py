@@ -3,12 +3,9 @@
 from typing import NamedTuple
 
 from ortgate.errors import did_you_mean
-from ortgate.jni.descriptors import OBJECT, UNRESOLVED, could_equal, dotted
+from ortgate.jni.descriptors import OBJECT, OBJECT_METHODS, UNRESOLVED, could_equal, dotted
 from ortgate.jni.java.classpath import Classpath
 from ortgate.jni.java.model import CONSTRUCTOR, Member
-
-# With no JDK at hand, these are all that a class can inherit from Object.
-_OBJECT_METHODS = "clone equals finalize getClass hashCode notify notifyAll toString wait"
 
 
 class Resolution(NamedTuple):
@@ -33,7 +30,10 @@ def resolve(classes: Classpath, wanted: Member) -> Resolution:
             is_synthetic = "$" in wanted.name or wanted.name == "<clinit>"
             if not java_class.is_complete or (java_class.is_source and is_synthetic):
                 doubt = f"{dotted(name)} may have generated members; give its class file"
-        elif name == OBJECT and wanted.name not in _OBJECT_METHODS.split():
+        elif name == OBJECT and wanted.name not in OBJECT_METHODS:
+            continue
+        elif wanted.is_static == wanted.is_method and name not in _superclasses(classes, names[0]):
+            # An interface passes on neither instance fields nor static methods.
             continue
         elif not name.startswith("["):
             doubt = doubt or why_unknown(classes, name)
@@ -43,6 +43,14 @@ def resolve(classes: Classpath, wanted: Member) -> Resolution:
             is_guess = UNRESOLVED in each.descriptor
             return Resolution(each, "it uses a class that was not given" if is_guess else "")
     return Resolution(None, doubt, _hint(wanted, namesakes, visible), bool(namesakes))
+
+
+def _superclasses(classes: Classpath, name: str) -> list[str]:
+    chain = [name]
+    for each in chain:
+        if found := classes.find(each):
+            chain += [parent for parent in found.parents[:1] if parent not in chain]
+    return chain
 
 
 def why_unknown(classes: Classpath, name: str) -> str:

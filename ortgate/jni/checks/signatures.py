@@ -96,6 +96,8 @@ class _Comparison:
         first = types[0].kind if types else ""
         if method.may_be_critical and method.is_static and first != ENV:
             yield from self._passed_faults(0)
+        elif first == UNKNOWN_TYPE and self._function.parameters[0].type == ("JNIEnv",):
+            yield _Fault("takes a JNIEnv, not a JNIEnv*")
         elif types and first not in (ENV, POINTER, UNKNOWN_TYPE):
             yield _Fault("lacks its first parameter, the JNIEnv*")
         elif self._lacks_receiver():
@@ -164,8 +166,10 @@ class _Comparison:
         if kind in (POINTER, C_LONG):
             # These have 32 bits on some platforms and 64 on others.
             return "warning" if descriptor in ("J", "I" if kind == C_LONG else "J") else "error"
-        is_byte = found.spelling.endswith(("char", "int8_t")) and descriptor == "Z"
-        is_short = found.spelling.endswith(("short", "int16_t")) and descriptor in ("C", "S")
+        # Plain C types tell only the width. JNI's own names tell the Java type.
+        word = found.spelling.rpartition(" ")[2]
+        is_byte = word in ("char", "int8_t", "uint8_t") and descriptor == "Z"
+        is_short = word in ("short", "int16_t", "uint16_t") and descriptor in ("C", "S")
         return None if kind == descriptor or is_byte or is_short else "error"
 
     def _can_hold(self, kind: str, descriptor: str) -> bool:

@@ -42,6 +42,7 @@ _CLEARS = re.compile(rb"(?:(?!FindClass|Get\w+ID|Call\w+Method)(?s:.))*?Exceptio
 _GIVES_UP = re.compile(rb"[tT]hrow|ExceptionDescribe|FatalError|abort|JNI_ERR")
 _SECOND_TRY = re.compile(rb"\{[^;{}]*ExceptionClear[^;{}]*;[^;{}]*\Z")
 _ROW_FIELDS = ("name", "signature", "fnPtr")
+_ROW_BYTES = 24
 _MAX_TEXT_LENGTH = 1 << 16
 
 
@@ -72,6 +73,8 @@ class Evaluator:
         self.locals: dict[str, Slot] = {}
         self.values: dict[Slot, Value] = {}
         """Locals, and those globals and fields that this call has assigned."""
+        self.closures: dict[Slot | None, Callable[[Sequence[Value]], Value]] = {}
+        """Locals that hold a lambda."""
 
     def value(self, node: Node | None) -> Value:
         if node is None:
@@ -208,11 +211,24 @@ class Evaluator:
 
     def _binary_expression(self, node: Node) -> Value:
         left, right = self.field(node, "left"), self.field(node, "right")
+        operator = self.code.field(node, "operator")
+        match operator, *left, *right:
+            case "/", int(dividend), int(divisor) if len(left) == 1 and divisor:
+                return one(dividend // divisor)
         start, end = only_text(left), only_text(right)
-        if start is None or end is None or self.code.field(node, "operator") != "+":
+        if start is None or end is None or operator != "+":
             return UNKNOWN
         is_short = len(start + end) < _MAX_TEXT_LENGTH
         return one(Text(start + end, self.code.line(node))) if is_short else UNKNOWN
+
+    def _sizeof_expression(self, node: Node) -> Value:
+        """Only tables of native methods are measured, for the count in RegisterNatives."""
+        if "JNINativeMethod" in self.code.text(node):
+            return one(_ROW_BYTES)
+        match [*self.field(node, "value")]:
+            case [Items() as table] if rows := entries(table):
+                return one(_ROW_BYTES * len(rows))
+        return UNKNOWN
 
     def _update_expression(self, node: Node) -> None:
         self.write(self.slot(node.child_by_field_name("argument")), UNKNOWN)
@@ -286,12 +302,28 @@ class Evaluator:
         is_cast = callee.type == "parenthesized_expression" and "*" not in self.code.text(callee)
         if len(arguments) == 1 and (is_cast or name.endswith("_cast") or name in _CONVERSIONS):
             return arguments[0]
+        if local := self.closures.get(self.locals.get(name)):
+            return local(arguments)
         if callee.type in _NAMES and name not in self.locals:
             if _WRITES_TEXT.fullmatch(name) and nodes and has(arguments[0], Text):
                 self.write(self.slot(nodes[0]), UNKNOWN)
             return self._function_call(self._functions(callee), name, node, arguments)
         self.value(callee)
         return self._function_call([], name, node, arguments)
+
+    def construct(self, type_name: str, listed: Node) -> bool:
+        """Call the constructor of one of the glue's classes. Return whether there is one."""
+        name = "".join(WORD.findall(type_name.partition("<")[0])[-1:])
+        named = self.context.program.functions.get(name, ())
+        if constructors := [each for each in named if each.symbol.scope[-1:] == (name,)]:
+            arguments = [self.value(each) for each in listed.named_children]
+            self._function_call(constructors, name, listed.parent or listed, arguments)
+        return bool(constructors)
+
+    def _new_expression(self, node: Node) -> None:
+        for listed in node.children_by_field_name("arguments"):
+            if not self.construct(self.code.field(node, "type"), listed):
+                self.value(listed)
 
     def _member_call(self, callee: Node, node: Node, arguments: list[Value]) -> Value:
         name, receiver = self.code.field(callee, "field"), self.code.field(callee, "argument")

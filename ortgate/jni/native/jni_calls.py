@@ -60,20 +60,27 @@ def call(
         case _, [reference] if function in COPIES:
             return reference, None
         case _, [owner, name, descriptor] if function.endswith("ID"):
-            text = only_text(descriptor)
-            member = MemberId(only_text(name) or "", text, "Static" in function) if text else None
-            return one(member), MemberLookup(line, function, owner, name, descriptor, is_probe)
+            lookup = MemberLookup(line, function, owner, name, descriptor, is_probe)
+            return one(_member_id(lookup)), lookup
     position = 2 if "Nonvirtual" in function else 1
     if ACCESSOR.fullmatch(function) and len(arguments) > position:
         is_variadic = function.endswith(("Method", "NewObject"))
         count = len(arguments) - position - 1 if is_variadic else None
-        access = Access(line, function, arguments[position], count)
+        access = Access(line, function, arguments[0], arguments[position], count)
         return _result(function, arguments[0], access.member), access
     return UNKNOWN, Unfollowed(line, function) if CHECKED.fullmatch(function) else None
 
 
 def class_named(name: Value) -> Value:
     return frozenset(Reference(a.text, True, True) if isinstance(a, Text) else None for a in name)
+
+
+def _member_id(lookup: MemberLookup) -> MemberId | None:
+    if not (descriptor := only_text(lookup.descriptor)):
+        return None
+    owners = {a.class_name if isinstance(a, Reference) else "" for a in lookup.owner}
+    owner = owners.pop() if len(owners) == 1 else ""
+    return MemberId(only_text(lookup.name) or "", descriptor, "Static" in lookup.function, owner)
 
 
 def _class_of(atom: Atom) -> Atom:

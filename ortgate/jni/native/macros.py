@@ -36,15 +36,15 @@ def parse_macro(definition: str) -> Macro | None:
 
 
 class Expansion:
-    """The expansion of one stretch of code."""
+    """The expansion of the code of one translation unit."""
 
     def __init__(self, find: Callable[[str], Macro | None]) -> None:
-        self._find = find
+        self.find = find
         self._active: list[str] = []
         self._budget = MAX_EXPANDED_TOKENS
 
     def of(self, tokens: Sequence[Token]) -> list[Token]:
-        find, done, pending = self._find, [], list(reversed(tokens))
+        find, done, pending = self.find, [], list(reversed(tokens))
         while pending:
             text, line = token = pending.pop()
             macro = find(text)

@@ -60,7 +60,9 @@ def preprocess(includes: Includes, files: Iterable[CFile]) -> Iterator[Preproces
 
 class _Run:
     def __init__(self, includes: Includes, file: CFile, given: set[object]) -> None:
-        is_c = file.path.lower().endswith(C_SUFFIXES)
+        # To compilers, `.C` is C++. To people, it may be C in capitals.
+        is_cpp = file.path.endswith(".C") and '"C"' in file.text and "__cplusplus" not in file.text
+        is_c = file.path.lower().endswith(C_SUFFIXES) and not is_cpp
         self.result = Preprocessed(Unit(file.path, is_c, set(), [], []), [], [])
         self._includes = includes
         self._given = given
@@ -72,6 +74,7 @@ class _Run:
         """Those that only a build with flags defines. Only code for such builds sees them."""
         self._certain = {*self._macros, "__cplusplus"}
         self._undecided = 0
+        self._expansion = Expansion(self._macros.get)
         self._undo: list[list[tuple[str, Macro | None]]] = []
 
     def read(self, file: CFile) -> None:
@@ -92,7 +95,8 @@ class _Run:
         return self._macros.get(name) or (self._flagged_macros.get(name) if self._undo else None)
 
     def _expand(self, tokens: Sequence[Token]) -> list[Token]:
-        return Expansion(self._find if self._undo else self._macros.get).of(tokens)
+        self._expansion.find = self._find if self._undo else self._macros.get
+        return self._expansion.of(tokens)
 
     def _macros_used_by(self, file: CFile) -> frozenset[Macro]:
         used: set[Macro] = set()

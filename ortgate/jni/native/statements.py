@@ -1,8 +1,9 @@
 """Running the statements of one call. Every branch is taken, and each loop once."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby, repeat
 
 from tree_sitter import Node
 
@@ -21,12 +22,15 @@ from ortgate.jni.native.values import (
 )
 
 _LEAVING = ("return_statement", "goto_statement", "throw_statement")
+_PARAMETERS = ("parameter_declaration", "optional_parameter_declaration")
+_MAX_LAMBDA_CALLS = 1000
 
 
 class Frame(Evaluator):
     def __init__(self, context: Context, symbol: Symbol, code: Fragment) -> None:
         super().__init__(context, symbol, code)
         self._returned = NULL
+        self._lambda_calls = 0
         self._if_depth = len(symbol.line.branches)
 
     def run(self, parameters: Sequence[Parameter], arguments: Sequence[Value]) -> Value:
@@ -39,7 +43,7 @@ class Frame(Evaluator):
         for body in descendants(self.code.root, "compound_statement", "ERROR"):
             self.value(body)
         # Locals refer to their frame, and the command line never collects cycles.
-        self.locals, self.values = {}, {}
+        self.locals, self.values, self.closures = {}, {}, {}
         return self._returned
 
     def initializer(self) -> Value:
@@ -60,18 +64,27 @@ class Frame(Evaluator):
         for declarator in node.children_by_field_name("declarator"):
             name = declarator if declarator.type == "identifier" else None
             name = name or next(descendants(declarator, "identifier"), None)
+            text, given = self.code.text(name), declarator.child_by_field_name("value")
+            if given and given.type == "lambda_expression" and self._is_only_called(name):
+                self._declare(text, UNKNOWN)
+                closure = partial(self._call_lambda, given, dict(self.locals))
+                self.closures[self.locals[text]] = closure
+                continue
             if declarator.type == "init_declarator":
                 value = self._initial(declarator, self.code.field(node, "type"))
             elif node.child_by_field_name("value"):
                 value = self.field(node, "value")
             else:
                 value = UNKNOWN if declarator.type == "function_declarator" else NULL
-            text = self.code.text(name)
             self._declare(text, self.note_tables(value, text), is_static)
 
     def _initial(self, declarator: Node, type_name: str) -> Value:
-        value = self.field(declarator, "value")
+        given = declarator.child_by_field_name("value")
         is_array = "[" in self.code.field(declarator, "declarator")
+        is_listed = given is not None and given.type.endswith("_list") and not is_array
+        if given and is_listed and self.construct(type_name, given):
+            return UNKNOWN
+        value = self.value(given)
         lists = those(value, Items)
         is_braced_scalar = (
             lists and len(lists[0].items) == 1 and not is_array and "<" not in type_name
@@ -165,13 +178,28 @@ class Frame(Evaluator):
         self._declare(self.code.field(node, "declarator").strip("&* "), either(*elements))
         self._alternatives([node.children_by_field_name("body")], may_skip=True)
 
+    def _is_only_called(self, name: Node | None) -> bool:
+        rest = self.code.data[name.end_byte :].decode() if name else ""
+        uses = re.findall(rf"\b{re.escape(self.code.text(name))}\b( \()?", rest)
+        return bool(uses) and all(uses)
+
     def _lambda_expression(self, node: Node) -> None:
-        outer, returned = dict(self.locals), self._returned
-        for declarator in node.children_by_field_name("declarator"):
-            for name in descendants(declarator, "identifier"):
-                self._declare(self.code.text(name), UNKNOWN)
+        self._call_lambda(node, self.locals, ())
+
+    def _call_lambda(self, node: Node, seen: dict[str, Slot], arguments: Sequence[Value]) -> Value:
+        self._lambda_calls += 1
+        if self._lambda_calls > _MAX_LAMBDA_CALLS:
+            self.closures, arguments = {}, ()
+        outer, returned = self.locals, self._returned
+        self.locals, self._returned = dict(seen), NULL
+        declarators = node.children_by_field_name("declarator")
+        listed = (each for d in declarators for each in descendants(d, *_PARAMETERS))
+        for parameter, value in zip(listed, chain(arguments, repeat(UNKNOWN)), strict=False):
+            name = next(descendants(parameter, "identifier"), None)
+            self._declare(self.code.text(name), value)
         self._alternatives([node.children_by_field_name("body")], may_skip=True)
-        self.locals, self._returned = outer, returned
+        result, self.locals, self._returned = self._returned, outer, returned
+        return result
 
     def _return_statement(self, node: Node) -> None:
         self._returned = either(self._returned, *map(self.value, node.named_children))

@@ -23,11 +23,18 @@ class Reference(NamedTuple):
     """Otherwise it may be of a subclass."""
     is_receiver: bool = False
 
+    @property
+    def is_never_class(self) -> bool:
+        """An object that is declared as Object may be a Class."""
+        return not self.is_class and self.class_name not in descriptors.CLASS_ANCESTRY
+
 
 class MemberId(NamedTuple):
     name: str
     descriptor: str
     is_static: bool
+    owner: str
+    """The class that it was looked up on, if that is known."""
 
 
 class Items(NamedTuple):
@@ -116,6 +123,7 @@ class Access(NamedTuple):
 
     line: Line
     function: str
+    target: Value
     member: Value
     argument_count: int | None
 

@@ -19,7 +19,7 @@ ORPHAN_FUNCTION = Rule(
 WRONG_LINKAGE = Rule(
     "wrong-linkage",
     "error",
-    "A Java_ function is static, or is C++ without C linkage, so its name is not exported.",
+    "A Java_ function is static, inline, or C++ without C linkage, so its name is not exported.",
     "The first call throws UnsatisfiedLinkError.",
     'Declare it extern "C" JNIEXPORT, or match its prototype in the generated header.',
 )
@@ -77,8 +77,8 @@ MISSING_METHOD = Rule(
 WRONG_ACCESSOR = Rule(
     "wrong-accessor",
     "error",
-    "A field or method ID is used with a function for another type or staticness, or with too "
-    "few arguments.",
+    "A field or method ID is used with a function for another type or staticness, with too "
+    "few arguments, or on a class in place of an object or the reverse.",
     "The glue reads or writes the wrong bytes. With -Xcheck:jni or on Android, the VM may abort.",
     "Use the function in the message.",
 )
