@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterator
 
 from ortgate.files import read_bytes, reading_drafts
-from ortgate.fix.edits import MENDABLE_RULES, ByHand, Edit, edit_for, edited, in_doubtful_unit
+from ortgate.fix.edits import MENDABLE_RULES, ByHand, Edit, edit_for, edited
 from ortgate.report.model import Finding, Report
 
 _Site = tuple[str, str]
 
-_NO_UNIT = "it is unclear whether these numbers count slots or bytes; correct a few by hand"
 _NO_RIGHT_NUMBER = "no one number is right on all the checked releases and targets"
 
 
@@ -25,7 +24,7 @@ class Drafts:
         self.originals: dict[str, bytes] = {}
         self.contents: dict[str, bytes] = {}
         self.mended: list[Finding] = []
-        self.refusals = dict.fromkeys(map(site, in_doubtful_unit(self.first.findings)), _NO_UNIT)
+        self.refusals: dict[_Site, str] = {}
 
     def mend(self) -> None:
         """One fault can hide another, such as its own repeat, so go on until none is left."""

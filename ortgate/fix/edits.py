@@ -1,6 +1,6 @@
 """From a finding to the change of bytes that mends it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ortgate.fix.literals import restyle
@@ -38,18 +38,6 @@ def edit_for(finding: Finding, place: Place, data: bytes) -> Edit:
     if text is None:
         raise ByHand(f"changing {literal} alone cannot give the number; make it {actual}")
     return Edit(place.path, start, data[start:end], text.encode(), finding)
-
-
-def in_doubtful_unit(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """Pins read as byte offsets although most fit no pointer: they may be slots after all."""
-    by_path: dict[str, list[Finding]] = {}
-    for finding in findings:
-        if finding.place and finding.rule == rules.WRONG_SLOT.id and " at byte " in finding.message:
-            by_path.setdefault(finding.place.path, []).append(finding)
-    for found in by_path.values():
-        unaligned = sum(isinstance(each.pinned, int) and each.pinned % 4 != 0 for each in found)
-        if len(found) > 1 and 2 * unaligned >= len(found):
-            yield from found
 
 
 def edited(data: bytes, edits: Iterable[Edit]) -> bytes:

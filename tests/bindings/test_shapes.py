@@ -346,3 +346,20 @@ def test_fields_behind_a_version_test_are_held_to_that_version(verify):
     fields[276:] = ["#if ORT_API_VERSION >= 18", *fields[276:], "#endif"]
     outcome = verify("struct OrtApi {\n" + "\n".join(fields) + "\n};", name="a.h")
     assert (outcome.findings(), outcome.json["checked"]["slots"]) == ([], 280)
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers", "actual"),
+    [
+        ("IDX_{}", (1, 24, 10, 12, 95), [0, 3, 7, 9, 92]),
+        ("IDX_{}", (0, 24, 8, 12, 93), [3, 7, 9, 92]),
+        ("ORT_{}", (0, 24, 56, 73, 736), [72]),
+        ("ORT_{}", (8, 32, 64, 80, 744), [0, 24, 56, 72, 736]),
+        ("{}_OFFSET", (0, 3, 7, 10, 92), [9]),
+    ],
+)
+def test_one_coincidence_does_not_make_slots_byte_offsets(verify, name, numbers, actual):
+    members = ("CreateStatus", "CreateEnv", "CreateSession", "Run", "ReleaseEnv")
+    lines = [f"{name.format(each)} = {n}" for each, n in zip(members, numbers, strict=True)]
+    findings = verify("\n".join(["# OrtApi", *lines]), name="a.py").findings()
+    assert [each["actual"] for each in findings] == actual

@@ -11,6 +11,7 @@ from ortgate.bindings.pins import SlotPin, UnresolvedPin
 from ortgate.bindings.shapes import Reading
 
 _MAX_LISTED_CANDIDATES = 4
+_MIN_SPACED = 5
 
 
 class Numbered(NamedTuple):
@@ -89,10 +90,11 @@ def best_count(family: Sequence[Numbered], reading: Reading) -> int:
 
 def _is_in_bytes(family: Sequence[Numbered], label: frozenset[str], reading: Reading) -> bool:
     """The numbers do not say which member is meant, but they do show their own unit."""
-    as_slots = _right(family, reading, 1)
-    as_bytes = max(_right(family, reading, width) for width in (4, 8))
-    if as_slots != as_bytes and (label & OFFSET_WORDS or len(family) > 1):
-        return as_bytes > as_slots
+    lead = max(_right(family, reading, width) for width in (4, 8)) - _right(family, reading, 1)
+    values = [each.value for each in family]
+    aligned_lead = sum(1 if value % 4 == 0 else -1 for value in values)
     if label & OFFSET_WORDS or all(each.constant.factor for each in family):
-        return 2 * sum(each.value % 4 == 0 for each in family) > len(family)
-    return False
+        return min(lead, aligned_lead) >= 0 and max(lead, aligned_lead) > 0
+    # One slot may be another's offset by chance, but many slots are not all multiples of eight.
+    is_spaced = len(set(values)) >= _MIN_SPACED and all(value % 8 == 0 for value in values)
+    return (aligned_lead > 0 and lead > 1) or (is_spaced and lead >= 0)
