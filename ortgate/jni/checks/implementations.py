@@ -84,7 +84,7 @@ class Implementations:
                 self._tally.checked("native_methods", method.key)
                 if method not in self._registrations.reported:
                     self._report_missing(method)
-        for name, place in self._classes.local_natives():
+        for place, name in self._classes.local_natives.items():
             self._tally.unchecked(
                 name, "its class is anonymous or local; give the class files", place
             )

@@ -59,15 +59,17 @@ class Classpath:
 
     @cached_property
     def natives(self) -> list[Member]:
-        declared = [
+        declared = (
             e for path in self._sources.with_natives for e in self._sources.declared_in(path)
-        ]
+        )
         written = [method for each in declared for method in source_class.natives(self, each)]
         distinct = {method.key: method for method in (*self._compiled_natives, *written)}
         return list(distinct.values())
 
-    def local_natives(self) -> Iterator[tuple[str, Place]]:
-        return self._sources.local_natives()
+    @property
+    def local_natives(self) -> dict[Place, str]:
+        """Those that `natives` passed over."""
+        return self._sources.local_natives
 
     def is_given(self, name: str) -> bool:
         if name not in self._given:

@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import tree_sitter_java
@@ -18,6 +19,7 @@ from ortgate.place import Place
 _KINDS = ("class", "interface", "enum", "record", "annotation_type")
 _TYPE_DECLARATIONS = tuple(f"{kind}_declaration" for kind in _KINDS)
 _CODE = ("block", "constructor_body")
+_KEPT_TREES = 512
 
 _PACKAGE = re.compile(r"(?:\s+|//.*|/\*(?s:.*?)\*/|@file:.*)*+package\s+([\w$.`\t ]+)")
 _TYPE_NAME = re.compile(r"(?:class|interface|enum|record)\s+([\w$]+)")
@@ -68,9 +70,11 @@ def package_in(path: str, data: bytes) -> str:
 class Sources:
     def __init__(self) -> None:
         self.with_natives: list[str] = []
+        self.local_natives: dict[Place, str] = {}
+        """In the files parsed so far."""
         self._packages: dict[str, str] = {}
         self._candidates: dict[tuple[str, str], list[str]] = defaultdict(list)
-        self._parsed: dict[str, list[Declaration]] = {}
+        self.declared_in = lru_cache(_KEPT_TREES)(self._read_declarations)
 
     def add(self, path: str) -> str:
         """Index a file, and return its package."""
@@ -92,23 +96,11 @@ class Sources:
         for path in self._packages:
             yield from self.declared_in(path)
 
-    def local_natives(self) -> Iterator[tuple[str, Place]]:
-        """Yield the native methods of anonymous and local classes, which only javac can name."""
-        for path in self.with_natives:
-            for source in {each.file.source for each in self.declared_in(path)}:
-                for match in _NATIVE.finditer(source.data):
-                    node = source.root.descendant_for_byte_range(match.start(), match.start() + 1)
-                    method = node.parent.parent if node and node.parent else None
-                    if node and node.type == "native" and method and _is_local(method):
-                        yield source.field(method, "name"), source.place(node)
-
-    def declared_in(self, path: str) -> list[Declaration]:
-        if path not in self._parsed:
-            file = self._parse(path)
-            prefix = file.package and f"{file.package}/"
-            found = _declarations(iter(file.source.root.named_children), prefix, file, None)
-            self._parsed[path] = list(found)
-        return self._parsed[path]
+    def _read_declarations(self, path: str) -> list[Declaration]:
+        file = self._parse(path)
+        self.local_natives.update(_local_natives(file.source))
+        prefix = file.package and f"{file.package}/"
+        return list(_declarations(iter(file.source.root.named_children), prefix, file, None))
 
     def _parse(self, path: str) -> File:
         source = Source(path, _unescaped(read_bytes(path)), tree_sitter_java.language())
@@ -139,6 +131,15 @@ def _declarations(
             found = Declaration(prefix + file.source.field(node, "name"), node, file, outer)
             yield found
             yield from _declarations(found.body(), f"{found.name}$", file, found)
+
+
+def _local_natives(source: Source) -> Iterator[tuple[Place, str]]:
+    """Yield the native methods of anonymous and local classes, which only javac can name."""
+    for match in _NATIVE.finditer(source.data):
+        node = source.root.descendant_for_byte_range(match.start(), match.start() + 1)
+        method = node.parent.parent if node and node.parent else None
+        if node and node.type == "native" and method and _is_local(method):
+            yield source.place(node), source.field(method, "name")
 
 
 def _is_local(node: Node) -> bool:

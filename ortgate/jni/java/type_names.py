@@ -41,12 +41,12 @@ class Scope:
     def descriptor(self, node: Node | None, erasing: tuple[str, ...] = ()) -> str:
         if node is None:
             return f"L{UNRESOLVED};"
+        if code := CODES.get(self._text(node)):
+            return code
         if node.type == "array_type":
             return self.dimensions(node) + self.descriptor(node.child_by_field_name("element"))
         if node.type == "annotated_type":
             return self.descriptor(children(node)[-1], erasing)
-        if code := CODES.get(self._text(node)):
-            return code
         parts = tuple(self._parts(node)) or ("",)
         if len(parts) == 1 and parts[0] not in erasing and (variable := self._variable(parts[0])):
             bounds = [

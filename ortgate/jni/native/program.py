@@ -18,6 +18,7 @@ class Program:
         self.prototypes: dict[str, list[Function]] = defaultdict(list)
         self.variables: dict[str, list[Variable]] = defaultdict(list)
         self.typedefs: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+        self._types: dict[tuple[str, ...], CType] = {}
         self._bases: dict[str, Sequence[str]] = {}
         self.unread: list[Token] = []
         self.files: set[str] = set()
@@ -46,7 +47,9 @@ class Program:
         return [function for named in self.functions.values() for function in named]
 
     def type_of(self, texts: Sequence[str]) -> CType:
-        return c_type(texts, self.typedefs)
+        if (key := tuple(texts)) not in self._types:
+            self._types[key] = c_type(key, self.typedefs)
+        return self._types[key]
 
     def visible(self, candidates: Sequence[_Named], qualifier: str, user: Symbol) -> list[_Named]:
         """Return the nearest of the things with one name, as `qualifier::name` in `user` sees."""

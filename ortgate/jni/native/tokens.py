@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import repeat
+from sys import intern
 from typing import NamedTuple
 
 from ortgate.place import Place
@@ -31,7 +32,7 @@ _ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{1,2})|([0-7]{1,3})|u([0-9a-fA-F]{4})|
 
 
 def lex(text: str) -> list[str]:
-    return _TOKEN.findall(text)
+    return [*map(intern, _TOKEN.findall(text))]
 
 
 def on_line(texts: Sequence[str], line: Line) -> Iterator[Token]:
