@@ -1,19 +1,23 @@
-"""`jni` from source against `javac -h`, which only writes prototypes for the same classes."""
+"""`jni` from source against `javac -h`, which only writes prototypes, and on jars of two sizes."""
 
+import subprocess
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import ORTGATE, Case
+from benchmarks.harness import ORTGATE, Case, Commands
 
-CLASS_COUNTS = (2, 30, 300)
+CLASS_COUNTS = (10, 300)
 NATIVES_PER_CLASS = 6
+JAR_CLASSES = 2_000
+CLASSES_PER_GLUE_FILE = 100
 
 _JAVA = """package bench.glue;
 
 import java.util.ArrayList;
 import java.util.List;
 
-public final class Part{n} implements AutoCloseable {{
+public final class Part{n:05} implements AutoCloseable {{
   private long handle;
   private final List<String> events = new ArrayList<>();
 
@@ -37,6 +41,7 @@ _JAVA_MEMBERS = """
 
   private native long call{m}(String name, int[] sizes, int depth);
 """
+_MEMBERS = "".join(_JAVA_MEMBERS.format(m=m) for m in range(NATIVES_PER_CLASS))
 _HEADER = """#pragma once
 #include <jni.h>
 #define GLUE(part, method) Java_bench_glue_##part##_##method
@@ -47,14 +52,14 @@ static inline jlong handle_of(JNIEnv *env, jobject self) {
 }
 """
 _FUNCTION = """
-JNIEXPORT jlong JNICALL GLUE(Part{n}, call{m})(JNIEnv *env, jobject self, jstring name,
+JNIEXPORT jlong JNICALL GLUE(Part{n:05}, call{m})(JNIEnv *env, jobject self, jstring name,
                                               jintArray sizes, jint depth) {{
   jsize count = (*env)->GetArrayLength(env, sizes);
   if (engine_run((Engine *) handle_of(env, self), count, depth) != 0) {{
     (*env)->ThrowNew(env, (*env)->FindClass(env, "java/lang/IllegalStateException"), "failed");
     return 0;
   }}
-  jclass part = (*env)->FindClass(env, "bench/glue/Part{n}");
+  jclass part = (*env)->FindClass(env, "bench/glue/Part{n:05}");
   jmethodID event = (*env)->GetMethodID(env, part, "event{m}", "(Ljava/lang/String;I)V");
   (*env)->CallVoidMethod(env, self, event, name, count);
   return count;
@@ -70,6 +75,35 @@ def cases(folder: Path) -> Iterator[Case]:
         javac = ["javac", "-h", root / "headers", "-d", root / "classes"]
         peer = [[*javac, *sorted((root / "java").iterdir())]]
         yield Case(f"jni, {count * NATIVES_PER_CLASS} native methods", ours, "javac -h", peer, 0.5)
+    templates = _compile_templates(folder / "templates")
+    small, large = (
+        _jar_check(folder / f"jar-{count}", count, templates)
+        for count in (JAR_CLASSES, 10 * JAR_CLASSES)
+    )
+    listing = [["jar", "--list", "--file", folder / f"jar-{JAR_CLASSES}/all.jar"]]
+    yield Case(f"jni, a jar of {JAR_CLASSES:,} classes", small, "jar --list", listing)
+    yield Case(f"jni, a jar of {10 * JAR_CLASSES:,} classes", large, "a tenth of it", small, 10)
+
+
+def _compile_templates(root: Path) -> list[bytes]:
+    """Return a class with native methods and one without, to be copied under other names."""
+    root.mkdir()
+    plain = _MEMBERS.replace("native ", "").replace("int depth);", "int depth) { return depth; }")
+    for n, members in enumerate((_MEMBERS, plain)):
+        (root / f"Part{n:05}.java").write_text(_JAVA.format(n=n, members=members))
+    subprocess.run(["javac", *root.iterdir()], check=True)
+    return [path.read_bytes() for path in sorted(root.glob("*.class"))]
+
+
+def _jar_check(root: Path, count: int, templates: list[bytes]) -> Commands:
+    with_glue = count // CLASSES_PER_GLUE_FILE
+    _write_binding(root, with_glue)
+    with zipfile.ZipFile(root / "all.jar", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as jar:
+        for n in range(count):
+            kind = n >= with_glue
+            renamed = templates[kind].replace(b"Part%05d" % kind, b"Part%05d" % n)
+            jar.writestr(f"bench/glue/Part{n:05}.class", renamed)
+    return [[ORTGATE, "jni", "--strict", "--java", root / "all.jar", "--native", root / "native"]]
 
 
 def _write_binding(root: Path, count: int) -> None:
@@ -77,8 +111,7 @@ def _write_binding(root: Path, count: int) -> None:
         (root / side).mkdir(parents=True)
     (root / "native/glue.h").write_text(_HEADER)
     for n in range(count):
-        members = "".join(_JAVA_MEMBERS.format(m=m) for m in range(NATIVES_PER_CLASS))
-        (root / f"java/Part{n}.java").write_text(_JAVA.format(n=n, members=members))
+        (root / f"java/Part{n:05}.java").write_text(_JAVA.format(n=n, members=_MEMBERS))
         functions = "".join(_FUNCTION.format(n=n, m=m) for m in range(NATIVES_PER_CLASS))
         includes = '#include "glue.h"\n#include "engine.h"\n'
         (root / f"native/part{n}.c").write_text(includes + functions)
