@@ -162,6 +162,8 @@ UNCHECKED = {
         "std::string n = \"p.A\"; std::replace(n.begin(), n.end(), '.', '/'); "
         "env->FindClass(n.c_str());"
     ),
+    "normalized buffer": 'char n[] = "p.A"; to_slashes(n); env->FindClass(n);',
+    "filled buffer": 'char n[40] = ""; env->GetStringUTFRegion(o, 0, 3, n); env->FindClass(n);',
     "escaped": 'const char* n = "p/Gone"; choose(&n); env->FindClass(n);',
     "subclass": 'env->GetFieldID(env->GetObjectClass(b), "extra", "I");',
     "implementer": 'env->GetMethodID(env->GetObjectClass(h), "somethingElse", "()V");',
@@ -224,6 +226,33 @@ def test_calls_agree_with_their_id(check, call, advice):
     )
     assert result.brief() == [("wrong-accessor", "p.B.take")]
     assert advice in result.findings()[0]["message"]
+
+
+CHOOSING_HELPER = """
+void get(JNIEnv* e, jobject o, const char* name, const char* type, bool is_static) {
+  jclass c = e->GetObjectClass(o);
+  if (is_static) { e->GetStaticFieldID(c, name, type); return; }
+  jfieldID id = e->GetFieldID(c, name, type);
+  switch (type[0]) { case 'I': e->GetIntField(o, id); break; case 'S': e->GetShortField(o, id); }
+}"""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "errors"),
+    [
+        ('b, "size", "I"', set()),
+        ('b, "sise", "I"', {("missing-field", "p.B.sise")}),
+        ('self, "handle", "J"', {("wrong-accessor", "p.A.handle")}),
+    ],
+)
+def test_a_helper_that_chooses_its_call_is_wrong_only_if_no_choice_fits(check, arguments, errors):
+    assert set(check(f"get(env, {arguments}, false);", CHOOSING_HELPER).brief()) == errors
+
+
+@pytest.mark.parametrize("arguments", ["rest...", "BOTH(point)"])
+def test_one_argument_may_stand_for_several(check, arguments):
+    call = f'env->CallVoidMethod(b, env->GetMethodID({FIND_B}, "take", "(II)V"), {arguments});'
+    assert check(call).brief() == []
 
 
 def test_one_cause_is_one_finding(check):

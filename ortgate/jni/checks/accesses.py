@@ -18,7 +18,12 @@ def check_access(access: Access, faulty: Collection[tuple[str, str]], tally: Tal
         return
     members = [each for each in those(access.member, MemberId) if each[:2] not in faulty]
     problems = {member: _problem(access, member) for member in members}
-    if any(problems.values()) and not all(problems.values()):
+    rivals = [
+        access._replace(function=each, argument_count=None)
+        for each in access.rivals - {access.function}
+    ]
+    may_fit = not all(problems.values()) or not all(_problem(r, m) for r in rivals for m in members)
+    if any(problems.values()) and may_fit:
         tally.unchecked(access.function, "its ID depends on the path taken", place)
         return
     for member, problem in problems.items():

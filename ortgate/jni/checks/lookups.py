@@ -134,7 +134,11 @@ class Lookups:
         faults = [self._fault(lookup, *case) for case in cases]
         # Which class goes with which name is unknown, unless it is the name alone that varies.
         is_each_possible = len(owners) == 1 and len(types) == 1
-        if any(faults) and not all(faults) and not is_each_possible:
+        rivals = [lookup._replace(function=each) for each in lookup.rivals - {lookup.function}]
+        if any(faults) and (
+            (not all(faults) and not is_each_possible)
+            or not all(self._fault(rival, *case) for rival in rivals for case in cases)
+        ):
             self._tally.unchecked(
                 lookup.function, "it depends on the path taken", lookup.line.place
             )

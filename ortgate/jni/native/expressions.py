@@ -16,8 +16,10 @@ from ortgate.jni.native.tokens import WORD, string_value
 from ortgate.jni.native.values import (
     NULL,
     UNKNOWN,
+    Access,
     Event,
     Items,
+    MemberLookup,
     Reference,
     Registration,
     Slot,
@@ -41,6 +43,8 @@ _WRITES_TEXT = re.compile(r"\w*(?:printf|cpy|cat|move|replace)(?:_s)?")
 _CLEARS = re.compile(rb"(?:(?!FindClass|Get\w+ID|Call\w+Method)(?s:.))*?ExceptionClear")
 _GIVES_UP = re.compile(rb"[tT]hrow|ExceptionDescribe|FatalError|abort|JNI_ERR")
 _SECOND_TRY = re.compile(rb"\{[^;{}]*ExceptionClear[^;{}]*;[^;{}]*\Z")
+# A parameter pack, or a macro from a missing include.
+_SEVERAL_ARGUMENTS = re.compile(r"\.\.\.|,\s[A-Z][A-Z_\d]+ \(")
 _ROW_FIELDS = ("name", "signature", "fnPtr")
 _ROW_BYTES = 24
 _MAX_TEXT_LENGTH = 1 << 16
@@ -75,6 +79,8 @@ class Evaluator:
         """Locals, and those globals and fields that this call has assigned."""
         self.closures: dict[Slot | None, Callable[[Sequence[Value]], Value]] = {}
         """Locals that hold a lambda."""
+        self.choices: dict[object, list[Access | MemberLookup]] | None = None
+        """In a helper that is told which member to use, its JNI calls by their purpose."""
 
     def value(self, node: Node | None) -> Value:
         if node is None:
@@ -346,7 +352,11 @@ class Evaluator:
     def _jni_call(self, name: str, at: Node, node: Node, arguments: list[Value]) -> Value:
         is_probe = b"ExceptionClear" in self.code.data and self._expects_failure(name, node)
         result, event = jni_calls.call(name, arguments, self.code.line(at), is_probe)
-        if event:
+        if isinstance(event, Access) and _SEVERAL_ARGUMENTS.search(self.code.text(node)):
+            event = event._replace(argument_count=None)
+        if self.choices is not None and isinstance(event, Access | MemberLookup):
+            self.choices.setdefault(event.purpose, []).append(event)
+        elif event:
             self.context.events[event] = None
         return result
 

@@ -15,14 +15,19 @@ from ortgate.jni.native.values import (
     NULL,
     UNKNOWN,
     Items,
+    MemberId,
     Slot,
+    Text,
     Value,
     either,
+    has,
+    only_text,
     those,
 )
 
 _LEAVING = ("return_statement", "goto_statement", "throw_statement")
 _PARAMETERS = ("parameter_declaration", "optional_parameter_declaration")
+_BUFFER = re.compile(r"(?:static )?(?:char \w+ \[|(?:std :: )?string )")
 _MAX_LAMBDA_CALLS = 1000
 
 
@@ -40,8 +45,13 @@ class Frame(Evaluator):
                 self.locals[parameter.name] = addresses[0]
             else:
                 self._declare(parameter.name, value)
+        if any(has(value, Text | MemberId) for value in arguments):
+            self.choices = {}
         for body in descendants(self.code.root, "compound_statement", "ERROR"):
             self.value(body)
+        for events in (self.choices or {}).values():
+            rivals = frozenset(each.function for each in events)
+            self.context.events |= dict.fromkeys(each._replace(rivals=rivals) for each in events)
         # Locals refer to their frame, and the command line never collects cycles.
         self.locals, self.values, self.closures = {}, {}, {}
         return self._returned
@@ -65,18 +75,26 @@ class Frame(Evaluator):
             name = declarator if declarator.type == "identifier" else None
             name = name or next(descendants(declarator, "identifier"), None)
             text, given = self.code.text(name), declarator.child_by_field_name("value")
-            if given and given.type == "lambda_expression" and self._is_only_called(name):
+            if given and given.type == "lambda_expression" and {*self._uses(name)} == {"("}:
                 self._declare(text, UNKNOWN)
                 closure = partial(self._call_lambda, given, dict(self.locals))
                 self.closures[self.locals[text]] = closure
                 continue
             if declarator.type == "init_declarator":
                 value = self._initial(declarator, self.code.field(node, "type"))
+                value = UNKNOWN if self._is_draft(node, name, value) else value
             elif node.child_by_field_name("value"):
                 value = self.field(node, "value")
             else:
                 value = UNKNOWN if declarator.type == "function_declarator" else NULL
             self._declare(text, self.note_tables(value, text), is_static)
+
+    def _is_draft(self, declaration: Node, name: Node | None, value: Value) -> bool:
+        """Whether a buffer starts empty or with a dotted name, and other code gets at it."""
+        text = only_text(value)
+        if text is None or (text and "." not in text):
+            return False
+        return bool(_BUFFER.match(self.code.text(declaration))) and len(self._uses(name)) > 1
 
     def _initial(self, declarator: Node, type_name: str) -> Value:
         given = declarator.child_by_field_name("value")
@@ -178,10 +196,10 @@ class Frame(Evaluator):
         self._declare(self.code.field(node, "declarator").strip("&* "), either(*elements))
         self._alternatives([node.children_by_field_name("body")], may_skip=True)
 
-    def _is_only_called(self, name: Node | None) -> bool:
+    def _uses(self, name: Node | None) -> list[str]:
+        """Return what follows each later use of a name."""
         rest = self.code.data[name.end_byte :].decode() if name else ""
-        uses = re.findall(rf"\b{re.escape(self.code.text(name))}\b( \()?", rest)
-        return bool(uses) and all(uses)
+        return re.findall(rf"\b{re.escape(self.code.text(name))}\b(?=\s(\S))", rest)
 
     def _lambda_expression(self, node: Node) -> None:
         self._call_lambda(node, self.locals, ())

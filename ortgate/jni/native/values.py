@@ -116,6 +116,12 @@ class MemberLookup(NamedTuple):
     name: Value
     descriptor: Value
     is_probe: bool
+    rivals: frozenset[str] = frozenset()
+    """The JNI functions among which a helper chooses for this member."""
+
+    @property
+    def purpose(self) -> object:
+        return self.owner, self.name, self.descriptor
 
 
 class Access(NamedTuple):
@@ -126,6 +132,12 @@ class Access(NamedTuple):
     target: Value
     member: Value
     argument_count: int | None
+    rivals: frozenset[str] = frozenset()
+    """The JNI functions among which a helper chooses for this ID."""
+
+    @property
+    def purpose(self) -> object:
+        return self.function[:3], self.member
 
 
 class Registration(NamedTuple):
