@@ -37,6 +37,8 @@ _RESPELLINGS = [
         ),
         (r"\s+as\s+[\w:]+|\.to[A-Z]\w*\(\)|\.(?:value|into\(\))(?!\w)|static_cast<[\w: ]+>", ""),
         (rf"\({_INTEGER_TYPE}\)(?=\s*[-\w(])|(?<![\w.]){_INTEGER_TYPE}(?=\()", ""),
+        # A field that is named after its position.
+        (r"^[\w.]+\.(?:fn|func|slot)_?(\d+)$", r"\1"),
         (r"@as\(\w+,", "("),
         (r"\bshl\b", "<<"),
         (r"::", "."),

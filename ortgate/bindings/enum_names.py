@@ -29,6 +29,7 @@ _SYNONYMS = {
     "warn": "warning",
     "disabled": "disable",
 }
+_ELEMENT_TYPES = "ONNXTensorElementDataType"
 _IDENTIFIER = re.compile(r"\w+")
 
 
@@ -141,6 +142,9 @@ class EnumVocabulary:
             if _is_cited(enum, parts, is_marked, is_near_slots)
             and (enumerator := enum.spelled(parts))
         }
+        if not found and is_marked and is_near_slots:
+            # Beside the slots, `ORT_INT64` and `onnxTypeInt64` can only be element types.
+            return self.enums[_ELEMENT_TYPES].spelled(parts)
         return found.pop() if len(found) == 1 else None
 
     def titled(self, scope: str) -> Iterable[tuple[Enum, bool]]:

@@ -50,6 +50,11 @@ def mentions_ort(data: bytes) -> bool:
     return any(mark.search(data) for mark in _MARKS) or b"onnx" in data.lower()
 
 
+def names_api(data: bytes) -> bool:
+    folded = data.translate(_FOLDED, b"_")
+    return any(word in folded for word in (b"ortapi", b"getapi", b"onnxruntimecapi"))
+
+
 def may_hold_pins(data: bytes) -> bool:
     if b"\0" in data[:4]:
         data = data.replace(b"\0", b"")  # UTF-16 is refused by name, rather than passed over.

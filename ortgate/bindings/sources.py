@@ -16,7 +16,7 @@ from ortgate.bindings.pins import (
 from ortgate.bindings.shapes import Reading
 from ortgate.bindings.shapes.shaper import Shaper, has_slots
 from ortgate.bindings.shapes.versions import Statement, requested_version, statements
-from ortgate.bindings.sniffing import mentions_ort
+from ortgate.bindings.sniffing import mentions_ort, names_api
 from ortgate.bindings.symbols import KnownTypes, Symbols, Unit
 from ortgate.errors import CannotCheck
 from ortgate.place import Place
@@ -39,7 +39,9 @@ class Sources:
         self._types: dict[tuple[object, ...], KnownTypes] = {}
         self._shaper = Shaper()
         self._readers = {path: reader_for(language, path, data) for path, data in files.items()}
-        self._mentions = {path: mentions_ort(data) for path, data in files.items()}
+        self._mentions = {
+            path: (mentions_ort(data), names_api(data)) for path, data in files.items()
+        }
         self._names = names
         self._enum_names = EnumVocabulary(names.history)
 
@@ -91,7 +93,7 @@ class Sources:
         aliases = (build.target, *(alias for unit in units for alias in unit.facts.aliases))
         symbols = Symbols(units, build, self._names.history, self._types.setdefault(aliases, {}))
         return [
-            Reading(path, facts, symbols, self._names, self._enum_names, self._mentions[path])
+            Reading(path, facts, symbols, self._names, self._enum_names, *self._mentions[path])
             for path, facts in units
         ]
 

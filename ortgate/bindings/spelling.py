@@ -4,6 +4,8 @@ import re
 
 IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*")
 QUOTED = re.compile(r"""(?:["']([\w.]+)["']|:(\w+))""")
+REFERENCE = re.compile(r"(?:\([\w *]+\) ?)?(?:&(?:mut )?|out |ref )[\w.>-]+")
+"""An argument that the callee fills in."""
 
 _LIST_TOKEN = re.compile(r""""[^"]*"|[-=]>|<<|[,()\[\]{}<>]""")
 _ROUND = re.compile(r"[()]")

@@ -120,6 +120,7 @@ def test_both_branches_of_an_option_are_checked(verify):
         ("a.py", "NOT_IMPLEMENTED = 501\nTENSOR_SIZE = 224\nNUM_THREADS = 4"),
         ("a.py", "status = call(SLOT_RELEASE_ENV, 1)  # ReleaseValue\nok = api.Run(2)  # Run"),
         ("a.py", 'USED = ["CreateEnv", "CreateSession", "Run", "ReleaseEnv", "ReleaseValue"]'),
+        ("a.py", "is_tensor = allocate(4)\nget_error_code = results[0]\nhas_value = allocate(1)"),
         ("a.py", "ORT_ENABLE_ALL = lib.ORT_ENABLE_ALL"),
     ],
 )
@@ -224,6 +225,7 @@ def test_a_struct_with_a_field_of_the_wrong_width(verify):
     [
         ("a.rs", "// OrtApi\nconst SLOT_CREATE_ENV: usize = = 4 }"),
         ("a.py", "# OrtApi\nSLOT_CREATE_ENV = = 4"),
+        ("a.rs", "const ORT_SLOT_CREATE_ENV: usize = 3;\nconst ORT_SLOT_RUN usize 10;"),
         ("a.go", go_table(["CreateStatus", "GetErrorCode uintptr ) (", "CreateEnv", "Run"])),
     ],
 )
@@ -274,6 +276,12 @@ def test_jextract_output(verify):
         ("A.java", 'class A { Map T = Map.of("ReleaseEnv", 92, "ReleaseValue", @); }'),
         ("A.java", "class A { void f() { g(/* ReleaseEnv */ 92); g(@ /* ReleaseValue */); } }"),
         ("a.kt", "enum class Slot(val index: Int) { ReleaseEnv(92), ReleaseValue(@) }"),
+        ("a.go", "package a\nfunc f() { reg(&a.releaseEnv, 92); reg(&a.releaseValue, @) }"),
+        ("a.go", "package a\nvar T = []row{{&a.releaseEnv, 92}, {&a.releaseValue, @}}"),
+        ("a.py", "release_env = one(92)\nrelease_value = other(@)"),
+        ("a.py", 'T = {"ReleaseEnv": api.fn_92, "ReleaseValue": api.fn_@}'),
+        ("a.ts", 'const T = [{ name: "ReleaseEnv", slot: 92 }, { name: "ReleaseValue", slot: @ }]'),
+        ("a.rs", "slots! { ReleaseEnv = 92, ReleaseValue = @ }"),
         ("a.jl", "const T = Dict(:ReleaseEnv => 92, :ReleaseValue => @)"),
     ],
 )
@@ -363,3 +371,56 @@ def test_one_coincidence_does_not_make_slots_byte_offsets(verify, name, numbers,
     lines = [f"{name.format(each)} = {n}" for each, n in zip(members, numbers, strict=True)]
     findings = verify("\n".join(["# OrtApi", *lines]), name="a.py").findings()
     assert [each["actual"] for each in findings] == actual
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "enum Command { CreateSession = 1, ReleaseSession, Run, GetValue, CreateEnv }",
+        "const Command = { CreateSession: 1, ReleaseSession: 2, GetValue: 3, CreateEnv: 4 };",
+        "const slot = { run: 0, idle: 1 };",
+    ],
+)
+def test_a_program_that_only_uses_a_package_has_no_slots(verify, source):
+    outcome = verify(f'import * as ort from "onnxruntime-web";\n{source}', name="a.ts")
+    assert (outcome.code, "no pins found" in outcome.err) == (2, True)
+
+
+def test_a_setting_is_no_abbreviation_of_its_setter(verify):
+    source = "ORT_CREATE_ENV = 3\nORT_RELEASE_ENV = 92\nORT_SET_GRAPH_OPT_LEVEL = 23\n"
+    outcome = verify(source + "ORT_GRAPH_OPT_LEVEL = 99\nORT_MEM_TYPE = 0", name="a.py")
+    assert (outcome.findings(), outcome.json["checked"]["slots"]) == ([], 3)
+
+
+def test_abbreviations_bear_out_a_family_with_one_full_name(verify):
+    source = (
+        "# OrtApi\nIS_TENSOR = 52\nMUTABLE_DATA = 51\nCREATE_CPU_MEM_INFO = 69\n"
+        "RELEASE_TYPE_AND_SHAPE = 99\nfetch(IS_TENSOR), fetch(MUTABLE_DATA)"
+    )
+    outcome = verify(source, name="a.py")
+    assert outcome.brief() == [("wrong-slot", "OrtApi.IsTensor")]
+    assert outcome.json["checked"]["slots"] == 4
+
+
+def test_slots_without_names_do_not_pass_in_silence(verify):
+    calls = "".join(f"    call({slot}, x)\n" for slot in (3, 49, 51, 93))
+    outcome = verify(f"# OrtApi\nORT_ENABLE_ALL = 99\ndef f(x):\n{calls}", name="a.py")
+    assert [rule for rule, _ in outcome.brief()] == ["unresolved-name"] * 4
+
+
+@pytest.mark.parametrize("line", ["api = Proto(base[0])(14)", "x = call(f, 14)  # GetApi(14)"])
+def test_a_request_through_a_pointer(verify, line):
+    outcome = verify(f"# OrtApi\nSLOT_CREATE_ENV = 3\n{line}", name="a.py")
+    assert outcome.json["bindings"][0]["api_version"] == 14
+
+
+def test_an_element_type_needs_only_a_mark_beside_slots(verify):
+    outcome = verify(PYTHON + "ORT_FLOAT = 1\nONNX_TYPE_INT64 = 8", name="a.py")
+    assert outcome.brief() == [("wrong-enum", "ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64")]
+
+
+def test_a_dart_type_argument_keeps_its_result(verify):
+    source = "// OrtApi\nconst slotReleaseEnv = 92, slotGetErrorCode = 1;\n" + (
+        "final f = bind<Int64 Function(Pointer<Void>)>(slotGetErrorCode);"
+    )
+    assert verify(source, name="a.dart").brief() == [("wrong-signature", "OrtApi.GetErrorCode")]

@@ -53,6 +53,8 @@ class LanguageReader(Reader):
             _NAME.sub("", each) for each in split_list(enclosed(text, match.end() - 1)[0])
         ]
         is_native = _MANAGED.isdisjoint([result, *parameters]) and "(" not in result
+        # In `bind<Void Function()>`, the type is only the argument.
+        is_native = is_native and result.count("<") == result.count(">")
         return self.function(result, parameters) if is_native else None
 
     def name_of(self, node: Node) -> str:

@@ -125,16 +125,22 @@ class LanguageReader(Reader):
         )
 
     def visit_macro_invocation(self, node: Node, context: Context) -> None:
-        """A macro's arguments are loose tokens, which the commas group."""
+        """A macro's arguments are loose tokens, which commas and semicolons group."""
+        macro = self.part(node, "macro")
         tokens = [each for each in node.named_children[-1].children[1:-1] if not each.is_extra]
         groups = [
-            list(run) for is_comma, run in groupby(tokens, lambda t: t.type == ",") if not is_comma
+            list(run)
+            for is_comma, run in groupby(tokens, lambda t: t.type in (",", ";"))
+            if not is_comma
         ]
         texts = [self.between(group[0].start_byte, group[-1].end_byte) for group in groups]
+        for name, *rest in groups:
+            if len(rest) > 1 and rest[0].type in ("=", "=>", ":"):
+                self.add_constant(self.text(name), rest[1:], context._replace(scope=macro))
         is_readable = all(
             len(g) == 1 or not t[:1].isdecimal() for g, t in zip(groups, texts, strict=True)
         )
-        if is_readable and "assert" not in (macro := self.part(node, "macro")):
+        if is_readable and "assert" not in macro:
             self.add_call(macro, [group[0] for group in groups], node, context, texts)
 
     def visit_match_arm(self, node: Node, context: Context) -> Context | None:

@@ -10,6 +10,7 @@ from ortgate.bindings.pins import UNKNOWN_TYPE
 from ortgate.bindings.reader.calls import Calls
 from ortgate.bindings.reader.pieces import Context
 from ortgate.bindings.spelling import (
+    REFERENCE,
     last_name,
     unquoted,
 )
@@ -25,6 +26,7 @@ _NAME_LISTS = (
     "array_pattern",
 )
 _NUMBER_KEYS = ("slot", "index", "idx", "offset")
+_ROW_NAME = re.compile(r"""(?i)\bname["']? ?(?::|=>?) ?["'](\w+)["']""")
 
 
 class Assignments(Calls):
@@ -71,11 +73,11 @@ class Assignments(Calls):
         inner = context._replace(scope=context.target or context.scope)
         if self.text(key).isdecimal() and (named := unquoted(self.text(value[0]))):
             return self.bind(named, [key], inner)
-        if name and context.target and name.lower() in _NUMBER_KEYS:
-            # `Run: {slot: 9}`
-            return self.bind(
-                context.target, value, context._replace(scope=f"{context.scope}_{name}")
-            )
+        if (word := last_name(self.text(key))).lower() in _NUMBER_KEYS:
+            # `{name: "Run", slot: 9}`, or `Run: {slot: 9}`
+            row = _ROW_NAME.search(self.text(key.parent and key.parent.parent))
+            if owner := row[1] if row else name and context.target:
+                return self.bind(owner, value, context._replace(scope=f"{context.scope}_{word}"))
         if name is None:
             self.facts.assigned.add(last_name(self.text(key)))
             return context._replace(target=last_name(self.text(key)))
@@ -120,6 +122,8 @@ class Assignments(Calls):
 
     def read_items(self, items: Sequence[Node], node: Node, context: Context) -> Context | None:
         leading = [self.text(item) for item in items[:2]]
+        if 2 <= len(items) <= _MIN_LISTED_NAMES and REFERENCE.fullmatch(leading[0]):
+            return self.bind(last_name(leading[0]), items[1:2], context._replace(function=None))
         if len(items) < 2 or not any(map(unquoted, leading)):
             return context
         if not all(map(unquoted, leading)) and len(items) <= _MIN_LISTED_NAMES:

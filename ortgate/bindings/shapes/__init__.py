@@ -17,3 +17,5 @@ class Reading(NamedTuple):
     names: Vocabulary
     enum_names: EnumVocabulary
     mentions_ort: bool
+    names_api: bool
+    """The file speaks of the C API itself, as one that only uses a package does not."""

@@ -1,7 +1,9 @@
 """Numbers at the call site, named by what they are assigned to, an argument or a comment."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from itertools import starmap
 
 from ortgate.abi.record import MAIN_TABLE
 from ortgate.bindings.facts import Call
@@ -9,36 +11,82 @@ from ortgate.bindings.names import CALLER_WORDS, SLOT_WORDS, Words, trimmed, wor
 from ortgate.bindings.pins import SlotPin, UnresolvedPin
 from ortgate.bindings.shapes import Reading
 from ortgate.bindings.shapes.slot_numbers import Numbered, best_count, slot_pins
-from ortgate.bindings.spelling import last_name, type_arguments, unquoted
+from ortgate.bindings.spelling import REFERENCE, last_name, type_arguments, unquoted
 
 _AFFIXES = CALLER_WORDS | SLOT_WORDS
 _TABLE_WORDS = frozenset({"slot", "slots", "vtable", "vtbl"})
 _GENERIC = re.compile(r"(?:::)?<.*>$")
+_PREDICATE_WORDS = frozenset({"is", "has"})
+_USUAL_MEMBERS = (
+    *("CreateTensorWithDataAsOrtValue", "GetTensorMutableData", "GetTensorTypeAndShape"),
+    *("CreateCpuMemoryInfo", "ReleaseEnv", "ReleaseStatus", "ReleaseSession", "ReleaseValue"),
+)
+_MIN_USUAL = 3
+
+_Family = tuple[str, int]
+"""Numbers that are given to one function or array, in one position."""
+_Families = dict[_Family, list[tuple[Numbered, Call]]]
 
 
 def site_pins(reading: Reading) -> Iterator[tuple[SlotPin | UnresolvedPin, Call]]:
     """Yield each pin with the call that it stands in."""
-    families: dict[tuple[str, int], list[tuple[Numbered, Call]]] = {}
+    families: _Families = {}
     for call in reading.facts.calls:
         value = call.number and reading.symbols.value(call.number)
         if value is not None and not _calls_a_member(call, reading):
             families.setdefault((_accessor(call), _position(call)), []).append(
                 (_named(call, value, reading), call)
             )
-    for (accessor, _), sites in families.items():
-        label = frozenset(words(accessor))
-        numbers = _without_shared_names(sites)
-        if _reads_slots(numbers, label, reading):
-            pins = zip(slot_pins(numbers, label, reading), (call for _, call in sites), strict=True)
-            found = list(pins)
+    numbered = {key: _without_shared_names(sites) for key, sites in families.items()}
+    assigned = _assigned(families)
+    is_pooled = _reads_slots(
+        [each for key in assigned for each in numbered[key]], frozenset(), reading
+    )
+    for key, numbers in numbered.items():
+        label = frozenset(words(key[0]))
+        if (
+            (is_pooled and key in assigned)
+            or _reads_slots(numbers, label, reading)
+            or _has_usual_slots(numbers, reading)
+        ):
+            calls = (call for _, call in families[key])
+            found = list(zip(slot_pins(numbers, label, reading), calls, strict=True))
             # `buffer.get(0)` has the accessor of `api.get(24)`, but reads something else.
             tables = {_subject(call) for pin, call in found if isinstance(pin, SlotPin)}
-            yield from ((pin, call) for pin, call in found if _subject(call) in tables)
+            yield from (
+                (pin, call) for pin, call in found if not tables or _subject(call) in tables
+            )
+
+
+def _assigned(families: _Families) -> list[_Family]:
+    """The families in which each number alone gives a function its value, as in `run = f(9)`.
+
+    A binding may have an accessor for each signature, so these vouch for each other.
+    """
+    statements = Counter(call.statement for sites in families.values() for _, call in sites)
+
+    def is_assigned(each: Numbered, call: Call) -> bool:
+        is_target = call.number is not None and call.number.name == each.constant.name
+        is_action = not _PREDICATE_WORDS.intersection(words(each.constant.name)[:1])
+        is_named = bool(each.members or each.parts) and is_target and is_action
+        return is_named and each.value > 0 and statements[call.statement] == 1
+
+    return [key for key, sites in families.items() if all(starmap(is_assigned, sites))]
+
+
+def _has_usual_slots(numbers: list[Numbered], reading: Reading) -> bool:
+    """Numbers with few names or none are still slots, if they hold those that every binding needs."""
+    slots = reading.names.history.slots(MAIN_TABLE)
+    values = {each.value for each in numbers}
+    usual = sum(slots[name] in values for name in _USUAL_MEMBERS)
+    return reading.names_api and usual >= _MIN_USUAL and 10 * usual >= len(values)
 
 
 def _subject(call: Call) -> tuple[str, ...]:
-    """What a call reads from: its receiver, and the arguments before the number."""
-    return (_GENERIC.sub("", call.callee), *call.arguments[: _position(call)])
+    """What a call reads from: its receiver, and the arguments before the number that name none."""
+    before = call.arguments[: _position(call)]
+    given = (text for text in before if not (unquoted(text) or REFERENCE.fullmatch(text)))
+    return (_GENERIC.sub("", call.callee), *given)
 
 
 def _accessor(call: Call) -> str:
@@ -78,7 +126,8 @@ def _named(call: Call, value: int, reading: Reading) -> Numbered:
         for text in (*call.arguments, *call.around)
     ]
     typed = [name for name in mentioned if reading.symbols.alias(name, reading.path)]
-    spellings = [name for name in (*strings, *generics, number.name, *typed) if name]
+    filled = [last_name(t) for t in call.arguments[: _position(call)] if REFERENCE.fullmatch(t)]
+    spellings = [name for name in (*strings, *generics, *filled, number.name, *typed) if name]
     for name in spellings:
         if members := names.members_named(name, _AFFIXES):
             meant = (

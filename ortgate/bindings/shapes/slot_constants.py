@@ -21,7 +21,12 @@ _MEASURE_WORDS = frozenset(
     {"arg", "args", "argc", "arity", "params", "parameters", "since", "version", "versions"}
     | {"count", "counts", "calls", "timeout", "timeouts", "retries", "cost", "ms", "errors", "fail"}
 )
+_ACTION_WORDS = frozenset(
+    {"create", "release", "free", "get", "set", "add", "append", "register", "enable", "disable"}
+    | {"cast", "fill", "bind", "clear", "clone", "update"}
+)
 _MIN_POSITIONS = 3
+_NEAR_LINES = 30
 
 _Family = tuple[str, Words, Words]
 """Constants that share a scope, a prefix and a suffix."""
@@ -33,7 +38,11 @@ def constant_pins(constants: Sequence[Constant], reading: Reading) -> Iterator[P
         if match := reading.names.member_in(constant.name):
             family = (constant.scope, match.prefix, match.suffix)
             families.setdefault(family, []).append((constant, match))
-    accepted = {f: found for f, found in families.items() if _holds_slots(f, found, reading)}
+    accepted = {
+        family: found
+        for family, found in families.items()
+        if _holds_slots(family, found, reading) or _is_borne_out(family, found, constants, reading)
+    }
     claimed = {constant for found in accepted.values() for constant, _ in found}
     unclaimed = [constant for constant in constants if constant not in claimed]
     for family in _implied_families(unclaimed, reading) - accepted.keys():
@@ -93,7 +102,8 @@ def _holds_slots(
     if not matches or all(constant.kind == "ordinal" for constant, _, _ in matches):
         return False
     if label & SLOT_WORDS and is_plain:
-        is_named_slot = bool(distinctive or label & {"slot", "slots"} or label & ORT_WORDS)
+        is_slot = not {"slot", "slots"}.isdisjoint(label if reading.names_api else prefix + suffix)
+        is_named_slot = bool(distinctive or is_slot or label & ORT_WORDS)
         if distinctive >= 2 or (
             reading.mentions_ort and is_named_slot and matches[0][0].kind != "local"
         ):
@@ -108,7 +118,29 @@ def _holds_slots(
         return distinctive >= 2 and (right >= 2 or _is_in_step(numbers, reading))
     if label & ORT_WORDS and is_plain and (set(prefix + suffix) & ORT_WORDS or "api" in label):
         return distinctive >= 1 or "api" in label
+    values = sorted(value for _, value, _ in matches)
+    if not (reading.names_api or right > 1) and values[0] <= 1 and values[-1] <= 2 * len(values):
+        return False  # Messages or commands, numbered from the start.
     return distinctive >= (2 if right else 3 if reading.mentions_ort else 4)
+
+
+def _is_borne_out(
+    family: _Family,
+    found: list[tuple[Constant, MemberMatch]],
+    constants: Sequence[Constant],
+    reading: Reading,
+) -> bool:
+    """Few names are spelled out, but abbreviations beside them hold their slots."""
+    if not (reading.names_api and any(m.is_distinctive and c.kind == "written" for c, m in found)):
+        return False
+    slots, line = reading.names.history.slots(MAIN_TABLE), found[0][0].place.line
+    right = sum(
+        value in map(slots.get, reading.names.candidates(_own_words(each, family), MAIN_TABLE))
+        for each in constants
+        if each.scope == family[0] and abs(each.place.line - line) < _NEAR_LINES
+        if (value := reading.symbols.value(each))
+    )
+    return right >= _MIN_POSITIONS
 
 
 def _is_in_step(numbers: list[Numbered], reading: Reading) -> bool:
@@ -172,9 +204,13 @@ def _strays(
         cited = reading.names.cited(constant.comment, own) or reading.names.cited(constant.comment)
         # Without a word like "slot", it must stand among the slots or be used as they are.
         is_among = min(lines, default=0) < constant.place.line < max(lines, default=0)
-        is_alike = bool(prefix or suffix or is_among) and bool(
+        is_next = constant.place.line == max(lines, default=0) + 1
+        # ORT_SET_GRAPH_OPT_LEVEL is a function, but ORT_GRAPH_OPT_LEVEL is what it is given.
+        is_action = bool(cited) or not _ACTION_WORDS.isdisjoint(own)
+        is_alike = (is_among or (is_action and bool(prefix or suffix or is_next))) and bool(
             cited or reading.names.candidates(own, MAIN_TABLE)
         )
+        lines += [constant.place.line] * (is_alike and is_next)
         if is_labelled or is_alike or constant.name in passed:
             yield Numbered(constant, value, cited, own)
 
@@ -188,4 +224,5 @@ def _passed_alike(slots: set[str], reading: Reading) -> set[str]:
                 uses.setdefault((call.callee.partition("<")[0], position), set()).add(
                     last_name(text)
                 )
-    return {name for given in uses.values() if len(given & slots) > 1 for name in given}
+    least = 1 if len(slots) == 1 else 2
+    return {name for given in uses.values() if len(given & slots) >= least for name in given}

@@ -66,7 +66,8 @@ def _reach(constant: Constant, reading: Reading) -> Literal["file", "folder", "t
 
 def _passed(call: Call, reading: Reading) -> VersionPin | None:
     """The last argument of `GetApi(14)`, `base[:GetApi].call(14)` or `invoke(getApi, 14)`."""
-    if not any(map(_GET_API.search, (call.callee, *call.arguments[:-1]))):
+    is_cited = reading.names_api and _is_told_apart(call)
+    if not (is_cited or any(map(_GET_API.search, (call.callee, *call.arguments[:-1])))):
         return None
     text = call.arguments[-1]
     value = reading.symbols.number(text, call.place)
@@ -76,10 +77,20 @@ def _passed(call: Call, reading: Reading) -> VersionPin | None:
         or re.search(r"(?i)base$|slot|ind?e?x|offset", text)
     ):
         return None
-    if not _GET_API.search(call.callee) and "version" not in text.lower():
+    if not (is_cited or _GET_API.search(call.callee) or "version" in text.lower()):
         return None
     named = reading.symbols.constants(last_name(text.removesuffix(".value")), call.place)
     return VersionPin(value, named[0].place if named else call.place)
+
+
+def _is_told_apart(call: Call) -> bool:
+    """`api = cast(base[0])(14)`, or a call with the comment `GetApi(14)`."""
+    if call.number is None:
+        return False
+    name = words(call.number.name)
+    is_indirect = call.callee.endswith(")") and len(call.arguments) == 1 and not call.is_subscript
+    is_assigned = is_indirect and "api" in name and FILLER_WORDS.issuperset(name)
+    return is_assigned or call.number.comment.lstrip().startswith(f"GetApi({call.arguments[-1]})")
 
 
 def requested_version(
