@@ -75,7 +75,7 @@ def _assigned(families: _Families) -> list[_Family]:
 
 
 def _has_usual_slots(numbers: list[Numbered], reading: Reading) -> bool:
-    """Numbers with few names or none are still slots, if they hold those that every binding needs."""
+    """Numbers with few names or none are still slots, if they are those that all bindings use."""
     slots = reading.names.history.slots(MAIN_TABLE)
     values = {each.value for each in numbers}
     usual = sum(slots[name] in values for name in _USUAL_MEMBERS)
