@@ -86,7 +86,8 @@ def is_upstream_header(path: str, data: bytes, history: History) -> bool:
     if table is None:
         return has_notice
     version = _HEADER_VERSION.search(data)
-    if version is None or not (has_notice or os.path.basename(path).lower() == MAIN_HEADER):
+    is_copied = has_notice or b"\\param[in]" in table[1]
+    if version is None or not (is_copied or os.path.basename(path).lower() == MAIN_HEADER):
         return False
     # A copy from between two releases has only some of what its version came to have.
     older = [each.abi for each in history.releases if each.api_version < int(version[1])]

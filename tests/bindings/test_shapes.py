@@ -424,3 +424,41 @@ def test_a_dart_type_argument_keeps_its_result(verify):
         "final f = bind<Int64 Function(Pointer<Void>)>(slotGetErrorCode);"
     )
     assert verify(source, name="a.dart").brief() == [("wrong-signature", "OrtApi.GetErrorCode")]
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        (
+            "a.go",
+            "package ort\ntype head struct { CreateStatus, @ GetErrorMessage uintptr }\n"
+            "type OrtApi struct {\nhead\nCreateEnv uintptr\n}",
+        ),
+        (
+            "a.cs",
+            "struct OrtApi { nint CreateStatus, @ GetErrorMessage; nint CreateEnv { get; } }",
+        ),
+    ],
+)
+def test_fields_that_are_not_declared_in_place(verify, name, source):
+    right = verify(source.replace("@", "GetErrorCode,"), name=name)
+    assert (right.brief(), right.json["checked"]["slots"]) == ([], 4)
+    wrong = verify(source.replace("@", ""), name=name)
+    assert wrong.brief() == [("missing-member", "OrtApi.GetErrorCode")]
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("a.py", 'N = c_int64\nT = {"GetErrorCode": (1, N, (c_void_p,)), "CreateEnv": (3, N)}'),
+        ("a.rb", "f = FFI::Function.new(:int64, [:pointer], table[SLOT_GET_ERROR_CODE])"),
+    ],
+)
+def test_a_result_that_stands_before_the_parameters(verify, name, line):
+    outcome = verify(f"{PYTHON}SLOT_GET_ERROR_CODE = 1\n{line}", name=name)
+    assert outcome.brief() == [("wrong-signature", "OrtApi.GetErrorCode")]
+
+
+def test_php_requests_a_version(verify):
+    source = "<?php $c = 'struct OrtApi { void* CreateStatus; };'; $api = $base->GetApi(16);"
+    assert verify(source, name="a.php").json["bindings"][0]["api_version"] == 16

@@ -93,8 +93,7 @@ class LanguageReader(Reader):
         body = node.child_by_field_name("body")
         is_foreign = "StructLayout" in attributes and "LayoutKind.Auto" not in attributes
         if body and (is_foreign or node.type == "struct_declaration"):
-            lines = [each for each in body.named_children if each.type == "field_declaration"]
-            fields = [field for line in lines for field in self._fields(line)]
+            fields = [field for line in body.named_children for field in self._fields(line)]
             packed = re.search(r"Pack ?= ?([1248])\b", attributes)
             packing = int(packed[1]) if packed else None
             self.add_record(self.name_of(node), fields, node, context, is_foreign, packing)
@@ -106,6 +105,12 @@ class LanguageReader(Reader):
         return context if b"=" in self.source.data[node.start_byte : node.end_byte] else None
 
     def _fields(self, line: Node) -> list[Field]:
+        if line.type == "property_declaration":
+            # A property with no body has a hidden field in its place.
+            is_stored = "get;" in self.part(line, "accessors") and "static " not in self.text(line)
+            return [self.field(self.name_of(line), self.part(line, "type"), line)] * is_stored
+        if line.type != "field_declaration":
+            return []
         declaration = next(n for n in line.named_children if n.type == "variable_declaration")
         lead = self.between(line.start_byte, declaration.start_byte)
         if "static" in lead or "const" in lead:

@@ -1,7 +1,7 @@
 """PHP: the C declarations in the strings that FFI is given, and class constants.
 
-PHP itself is not parsed: its strings and constants are kept, the rest is blanked, and what is left
-is read as C.
+PHP itself is not parsed: its strings, constants and calls of GetApi are kept, the rest is blanked,
+and what is left is read as C.
 """
 
 import re
@@ -16,6 +16,7 @@ _TOKEN = re.compile(
     rb"""|'(?P<single>(?:[^'\\]|\\(?s:.))*+)'|"(?P<double>(?:[^"\\]|\\(?s:.))*+)\""""
     rb"""|<<<['"]?(\w+)['"]?(?P<heredoc>(?s:.*?))(?:\n[ \t]*\3\b|\Z)"""
     rb"""|\b(?P<constant>const\s+(?:int\s+)?\w+\s*=[-\w\s:+*()]+;)"""
+    rb"""|->(?P<request>GetApi\([\w:]+\))"""
 )
 
 
@@ -27,6 +28,8 @@ class LanguageReader(c.LanguageReader):
             if kind == "constant":
                 untyped = re.sub(rb"^const(\s+int\b)?", lambda m: b"int".ljust(len(m[0])), token[0])
                 text[slice(*token.span())] = untyped
+            elif kind == "request":
+                text[slice(*token.span())] = b" %b;" % token[kind]
             elif kind and DECLARES_C.search(token[kind]):
                 text[slice(*token.span(kind))] = token[kind]
         super().__init__(file.rewritten(bytes(text)))

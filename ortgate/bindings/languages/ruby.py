@@ -45,6 +45,10 @@ class LanguageReader(Reader):
     def signature(self, text: str) -> Signature | None:
         return self._function(split_list(enclosed(text)[0])) if _CALLBACK.match(text) else None
 
+    def listed_types(self, arguments: Sequence[str]) -> Signature | None:
+        listed = super().listed_types(arguments)
+        return self._function(arguments) if listed and arguments[0][1:] in self.TYPES else listed
+
     def _function(self, arguments: Sequence[str]) -> Signature | None:
         """The parameters are the one array; the result follows it, or else leads."""
         given = [each for each in arguments if not re.match(r"\w+: ", each)]
@@ -54,6 +58,8 @@ class LanguageReader(Reader):
         listed = given[at].removeprefix("%i")[1:-1]
         parameters = listed.split() if given[at][0] == "%" else split_list(listed)
         result = given[at + 1] if at + 1 < len(given) else given[0]
+        # `FFI::Function.new(:void, [], address)` ends in something else.
+        result = given[0] if given[0][1:] in self.TYPES and result[0] != ":" else result
         return self.function(result, parameters, b"stdcall" in self.source.data)
 
     def key_name(self, key: str) -> str | None:

@@ -92,8 +92,8 @@ class Assignments(Calls):
         first = value[0].named_children[:1] if value[0].type in self.LISTS else ()
         if first and self.text(first[0])[:1].isdecimal() and self._is_description(value[0]):
             self.add_constant(name, first, context)
-            listed = self.listed_types([*map(self.text, value[0].named_children)])
-            if listed:
+            described = [*map(self.text, value[0].named_children)]
+            if listed := self.listed_types([re.sub(r"^\((.*)\)$", r"[\1]", t) for t in described]):
                 self.add_alias(name, listed, value[0], context)
             return None
         constant = self.constant(name, value, context)

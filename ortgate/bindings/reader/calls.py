@@ -111,7 +111,9 @@ class Calls(Declarations):
                     *arguments[position + 1 :][:1],
                     *arguments[max(1, position - 1) : position],
                 ]
-                result = next((each for each in beside if self._is_built_in(each)), "?")
+                # A name that is no type of the language may be the binding's own for one.
+                named = beside[0] if len(beside) == 1 and beside[0].isidentifier() else "?"
+                result = next((each for each in beside if self._is_built_in(each)), named)
                 parameters = split_list(text[1:-1])
                 if any(map(self._is_built_in, parameters)) and self.MAKES_FUNCTION_TYPE:
                     return self.function(result, parameters)

@@ -54,7 +54,9 @@ def site_pins(reading: Reading) -> Iterator[tuple[SlotPin | UnresolvedPin, Call]
             # `buffer.get(0)` has the accessor of `api.get(24)`, but reads something else.
             tables = {_subject(call) for pin, call in found if isinstance(pin, SlotPin)}
             yield from (
-                (pin, call) for pin, call in found if not tables or _subject(call) in tables
+                (pin, call)
+                for pin, call in found
+                if call.signature or not tables or _subject(call) in tables
             )
 
 

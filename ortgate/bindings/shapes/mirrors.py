@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ortgate.abi.record import MAIN_TABLE
 from ortgate.bindings.alignment import Stretch, stretches
-from ortgate.bindings.facts import Record, Signature
+from ortgate.bindings.facts import Field, Record, Signature
 from ortgate.bindings.names import FILLER_WORDS, abbreviates, letters, similarity, words
 from ortgate.bindings.pins import (
     MirrorEntry,
@@ -38,6 +38,35 @@ _TITLE_WORDS = FILLER_WORDS | {"struct", "table", "vtable", "t", "raw", "native"
 _NEAR_MISS = 0.6
 _CLOSE = 0.85
 """The likeness that a name needs where its neighbours do not line up."""
+
+
+def flattened(reading: Reading) -> list[Record]:
+    """The file's records, where a table that is declared in parts holds their fields itself."""
+    records: list[Record] = []
+    parts: dict[str, Record] = {}
+    used = set()
+    for record in reading.facts.records:
+        fields: list[Field] = []
+        for field in record.fields:
+            part = parts.get(field.type) if isinstance(field.type, str) else None
+            if (
+                part
+                and field.length == "1"
+                and _is_titled(record, MAIN_TABLE)
+                and _has_members(record, reading)
+            ):
+                fields += part.fields
+                used.add(part.name)
+            else:
+                fields.append(field)
+        records.append(record._replace(fields=tuple(fields)))
+        if record.name and _has_members(records[-1], reading):
+            parts[f"@{record.name}"] = records[-1]
+    return [record for record in records if record.name not in used]
+
+
+def _has_members(record: Record, reading: Reading) -> bool:
+    return any(MAIN_TABLE in reading.names.members_named(f.name, _AFFIXES) for f in record.fields)
 
 
 def mirror_pins(record: Record, reading: Reading) -> list[Pin]:

@@ -14,7 +14,7 @@ from ortgate.bindings.shapes.function_types import (
     named_signatures,
     tied_signatures,
 )
-from ortgate.bindings.shapes.mirrors import mirror_pins
+from ortgate.bindings.shapes.mirrors import flattened, mirror_pins
 from ortgate.bindings.shapes.slot_constants import constant_pins
 from ortgate.bindings.shapes.structs import struct_named, struct_pins
 from ortgate.bindings.shapes.unparsed import unparsed_pins
@@ -70,7 +70,7 @@ class Shaper:
         return pins
 
     def _numbers(self, reading: Reading) -> _Numbers:
-        pins = [pin for record in reading.facts.records for pin in self._laid_out(record, reading)]
+        pins = [pin for record in flattened(reading) for pin in self._laid_out(record, reading)]
         holders = {
             entry.spelled: (pin.table, entry.member)
             for pin in pins

@@ -200,6 +200,7 @@ def _strays(
     is_labelled = bool(SLOT_WORDS.intersection(prefix + suffix or words(scope)))
     lines = [each.constant.place.line for each in named]
     passed = _passed_alike({each.constant.name for each in named}, reading) if numbered else set()
+    lines += [constant.place.line for constant, _, _ in numbered if constant.name in passed]
     for constant, value, own in numbered:
         cited = reading.names.cited(constant.comment, own) or reading.names.cited(constant.comment)
         # Without a word like "slot", it must stand among the slots or be used as they are.
