@@ -136,6 +136,32 @@ def test_types_that_only_look_alike(jni, method, parameters):
     assert verdicts(jni(java(method) | glue)) == [(SIGNATURE, "error")]
 
 
+@pytest.mark.parametrize(
+    "head", ["native<T> void", "native /* a = b; */ void", "native @N(a=1) int"]
+)
+def test_whatever_follows_the_native_keyword(jni, head):
+    files = {"p/B.java": f"package p; class B {{ {head} g(); }}", **java("void f()")}
+    result = jni({**files, "a.c": "void Java_p_A_f(JNIEnv* e, jobject o) {}"})
+    assert result.brief() == [("missing-implementation", "p.B.g")]
+
+
+@pytest.mark.parametrize(
+    ("table", "unchecked"),
+    [
+        ('std::array<JNINativeMethod, 2> t = {{{"f", "()V", f}, {"g", "()V", f}}}', 0),
+        ('JNINativeMethod t[] = {{"f", "()V", f}, {"g", "()V", f}}', 0),
+        ('JNINativeMethod t[] = {{"f", "()V", f}, ROW(g)}', 2),
+        ("JNINativeMethod t[] = {ROW(f), ROW(g)}", 3),
+    ],
+)
+def test_other_shapes_of_table(jni, table, unchecked):
+    rows = "t.data()" if "array" in table else "t" if unchecked else "&t[0]"
+    glue = f"""void f(JNIEnv* e, jobject o) {{}}
+        void load(JNIEnv* e) {{ {table}; e->RegisterNatives(e->FindClass("p/A"), {rows}, 2); }}"""
+    result = jni({**java("void f()", "void g()"), "a.cc": glue})
+    assert (result.brief(), result.json["checked"]["unchecked"]) == ([], unchecked)
+
+
 def test_glue_with_no_function_left(jni):
     glue = {"a.c": "#include <jni.h>\n/* void Java_p_A_f(JNIEnv* e, jobject o) {} */"}
     assert jni(java("void f()") | glue).brief() == [("missing-implementation", "p.A.f")]

@@ -81,7 +81,9 @@ class Registrations:
                 )
             return
         lengths = those(call.length, int) if len(call.length) == len(tables) == 1 else []
-        if lengths and not any(row.line.branches != call.line.branches for row in rows):
+        if lengths and all(
+            r.line.branches == call.line.branches and only_text(r.name) for r in rows
+        ):
             if lengths[0] > len(rows):
                 message = f"RegisterNatives is told of {lengths[0]} entries, not {len(rows)}"
                 self._tally.report(

@@ -23,7 +23,7 @@ _KEPT_TREES = 512
 
 _PACKAGE = re.compile(r"(?:\s+|//.*|/\*(?s:.*?)\*/|@file:.*)*+package\s+([\w$.`\t ]+)")
 _TYPE_NAME = re.compile(r"(?:class|interface|enum|record)\s+([\w$]+)")
-_NATIVE = re.compile(rb"native(?<!\wnative)\s[^;=]{1,400}?\(")
+_NATIVE = re.compile(rb"native(?<!\wnative)(?:\s*(?:/[/*]|@)|[\s<][^;=]{1,400}?\()")
 _LETTER_ESCAPE = re.compile(
     rb"\\u+(?!00[0-7])((?:[0-9a-fA-F]{4})(?:\\u[dD][c-fC-F][0-9a-fA-F]{2})?)"
 )

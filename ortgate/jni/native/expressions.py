@@ -256,7 +256,21 @@ class Evaluator:
         value = self.value(inner)
         if self.code.field(node, "operator") == "*":
             return either(*(self.read(a) if isinstance(a, Slot) else UNKNOWN for a in value))
+        if inner and inner.type == "subscript_expression" and is_all(value, Items):
+            return self._rows_from(inner) or value
         return value if is_all(value, Function) or is_all(value, Items) else one(self.slot(inner))
+
+    def _rows_from(self, element: Node) -> Value:
+        """`&table[n]` points to the later rows too."""
+        if (start := self._index(element)) is None:
+            return NULL
+        arrays = self.field(element, "argument")
+        return frozenset(
+            a._replace(items=a.items[start:]) if isinstance(a, Items) else None for a in arrays
+        )
+
+    def _index(self, element: Node) -> int | None:
+        return integer(self.code.text(element).rpartition("[")[2].strip(" ]"))
 
     def _field_expression(self, node: Node) -> Value:
         self.field(node, "argument")
@@ -265,8 +279,7 @@ class Evaluator:
 
     def _subscript_expression(self, node: Node) -> Value:
         indexes = [self.value(child) for child in node.named_children[1:]]
-        spelled = self.code.text(node).rpartition("[")[2].strip(" ]")
-        index = integer(spelled) if indexes else None
+        index = self._index(node) if indexes else None
         chosen = slice(None) if index is None else slice(index, index + 1)
         return either(
             *(

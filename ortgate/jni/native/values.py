@@ -166,5 +166,12 @@ class Entry(NamedTuple):
 
 def entries(table: Items) -> list[Entry]:
     """Return the rows of a table of native methods, which may be a single row."""
-    rows = [row for item in table.items for row in those(item, Items)] or [table]
-    return [Entry(*row.items, row.line) for row in rows if len(row.items) == 3 and row.items[0]]
+    inner = [each for item in table.items for each in those(item, Items)]
+    if len(table.items) == len(inner) == 1 and any(has(item, Items) for item in inner[0].items):
+        return entries(inner[0])  # The second pair of braces of a std::array.
+    is_row = not inner and any(has(item, Text | Function) for item in table.items)
+    rows = [table] if is_row else inner
+    found = [Entry(*row.items, row.line) for row in rows if len(row.items) == 3 and row.items[0]]
+    # A macro from a missing include may stand for rows.
+    is_partial = not is_row and any(None in item for item in table.items)
+    return found + [Entry(UNKNOWN, UNKNOWN, UNKNOWN, table.line)] * is_partial
