@@ -12,7 +12,7 @@ FLAG = "flag"
 """`flag('name')` stands for a cfg option or a preprocessor symbol."""
 LITERAL = re.compile(
     r"(?<![\w.$])(0[xX][\da-fA-F_]+|0[bBoO][0-7_]+|\d(?:[\d_]|'\d)*)"
-    r"(?:[uUlLn]{1,3}|[ui](?:8|16|32|64|size))?(?!\w|\.\d)"
+    r"(?:[uUlLzn]{1,3}|[ui](?:8|16|32|64|size))?(?!\w|\.\d)"
 )
 
 _MAX_BITS = 64

@@ -121,6 +121,7 @@ def test_both_branches_of_an_option_are_checked(verify):
         ("a.py", "status = call(SLOT_RELEASE_ENV, 1)  # ReleaseValue\nok = api.Run(2)  # Run"),
         ("a.py", 'USED = ["CreateEnv", "CreateSession", "Run", "ReleaseEnv", "ReleaseValue"]'),
         ("a.py", "is_tensor = allocate(4)\nget_error_code = results[0]\nhas_value = allocate(1)"),
+        ("a.py", "create_session = Timer(5)\nrelease_session = wait(60)\nget_value = row[1]"),
         ("a.py", "ORT_ENABLE_ALL = lib.ORT_ENABLE_ALL"),
     ],
 )
@@ -462,3 +463,9 @@ def test_a_result_that_stands_before_the_parameters(verify, name, line):
 def test_php_requests_a_version(verify):
     source = "<?php $c = 'struct OrtApi { void* CreateStatus; };'; $api = $base->GetApi(16);"
     assert verify(source, name="a.php").json["bindings"][0]["api_version"] == 16
+
+
+def test_accessors_of_one_number_each_share_their_unit(verify):
+    source = "create_env = one(24)\nrelease_env = two(736)\nrelease_value = three(776)"
+    [finding] = verify(source, name="a.py").findings()
+    assert (finding["pinned"], finding["actual"]) == (776, 768)

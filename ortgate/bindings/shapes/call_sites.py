@@ -3,20 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import starmap
 
 from ortgate.abi.record import MAIN_TABLE
 from ortgate.bindings.facts import Call
-from ortgate.bindings.names import CALLER_WORDS, SLOT_WORDS, Words, trimmed, words
+from ortgate.bindings.names import CALLER_WORDS, OFFSET_WORDS, SLOT_WORDS, Words, trimmed, words
 from ortgate.bindings.pins import SlotPin, UnresolvedPin
 from ortgate.bindings.shapes import Reading
-from ortgate.bindings.shapes.slot_numbers import Numbered, best_count, slot_pins
+from ortgate.bindings.shapes.slot_numbers import Numbered, best_count, is_in_bytes, slot_pins
 from ortgate.bindings.spelling import REFERENCE, last_name, type_arguments, unquoted
 
 _AFFIXES = CALLER_WORDS | SLOT_WORDS
 _TABLE_WORDS = frozenset({"slot", "slots", "vtable", "vtbl"})
 _GENERIC = re.compile(r"(?:::)?<.*>$")
-_PREDICATE_WORDS = frozenset({"is", "has"})
+# `is_tensor = allocate(4)` is a result, not a function.
+_DATA_WORDS = frozenset({"is", "has", "alloc", "allocate", "malloc", "calloc"})
 _USUAL_MEMBERS = (
     *("CreateTensorWithDataAsOrtValue", "GetTensorMutableData", "GetTensorTypeAndShape"),
     *("CreateCpuMemoryInfo", "ReleaseEnv", "ReleaseStatus", "ReleaseSession", "ReleaseValue"),
@@ -25,55 +25,61 @@ _MIN_USUAL = 3
 
 _Family = tuple[str, int]
 """Numbers that are given to one function or array, in one position."""
-_Families = dict[_Family, list[tuple[Numbered, Call]]]
+_Sites = list[tuple[Numbered, Call]]
 
 
 def site_pins(reading: Reading) -> Iterator[tuple[SlotPin | UnresolvedPin, Call]]:
     """Yield each pin with the call that it stands in."""
-    families: _Families = {}
+    families: dict[_Family, _Sites] = {}
     for call in reading.facts.calls:
         value = call.number and reading.symbols.value(call.number)
         if value is not None and not _calls_a_member(call, reading):
             families.setdefault((_accessor(call), _position(call)), []).append(
                 (_named(call, value, reading), call)
             )
-    numbered = {key: _without_shared_names(sites) for key, sites in families.items()}
-    assigned = _assigned(families)
-    is_pooled = _reads_slots(
-        [each for key in assigned for each in numbered[key]], frozenset(), reading
-    )
-    for key, numbers in numbered.items():
-        label = frozenset(words(key[0]))
-        if (
-            (is_pooled and key in assigned)
-            or _reads_slots(numbers, label, reading)
-            or _has_usual_slots(numbers, reading)
-        ):
-            calls = (call for _, call in families[key])
-            found = list(zip(slot_pins(numbers, label, reading), calls, strict=True))
-            # `buffer.get(0)` has the accessor of `api.get(24)`, but reads something else.
-            tables = {_subject(call) for pin, call in found if isinstance(pin, SlotPin)}
-            yield from (
-                (pin, call)
-                for pin, call in found
-                if call.signature or not tables or _subject(call) in tables
-            )
+    pool = _pool(families, reading)
+    pooled = [each for found in pool.values() for each in found]
+    # Too few to show their own unit, they take that of the others.
+    unit = OFFSET_WORDS if pooled and is_in_bytes(pooled, frozenset(), reading) else frozenset()
+    for key, sites in families.items():
+        numbers, label = _without_shared_names(sites), frozenset(words(key[0]))
+        if _reads_slots(numbers, label, reading) or _has_usual_slots(numbers, reading):
+            yield from _pins(numbers, sites, label, reading)
+        elif key in pool:
+            yield from _pins(numbers, sites, label | unit, reading)
 
 
-def _assigned(families: _Families) -> list[_Family]:
-    """The families in which each number alone gives a function its value, as in `run = f(9)`.
+def _pins(
+    numbers: list[Numbered], sites: _Sites, label: frozenset[str], reading: Reading
+) -> list[tuple[SlotPin | UnresolvedPin, Call]]:
+    found = list(zip(slot_pins(numbers, label, reading), (call for _, call in sites), strict=True))
+    # `buffer.get(0)` has the accessor of `api.get(24)`, but reads something else.
+    tables = {_subject(call) for pin, call in found if isinstance(pin, SlotPin)}
+    return [
+        (p, call) for p, call in found if call.signature or not tables or _subject(call) in tables
+    ]
 
-    A binding may have an accessor for each signature, so these vouch for each other.
+
+def _pool(families: dict[_Family, _Sites], reading: Reading) -> dict[_Family, list[Numbered]]:
+    """The numbers that each alone give a function its value, as in `run = bind(9)`.
+
+    A binding may have an accessor for each signature, so these vouch for each other, if at least
+    half of them are right or have a function type.
     """
     statements = Counter(call.statement for sites in families.values() for _, call in sites)
-
-    def is_assigned(each: Numbered, call: Call) -> bool:
-        is_target = call.number is not None and call.number.name == each.constant.name
-        is_action = not _PREDICATE_WORDS.intersection(words(each.constant.name)[:1])
-        is_named = bool(each.members or each.parts) and is_target and is_action
-        return is_named and each.value > 0 and statements[call.statement] == 1
-
-    return [key for key, sites in families.items() if all(starmap(is_assigned, sites))]
+    pool: dict[_Family, list[Numbered]] = {}
+    typed = 0
+    for key, sites in families.items():
+        for each, call in sites:
+            is_target = call.number is not None and call.number.name == each.constant.name
+            is_data = _DATA_WORDS.intersection(words(each.constant.name)[:1] + words(key[0]))
+            is_alone = each.value > 0 and statements[call.statement] == 1
+            if each.members and is_target and is_alone and not is_data:
+                pool.setdefault(key, []).append(each)
+                typed += call.signature is not None
+    numbers = [each for found in pool.values() for each in found]
+    sure = typed + sum(best_count(found, reading) for found in pool.values())
+    return pool if 2 * sure >= len(numbers) and _reads_slots(numbers, frozenset(), reading) else {}
 
 
 def _has_usual_slots(numbers: list[Numbered], reading: Reading) -> bool:
@@ -153,7 +159,7 @@ def _abbreviation(spellings: list[str], reading: Reading) -> tuple[str, Words] |
     return min(fits, key=lambda fit: fit[0])[1:] if fits else None
 
 
-def _without_shared_names(sites: list[tuple[Numbered, Call]]) -> list[Numbered]:
+def _without_shared_names(sites: _Sites) -> list[Numbered]:
     """A name that covers several numbers, as a wrapper's does, names none."""
     values: dict[tuple[str, int], set[int]] = {}
     for each, call in sites:

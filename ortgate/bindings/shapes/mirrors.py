@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ortgate.abi.record import MAIN_TABLE
 from ortgate.bindings.alignment import Stretch, stretches
-from ortgate.bindings.facts import Field, Record, Signature
+from ortgate.bindings.facts import Record, Signature
 from ortgate.bindings.names import FILLER_WORDS, abbreviates, letters, similarity, words
 from ortgate.bindings.pins import (
     MirrorEntry,
@@ -41,28 +41,18 @@ _CLOSE = 0.85
 
 
 def flattened(reading: Reading) -> list[Record]:
-    """The file's records, where a table that is declared in parts holds their fields itself."""
-    records: list[Record] = []
-    parts: dict[str, Record] = {}
-    used = set()
+    """The file's records, where a table that embeds its first part holds those fields itself."""
+    records = {f"@{record.name}": record for record in reading.facts.records}
+    whole, parts = [], set()
     for record in reading.facts.records:
-        fields: list[Field] = []
-        for field in record.fields:
-            part = parts.get(field.type) if isinstance(field.type, str) else None
-            if (
-                part
-                and field.length == "1"
-                and _is_titled(record, MAIN_TABLE)
-                and _has_members(record, reading)
-            ):
-                fields += part.fields
-                used.add(part.name)
-            else:
-                fields.append(field)
-        records.append(record._replace(fields=tuple(fields)))
-        if record.name and _has_members(records[-1], reading):
-            parts[f"@{record.name}"] = records[-1]
-    return [record for record in records if record.name not in used]
+        if _is_titled(record, MAIN_TABLE) and record.fields and record.fields[0].length == "1":
+            part = records.get(str(record.fields[0].type))
+            if part and _has_members(part, reading) and _has_members(record, reading):
+                parts.add(part.name)
+                record = record._replace(fields=part.fields + record.fields[1:])
+                records[f"@{record.name}"] = record
+        whole.append(record)
+    return [record for record in whole if record.name not in parts]
 
 
 def _has_members(record: Record, reading: Reading) -> bool:

@@ -51,7 +51,7 @@ def slot_pins(
     table = table_of(label, (each.members for each in family))
     lowered = _lowered(family, reading)
     family = lowered or family
-    in_bytes = _is_in_bytes(family, label, reading)
+    in_bytes = is_in_bytes(family, label, reading)
     for constant, value, members, parts in family:
         place = reading.symbols.literal_place(constant)
         place = place._replace(span=None) if lowered else place
@@ -88,7 +88,7 @@ def best_count(family: Sequence[Numbered], reading: Reading) -> int:
     return max(_right(counted, reading, unit) for unit in (1, 4, 8))
 
 
-def _is_in_bytes(family: Sequence[Numbered], label: frozenset[str], reading: Reading) -> bool:
+def is_in_bytes(family: Sequence[Numbered], label: frozenset[str], reading: Reading) -> bool:
     """The numbers do not say which member is meant, but they do show their own unit."""
     lead = max(_right(family, reading, width) for width in (4, 8)) - _right(family, reading, 1)
     values = [each.value for each in family]
