@@ -51,6 +51,7 @@ _EXPANSIONS = {
     "ctx": ("context",),
 }
 _MIN_LENGTHENED_WORDS = 4
+_MISSPELT = 0.92
 
 
 @cache
@@ -174,6 +175,12 @@ class Vocabulary:
             stem = "".join(parts[:-1])
             return [name for name in names if letters(name).startswith(stem)]
         return whole or found
+
+    def is_misspelt(self, parts: Words) -> bool:
+        """Are these words a letter or two away from some member?"""
+        from difflib import get_close_matches
+
+        return bool(get_close_matches("".join(parts), self._members, 1, _MISSPELT))
 
     def _spelled(self, table: str) -> dict[str, str]:
         if table not in self._expansions:

@@ -469,3 +469,14 @@ def test_accessors_of_one_number_each_share_their_unit(verify):
     source = "create_env = one(24)\nrelease_env = two(736)\nrelease_value = three(776)"
     [finding] = verify(source, name="a.py").findings()
     assert (finding["pinned"], finding["actual"]) == (776, 768)
+
+
+def test_abbreviations_at_either_end_of_plain_slots_are_checked(verify):
+    source = "GET_ERR_MSG = 2\nCREATE_ENV = 3\nRELEASE_ENV = 92\n\nRELEASE_TYPE_AND_SHAPE = 99"
+    outcome = verify(f"{source}\nNUM_THREADS = 4", name="a.py")
+    assert (outcome.findings(), outcome.json["checked"]["slots"]) == ([], 4)
+
+
+def test_a_misspelt_name_beside_plain_slots_is_not_passed_over(verify):
+    source = "CREATE_ENV = 3\nRELEASE_ENV = 92\nRELASE_STATUS = 94\nRETRIES = 3"
+    assert verify(source, name="a.py").brief() == [("unresolved-name", "RELASE_STATUS")]

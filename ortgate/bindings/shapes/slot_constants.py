@@ -27,6 +27,7 @@ _ACTION_WORDS = frozenset(
 )
 _MIN_POSITIONS = 3
 _NEAR_LINES = 30
+_GAP_LINES = 3
 
 _Family = tuple[str, Words, Words]
 """Constants that share a scope, a prefix and a suffix."""
@@ -204,15 +205,18 @@ def _strays(
     for constant, value, own in numbered:
         cited = reading.names.cited(constant.comment, own) or reading.names.cited(constant.comment)
         # Without a word like "slot", it must stand among the slots or be used as they are.
-        is_among = min(lines, default=0) < constant.place.line < max(lines, default=0)
-        is_next = constant.place.line == max(lines, default=0) + 1
+        first, last, line = min(lines, default=0), max(lines, default=0), constant.place.line
+        is_beside = first - _GAP_LINES <= line <= last + _GAP_LINES
         # ORT_SET_GRAPH_OPT_LEVEL is a function, but ORT_GRAPH_OPT_LEVEL is what it is given.
         is_action = bool(cited) or not _ACTION_WORDS.isdisjoint(own)
-        is_alike = (is_among or (is_action and bool(prefix or suffix or is_next))) and bool(
-            cited or reading.names.candidates(own, MAIN_TABLE)
-        )
-        lines += [constant.place.line] * (is_alike and is_next)
-        if is_labelled or is_alike or constant.name in passed:
+        is_placed = first < line < last or (is_action and bool(prefix or suffix or is_beside))
+        if (
+            is_labelled
+            or constant.name in passed
+            or (is_placed and (cited or reading.names.candidates(own, MAIN_TABLE)))
+            or (is_beside and reading.names.is_misspelt(own))
+        ):
+            lines += [line] * is_beside
             yield Numbered(constant, value, cited, own)
 
 
