@@ -69,7 +69,7 @@ def _files(path: str, rules: Sequence[tree.Rule]) -> Iterator[str]:
         for file in tracked(list(tree.files_below(path, _language, rules)), "Searching"):
             if _may_be_binding(file.path) and not tree.is_ignored(file.absolute, file.rules):
                 yield file.path
-    elif not tree.is_ignored(os.path.abspath(path), rules):
+    else:
         yield path
 
 

@@ -2,12 +2,13 @@
 
 import os
 import re
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from ortgate.errors import CannotCheck
-from ortgate.files import read_bytes
+from ortgate.files import is_within, read_bytes
 
 _FOREIGN_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages"})
 
@@ -42,33 +43,45 @@ def is_ignored(path: str, rules: Sequence[Rule]) -> bool:
 
 
 def files_below(
-    top: str, is_wanted: Callable[[str], object], excludes: Sequence[Rule]
+    top: str, is_wanted: Callable[[str], object], excludes: Sequence[Rule], heeds_git: bool = True
 ) -> Iterator[Candidate]:
-    """Links to folders are not followed, so a loop of them ends."""
-    absolute = os.path.abspath(top)
-    outer = [each for folder in _enclosing(absolute) for each in _gitignore(folder)]
+    """Each folder is searched once. Links come last, and none is followed to a folder above."""
+    absolute, real_top = os.path.abspath(top), os.path.realpath(top)
+    outer = [each for folder in _enclosing(absolute) if heeds_git for each in _gitignore(folder)]
     # A folder that the user names is searched even when git ignores it.
     outer = [] if is_ignored(absolute + os.sep, outer) else outer
-    pending = [(os.path.normpath(top), absolute, outer)]
+    pending = deque([(os.path.normpath(top), absolute, real_top, outer)])
+    seen = set()
     while pending:
-        folder, absolute, rules = pending.pop()
+        folder, absolute, real, rules = pending.pop()
+        if real in seen:
+            continue
+        seen.add(real)
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError as error:
             raise CannotCheck(f"cannot read {folder}: {error.strerror}; exclude it") from error
-        if any(entry.name == ".gitignore" for entry in entries):
+        if heeds_git and any(entry.name == ".gitignore" for entry in entries):
             rules = [*rules, *_gitignore(absolute)]
         in_force, inner = [*rules, *excludes], []
         for entry in entries:
             path = entry.name if folder == os.curdir else entry.path
             whole = f"{absolute}{os.sep}{entry.name}"
-            if entry.is_dir(follow_symlinks=False):
-                is_foreign = entry.name.startswith(".") or entry.name in _FOREIGN_FOLDERS
-                if not is_foreign and not is_ignored(whole + os.sep, in_force):
-                    inner.append((path, whole, rules))
-            elif is_wanted(entry.name):
-                yield Candidate(path, whole, in_force)
+            is_link = entry.is_symlink()
+            if not (os.path.isdir(path) if is_link else entry.is_dir()):
+                if is_wanted(entry.name):
+                    yield Candidate(path, whole, in_force)
+            elif _is_foreign(entry.name) or is_ignored(whole + os.sep, in_force):
+                continue
+            elif not is_link:
+                inner.append((path, whole, os.path.join(real, entry.name), rules))
+            elif not is_within(real_top, target := os.path.realpath(path)):
+                pending.appendleft((path, whole, target, rules))
         pending += reversed(inner)
+
+
+def _is_foreign(folder: str) -> bool:
+    return folder.startswith(".") or folder in _FOREIGN_FOLDERS
 
 
 def _enclosing(folder: str) -> list[str]:

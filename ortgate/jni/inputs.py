@@ -1,8 +1,9 @@
 """Finding and reading the two sides at the paths that the user gave."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
+from ortgate.bindings import tree
 from ortgate.errors import CannotCheck
 from ortgate.jni.java import classpath
 from ortgate.jni.java.classpath import Classpath
@@ -76,26 +77,13 @@ def _files(path: str, excludes: Sequence[str], is_wanted: Callable[[str], bool])
         raise CannotCheck(f"{path} does not exist; check the path")
     if not os.path.isdir(path):
         return [path]
-    found = [each for each in _walk(path) if is_wanted(each.lower()) and os.path.isfile(each)]
-    if not excludes:
-        return found
-    from ortgate.bindings.tree import is_ignored, rule
-
-    rules = [rule(os.curdir, excludes)]
-    return [each for each in found if not is_ignored(os.path.abspath(each), rules)]
-
-
-def _walk(path: str) -> Iterator[str]:
-    """.gitignore is not heeded: generated headers and built classes are what it lists."""
-
-    def refuse(error: OSError) -> None:
-        raise CannotCheck(f"cannot read {error.filename}: {error.strerror}") from error
-
-    seen = set()
-    for parent, folders, names in os.walk(path, onerror=refuse, followlinks=True):
-        real = os.path.realpath(parent)
-        folders[:] = [] if real in seen else sorted(n for n in folders if not n.startswith("."))
-        if real not in seen:
-            seen.add(real)
-            visible = sorted(name for name in names if not name.startswith("."))
-            yield from (os.path.normpath(os.path.join(parent, name)) for name in visible)
+    rules = [tree.rule(os.curdir, excludes)] if excludes else []
+    # Generated headers and built classes are just what .gitignore lists.
+    found = tree.files_below(
+        path, lambda name: name[0] != "." and is_wanted(name.lower()), rules, heeds_git=False
+    )
+    return [
+        each.path
+        for each in found
+        if os.path.isfile(each.path) and not tree.is_ignored(each.absolute, each.rules)
+    ]

@@ -46,6 +46,24 @@ def test_dead_and_looping_links_do_no_harm(tree, tmp_path):
     assert list(versions(tree({"a.py": RIGHT}))) == ["a.py"]
 
 
+def test_a_linked_folder_is_searched_once_and_nothing_above_it(tree, tmp_path):
+    tree({"project/a.py": RIGHT, "shared/b.py": WRONG, "unrelated/c.py": WRONG})
+    for name, target in {
+        "one": "../shared",
+        "two": "../shared",
+        "up": "..",
+        "self": "self",
+    }.items():
+        (tmp_path / "project" / name).symlink_to(target)
+    [finding] = tree({}, "project").findings()
+    assert finding["path"] in ("project/one/b.py", "project/two/b.py")
+
+
+def test_a_file_that_is_named_is_read_although_excluded(tree):
+    assert tree({"a.py": RIGHT, "b.py": WRONG}, "--exclude", "b.py").code == 0
+    assert tree({}, "a.py", "b.py", "--exclude", "b.py").code == 1
+
+
 def test_utf16_source_in_a_folder_is_refused_by_name(tree):
     outcome = tree({"a.py": RIGHT, "b.py": WRONG.encode("utf-16")})
     assert (outcome.code, "b.py is UTF-16" in outcome.err) == (2, True)

@@ -122,6 +122,11 @@ def test_files_as_people_save_them(haskell, save):
     assert haskell(save(wrong)) == haskell(wrong)
 
 
+def test_tabs_around_operators(haskell):
+    wrong = EXAMPLE.replace("slotRun = 9", "slotRun = 8")
+    assert haskell(re.sub(r" (=|::|->) ", "\t\\1\t", wrong)) == haskell(wrong)
+
+
 def test_the_version_may_stand_in_a_neighbouring_file(ortgate, tmp_path):
     (tmp_path / "Version.hs").write_text("ortApiVersion = 14\n")
     (tmp_path / "Slots.hs").write_text(HEAD + "slotCreateLoraAdapter = 280\n")

@@ -480,3 +480,26 @@ def test_abbreviations_at_either_end_of_plain_slots_are_checked(verify):
 def test_a_misspelt_name_beside_plain_slots_is_not_passed_over(verify):
     source = "CREATE_ENV = 3\nRELEASE_ENV = 92\nRELASE_STATUS = 94\nRETRIES = 3"
     assert verify(source, name="a.py").brief() == [("unresolved-name", "RELASE_STATUS")]
+
+
+BY_CASES = {
+    "a.rs": "fn slot(f: F) -> usize { match f { F::CreateEnv => 3, F::ReleaseEnv => 92 } }",
+    "A.cs": "class A { int Slot(F f) => f switch { F.CreateEnv => 3, F.ReleaseEnv => 92 }; }",
+    "A.java": """class A { int slotOf(String name) { switch (name) {
+        case "CreateEnv": return 3; case "ReleaseEnv": return 92; } return -1; } }""",
+    "a.kt": "object Slots {\n val createEnv get() = 3\n val releaseEnv: Int get() = 92\n}",
+}
+
+
+@pytest.mark.parametrize("name", BY_CASES)
+def test_slots_in_switches_and_getters(verify, name):
+    right = verify(BY_CASES[name], name=name)
+    assert (right.brief(), right.json["checked"]["slots"]) == ([], 2)
+    wrong = BY_CASES[name].replace("92", "93")
+    assert verify(wrong, name=name).brief() == [("wrong-slot", "OrtApi.ReleaseEnv")]
+    assert verify(wrong, "--fix", name=name).code == 0
+
+
+def test_a_switch_that_gives_no_slots_is_left_alone(verify):
+    source = BY_CASES["a.rs"] + BY_CASES["a.rs"].replace("slot", "retries").replace("92", "5")
+    assert verify(source, name="a.rs").brief() == []

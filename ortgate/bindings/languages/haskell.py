@@ -26,6 +26,7 @@ _TYPES = types(
     ptr="Ptr FunPtr ConstPtr StablePtr CWString",
     str="CString",
 )
+_INNER_TABS = re.compile(rb"(?<=\S) *\t[ \t]*")
 _DIRECTIVE = re.compile(rb"^#(?:\\\r?\n|.)*", re.MULTILINE)
 _OPERATORS = {"+": "+", "-": "-", "*": "*", "`div`": "//", "`quot`": "//"}
 _CONVERSIONS = ("fromIntegral", "fromInteger", "toEnum")
@@ -40,6 +41,8 @@ class LanguageReader(Reader):
     COMMENT_START = b"--"
 
     def prepared(self, data: bytes) -> Source:
+        # The grammar accepts tabs only as indentation.
+        data = _INNER_TABS.sub(lambda found: found[0].replace(b"\t", b" "), data)
         return self.file.rewritten(blanked(data, [m.span() for m in _DIRECTIVE.finditer(data)]))
 
     def walk(self) -> None:

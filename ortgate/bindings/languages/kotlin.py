@@ -29,6 +29,9 @@ class LanguageReader(JvmReader):
     def visit_property_declaration(self, node: Node, context: Context) -> Context | None:
         declared = next(descendants(node, "variable_declaration"), node)
         name = self.text(declared.named_children[0]) if declared.named_children else ""
+        getter = next(descendants(node, "getter"), None)
+        if getter and (body := getter.named_children[-1:]) and self.text(body[0])[:1] == "=":
+            return self.bind(last_name(name), body[0].named_children[-1:] or body, context)
         if sides := self.sides(node):
             return self.bind(last_name(name), sides[1], context)
         return context._replace(target=last_name(name))

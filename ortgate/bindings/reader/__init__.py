@@ -12,6 +12,7 @@ from tree_sitter import Node
 
 from ortgate.bindings.builds import Build
 from ortgate.bindings.facts import Facts
+from ortgate.bindings.names import SLOT_WORDS, words
 from ortgate.bindings.preprocessor import Span, preprocessed
 from ortgate.bindings.reader.assignments import Assignments
 from ortgate.bindings.reader.pieces import Context, types
@@ -20,6 +21,11 @@ from ortgate.bindings.syntax import Source
 __all__ = ["DECLARES_C", "Context", "Reader", "types"]
 
 DECLARES_C = re.compile(rb"\b(?:struct|enum)\b[\w\s]{0,100}\{|#define")
+
+_CASE = re.compile(
+    rb"""\b(?P<name>[A-Za-z]\w{2,100})["']?\s*(?:=>|->|:\s*return)\s*"""
+    rb"(?P<number>\d\w*)(?=[ \t]*[\r\n,;}/])"
+)
 
 
 class Reader(Assignments):
@@ -93,7 +99,15 @@ class Reader(Assignments):
     def enter_scope(self, node: Node, context: Context) -> Context:
         return Context(self.name_of(node) or context.scope, gate=context.gate)
 
+    def _read_cases(self, function: Node, context: Context) -> None:
+        """A `switch` or `match` from names to numbers is a map under the function's name."""
+        for case in _CASE.finditer(self.source.data, function.start_byte, function.end_byte):
+            if number := function.named_descendant_for_byte_range(*case.span("number")):
+                self.add_constant(case["name"].decode(), [number], context)
+
     def _enter_function(self, node: Node, context: Context) -> Context:
+        if not SLOT_WORDS.isdisjoint(words(self.name_of(node))):
+            self._read_cases(node, context._replace(scope=self.name_of(node), function=None))
         is_accessor = node.end_point[0] - node.start_point[0] <= 2
         return context._replace(
             target=self.name_of(node) if is_accessor else "",
