@@ -34,6 +34,7 @@ def run_step(name, **variables):
         "GITHUB_OUTPUT": "outputs",
         "GITHUB_STEP_SUMMARY": "summary.md",
     }
+    program("grep")
     shell = [program("bash"), "--noprofile", "--norc", "-eo", "pipefail", "-c"]
     return run(*shell, STEPS[name]["run"], env=os.environ | runner | variables)
 

@@ -116,6 +116,7 @@ def test_a_real_header_serves_another_target(verify):
     ],
 )
 def test_a_header_that_its_record_would_misstate_serves_only_the_host(verify, header, addition):
+    program("clang")
     header.write_text(header.read_text() + addition + "\n")
     assert verify(PINS, "--header", header).code == 0
     assert "only for the host" in verify(PINS, "--header", header, "--target", "wasm32").err

@@ -29,7 +29,7 @@ def test_the_example_passes_with_everything_checked(jni):
     }
 
 
-def test_keep_rules(ortgate):
+def test_keep_rules(ortgate, jdk):
     shutil.copytree(EXAMPLE, ".", dirs_exist_ok=True)
     Path("java/demo/Base.java").write_text("package demo; class Base { static int[] all; }")
     Path("java/demo/Sub.java").write_text("package demo; class Sub extends Base {}")

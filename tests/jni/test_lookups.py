@@ -283,6 +283,11 @@ def test_without_a_jdk_only_its_classes_are_unchecked(jni):
     )
 
 
+def test_without_a_jdk_an_object_may_still_be_of_any_class(jni):
+    glue = f"{HEAD}{RUN} {{ {UNCHECKED['any class']} }}"
+    assert jni({**JAVA, "a.cc": glue}, JAVA_HOME="nowhere").brief() == []
+
+
 def test_an_interface_that_was_not_given_has_no_instance_fields(jni):
     java = "package p; class A implements android.os.Parcelable { native void run(); }"
     glue = f'{RUN.partition(", jobject b")[0]}) {{ env->GetFieldID({FIND_A}, "f", "I"); }}'

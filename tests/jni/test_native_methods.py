@@ -69,7 +69,9 @@ def verdicts(result):
         ("@CriticalNative static int f(int a)", "jint F(jint a) {}", None),
     ],
 )
-def test_signatures(jni, method, function, expected):
+def test_signatures(jni, method, function, expected, request):
+    if "jstring" in function:
+        request.getfixturevalue("jdk")
     result = jni({**java(method), "a.cc": f'#define F Java_p_A_f\nextern "C" {{ {function} }}'})
     assert verdicts(result) == ([expected] if expected else [])
     assert result.json["checked"]["signatures"] == 1

@@ -193,18 +193,19 @@ class Lookups:
     def _resolve_on(self, wanted: Member, is_exact: bool, is_receiver: bool) -> Resolution:
         result = resolve(self._classes, wanted)
         declared = self._classes.find(wanted.owner)
-        if result.found or result.doubt or is_exact or not declared or declared.is_final:
+        if result.found or result.doubt or is_exact or (declared and declared.is_final):
             return result
-        is_open = declared.is_abstract or self._classes.is_jdk(wanted.owner)
         doubt = "the object may be of a subclass that has it"
         if self._classes.is_jdk(wanted.owner):
             return result._replace(doubt=doubt)
+        if not declared:
+            return result
         subclasses = list(self._classes.subclasses(wanted.owner))
         if inherited := [r for r in self._resolve_each(wanted, subclasses) if r.found or r.doubt]:
             self.wanted_members.update(each.found for each in inherited if each.found)
             return result._replace(doubt=doubt)
         # A lambda or an anonymous class may add members, but hardly one so like a declared one.
-        is_plausible = is_open and not result.hint and not (is_receiver and subclasses)
+        is_plausible = declared.is_abstract and not result.hint and not (is_receiver and subclasses)
         return result._replace(doubt=doubt if is_plausible else "")
 
     def _resolve_each(self, wanted: Member, owners: Iterable[str]) -> Iterable[Resolution]:
