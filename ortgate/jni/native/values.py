@@ -26,7 +26,9 @@ class Reference(NamedTuple):
     @property
     def is_never_class(self) -> bool:
         """An object that is declared as Object may be a Class."""
-        return not self.is_class and self.class_name not in descriptors.CLASS_ANCESTRY
+        return not self.is_class and not any(
+            descriptors.could_equal(self.class_name, each) for each in descriptors.CLASS_ANCESTRY
+        )
 
 
 class MemberId(NamedTuple):
