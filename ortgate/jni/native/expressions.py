@@ -1,4 +1,4 @@
-"""The value of a C or C++ expression, and what evaluating it looks up."""
+"""The value of a C or C++ expression, and where it is stored."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -6,9 +6,8 @@ from typing import Protocol
 
 from tree_sitter import Node
 
-from ortgate.jni.native import jni_calls
 from ortgate.jni.native.conditions import integer
-from ortgate.jni.native.fragment import CONSTRUCTED, Fragment
+from ortgate.jni.native.fragment import Fragment
 from ortgate.jni.native.memory import Memory
 from ortgate.jni.native.outline import Function, Symbol, Variable
 from ortgate.jni.native.program import Program
@@ -20,31 +19,19 @@ from ortgate.jni.native.values import (
     Event,
     Items,
     MemberLookup,
-    Reference,
-    Registration,
     Slot,
     Text,
     Value,
     either,
     entries,
-    has,
     is_all,
     one,
     only_text,
     those,
 )
 
-_NAMES = ("identifier", "qualified_identifier", "template_function")
+NAMES = ("identifier", "qualified_identifier", "template_function")
 _NULLS = ("NULL", "nullptr", "0")
-_CONVERSIONS = ("jclass", "jobject", "string", "string_view", "move")
-_UNWRAPPING = ("c_str", "data", "get", "release")
-_HARMLESS = ("size", "length", "empty")
-_WRITES_TEXT = re.compile(r"\w*(?:printf|cpy|cat|move|replace)(?:_s)?")
-_CLEARS = re.compile(rb"(?:(?!FindClass|Get\w+ID|Call\w+Method)(?s:.))*?ExceptionClear")
-_GIVES_UP = re.compile(rb"[tT]hrow|ExceptionDescribe|FatalError|abort|JNI_ERR")
-_SECOND_TRY = re.compile(rb"\{[^;{}]*ExceptionClear[^;{}]*;[^;{}]*\Z")
-# A parameter pack, or a macro from a missing include.
-_SEVERAL_ARGUMENTS = re.compile(r"\.\.\.|,\s[A-Z][A-Z_\d]+ \(")
 _ROW_FIELDS = ("name", "signature", "fnPtr")
 _ROW_BYTES = 24
 _MAX_TEXT_LENGTH = 1 << 16
@@ -116,7 +103,7 @@ class Evaluator:
         if node is None:
             return None
         inner = node.child_by_field_name("argument")
-        if node.type in _NAMES:
+        if node.type in NAMES:
             if local := self.locals.get(self.code.text(node)):
                 return local
             homes = {
@@ -303,123 +290,6 @@ class Evaluator:
         """An address went where we cannot follow, so anything may be stored there."""
         for slot in those(value, Slot):
             self.write(slot, UNKNOWN)
-
-    def _call_expression(self, node: Node) -> Value:
-        callee, listed = node.child_by_field_name("function"), node.child_by_field_name("arguments")
-        if callee is None or listed is None:
-            return UNKNOWN
-        nodes = listed.named_children
-        arguments = [self.value(each) for each in nodes]
-        if listed.has_error:
-            return UNKNOWN
-        if callee.type == "field_expression":
-            return self._member_call(callee, node, arguments)
-        name = self._name(callee)[1]
-        if name == CONSTRUCTED:
-            is_copy = len(arguments) == 1 or any(has(last, Reference) for last in arguments[-1:])
-            return arguments[-1] if is_copy else UNKNOWN
-        is_cast = callee.type == "parenthesized_expression" and "*" not in self.code.text(callee)
-        if len(arguments) == 1 and (is_cast or name.endswith("_cast") or name in _CONVERSIONS):
-            return arguments[0]
-        if local := self.closures.get(self.locals.get(name)):
-            return local(arguments)
-        if callee.type in _NAMES and name not in self.locals:
-            if _WRITES_TEXT.fullmatch(name) and nodes and has(arguments[0], Text):
-                self.write(self.slot(nodes[0]), UNKNOWN)
-            return self._function_call(self._functions(callee), name, node, arguments)
-        self.value(callee)
-        return self._function_call([], name, node, arguments)
-
-    def construct(self, type_name: str, listed: Node) -> bool:
-        """Call the constructor of one of the glue's classes. Return whether there is one."""
-        name = "".join(WORD.findall(type_name.partition("<")[0])[-1:])
-        named = self.context.program.functions.get(name, ())
-        if constructors := [each for each in named if each.symbol.scope[-1:] == (name,)]:
-            arguments = [self.value(each) for each in listed.named_children]
-            self._function_call(constructors, name, listed.parent or listed, arguments)
-        return bool(constructors)
-
-    def _new_expression(self, node: Node) -> None:
-        for listed in node.children_by_field_name("arguments"):
-            if not self.construct(self.code.field(node, "type"), listed):
-                self.value(listed)
-
-    def _member_call(self, callee: Node, node: Node, arguments: list[Value]) -> Value:
-        name, receiver = self.code.field(callee, "field"), self.code.field(callee, "argument")
-        target = self.field(callee, "argument")
-        methods = [f for f in self.context.program.functions.get(name, ()) if f.symbol.scope]
-        if jni_calls.is_followed(name) and (not methods or re.search("(?i)env|jni", receiver)):
-            is_arrow = self.code.field(callee, "operator") == "->"
-            takes_env = is_arrow and re.search(r"\( \* [^()]*\)$|functions$", receiver)
-            arguments = arguments[1:] if self.symbol.unit.is_c or takes_env else arguments
-            return self._jni_call(name, callee.named_children[-1], node, arguments)
-        slot = self.slot(callee.child_by_field_name("argument"))
-        if name in _UNWRAPPING and not arguments:
-            return target
-        if name == "reset":
-            self.write(slot, arguments[-1] if arguments else NULL)
-        elif name not in _HARMLESS and has(target, Text | Items):
-            self.write(slot, UNKNOWN)
-        return self._function_call(methods, name, node, arguments)
-
-    def _jni_call(self, name: str, at: Node, node: Node, arguments: list[Value]) -> Value:
-        is_probe = b"ExceptionClear" in self.code.data and self._expects_failure(name, node)
-        result, event = jni_calls.call(name, arguments, self.code.line(at), is_probe)
-        if isinstance(event, Access) and _SEVERAL_ARGUMENTS.search(self.code.text(node)):
-            event = event._replace(argument_count=None)
-        if self.choices is not None and isinstance(event, Access | MemberLookup):
-            self.choices.setdefault(event.purpose, []).append(event)
-        elif event:
-            self.context.events[event] = None
-        return result
-
-    def _expects_failure(self, name: str, node: Node) -> bool:
-        after = self.code.following(node, 400)
-        if _CLEARS.match(after[:250]) and not _GIVES_UP.search(after):
-            return True
-        return name.endswith("ID") and bool(_SECOND_TRY.search(self.code.preceding(node, 150)))
-
-    def _function_call(
-        self, candidates: Sequence[Function], name: str, node: Node, arguments: list[Value]
-    ) -> Value:
-        fitting = [each for each in candidates if self._takes(each, len(arguments))]
-        shapes = {(f.symbol.scope, *(each.type for each in f.parameters)) for f in fitting}
-        if len(shapes) == 1 and all(map(self.context.is_worth_calling, fitting)):
-            passed = self._with_references(fitting[0], node, arguments)
-            return either(*(self.context.call(function, passed) for function in fitting))
-        for value in arguments:
-            self._escape(value)
-        if len(shapes) != 1:
-            self._guess_registration(name, node, arguments)
-        return UNKNOWN
-
-    def _takes(self, function: Function, count: int) -> bool:
-        parameters = function.parameters
-        if count >= len(parameters):
-            return count == len(parameters) or any("..." in each.type for each in parameters)
-        return "..." in parameters[count].type or self.context.default(function, count) is not None
-
-    def _with_references(
-        self, function: Function, node: Node, arguments: list[Value]
-    ) -> list[Value]:
-        nodes = node.named_children[-1].named_children
-        passed = list(arguments)
-        for index, (parameter, each) in enumerate(zip(function.parameters, nodes, strict=False)):
-            if "&" in parameter.type and "const" not in parameter.type:
-                passed[index] = one(self.slot(each))
-        return passed
-
-    def _guess_registration(self, name: str, node: Node, arguments: list[Value]) -> None:
-        """Follow a helper from a missing dependency, such as Android's jniRegisterNativeMethods."""
-        for index, table in enumerate(arguments):
-            if index and any(each in self.context.tables for each in those(table, Items)):
-                before = arguments[index - 1]
-                owner = before if those(before, Reference) else jni_calls.class_named(before)
-                is_named = all("/" in each.text for each in those(before, Text))
-                owner = owner if is_named and "egister" in name else UNKNOWN
-                self.context.events[Registration(self.code.line(node), owner, table, UNKNOWN)] = (
-                    None
-                )
 
     def note_tables(self, value: Value, variable: str) -> Value:
         named = frozenset(

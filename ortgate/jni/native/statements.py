@@ -8,7 +8,8 @@ from itertools import chain, groupby, repeat
 from tree_sitter import Node
 
 from ortgate.bindings.syntax import descendants
-from ortgate.jni.native.expressions import Context, Evaluator
+from ortgate.jni.native.calls import CallEvaluator
+from ortgate.jni.native.expressions import Context
 from ortgate.jni.native.fragment import Fragment
 from ortgate.jni.native.outline import Parameter, Symbol
 from ortgate.jni.native.values import (
@@ -31,7 +32,7 @@ _BUFFER = re.compile(r"(?:static )?(?:char \w+ \[|(?:std :: )?string )")
 _MAX_LAMBDA_CALLS = 1000
 
 
-class Frame(Evaluator):
+class Frame(CallEvaluator):
     def __init__(self, context: Context, symbol: Symbol, code: Fragment) -> None:
         super().__init__(context, symbol, code)
         self._returned = NULL
