@@ -26,3 +26,6 @@ exclude_option = click.option(
     metavar="PATTERN",
     help="Files to pass over, written as in .gitignore.",
 )
+one_target_option = click.option(
+    "--target", default="host", metavar="T", help="Such as windows-x86. Default: the host."
+)

@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from ortgate.cli.options import one_target_option
 from ortgate.cli.output import finish, report_options
 
 
@@ -16,9 +17,7 @@ from ortgate.cli.output import finish, report_options
     type=click.Path(readable=False),
     help="Keep only what touches the pins of this source file, pin file or folder.",
 )
-@click.option(
-    "--target", default="host", metavar="T", help="Such as windows-x86. Default: the host."
-)
+@one_target_option
 @click.option("--verbose", "-v", is_flag=True, help="List every addition and every lost slot.")
 @report_options
 def command(

@@ -2,6 +2,7 @@ import sys
 
 import click
 
+from ortgate.cli.options import one_target_option
 from ortgate.cli.output import tolerating_closed_pipe, write_out
 
 
@@ -10,9 +11,7 @@ from ortgate.cli.output import tolerating_closed_pipe, write_out
 @click.option(
     "--release", metavar="SPEC", help="Such as 1.24. Default: the newest release that has it."
 )
-@click.option(
-    "--target", default="host", metavar="T", help="Such as windows-x86. Default: the host."
-)
+@one_target_option
 @click.option("--history", is_flag=True, help="List what each release broke, instead of a name.")
 @click.option("--format", "format_name", type=click.Choice(["text", "json"]), default="text")
 def command(
