@@ -4,13 +4,12 @@ import pytest
 
 from ortgate.abi.compiler import NoCompiler, toolchain
 from ortgate.abi.targets import host
-from tests.support.downloads import program
+from tests.support.downloads import program, real_headers
 from tests.support.headers import release_header
 
 RIGHT = "# OrtApi\nSLOT_CREATE_ENV = 3\n"
 WRONG = "# OrtApi\nSLOT_CREATE_ENV = 4\n"
 LORA = "# OrtApi\nSLOT_CREATE_LORA_ADAPTER = 280\n"
-NOTICE = "// Copyright (c) Microsoft Corporation. All rights reserved.\n"
 
 
 @pytest.fixture
@@ -100,16 +99,29 @@ def test_a_header_takes_the_version_of_the_php_that_loads_it(tree):
     assert versions(tree(files)) == {"ffi/ort.h": 16}
 
 
-def test_a_vendored_header_is_no_binding_and_gives_no_version(tree):
-    header = NOTICE + release_header("1.24.4")
+@pytest.fixture
+def notice():
+    """The first line of upstream's header, by which a renamed copy is known."""
+    return (real_headers("1.24.2") / "onnxruntime_c_api.h").read_text().partition("\n")[0] + "\n"
+
+
+def test_a_header_under_upstreams_name_is_a_binding_only_when_trimmed(tree):
+    header = release_header("1.24.4")
+    assert tree({"onnxruntime_c_api.h": header}).code == 2
+    trimmed = "\n".join(line for line in header.splitlines() if "* Kernel" not in line)
+    assert tree({"onnxruntime_c_api.h": trimmed}).code == 1
+
+
+def test_a_vendored_header_is_no_binding_and_gives_no_version(tree, notice):
+    header = notice + release_header("1.24.4")
     outcome = tree({"vendor/ort.h": header, "slots.c": "#define ORT_SLOT_CREATE_ENV 3"})
     assert versions(outcome) == {"slots.c": 1}
     assert tree({}, "vendor/ort.h").code == 2
 
 
-def test_a_trimmed_header_is_a_binding(tree):
+def test_a_trimmed_header_is_a_binding(tree, notice):
     lines = release_header("1.24.4").splitlines()
-    header = NOTICE + "\n".join(line for line in lines if "* Kernel" not in line)
+    header = notice + "\n".join(line for line in lines if "* Kernel" not in line)
     outcome = tree({"onnxruntime_c_api.h": header})
     assert outcome.brief("error")[0] == ("missing-member", "OrtApi.KernelInfoGetAttribute_float")
 
