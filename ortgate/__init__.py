@@ -17,11 +17,11 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from ortgate.commands.audit import audit
-    from ortgate.commands.diff import diff
-    from ortgate.commands.smoke import smoke
-    from ortgate.commands.trace import trace
-    from ortgate.commands.verify import verify
+    from ortgate.commands.audit.command import audit
+    from ortgate.commands.diff.command import diff
+    from ortgate.commands.smoke.command import smoke
+    from ortgate.commands.trace.command import trace
+    from ortgate.commands.verify.command import verify
     from ortgate.errors import CannotCheck
     from ortgate.report.formats import render
     from ortgate.report.model import Finding, Report
@@ -39,7 +39,7 @@ else:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from importlib import import_module
 
-        home = _HOMES.get(name, f"commands.{name}")
+        home = _HOMES.get(name, f"commands.{name}.command")
         return getattr(import_module(f"{__name__}.{home}"), name)
 
     def __dir__() -> list[str]:

@@ -9,7 +9,7 @@ from ortgate.abi.history import History
 from ortgate.bindings import tokens
 from ortgate.bindings.names import Vocabulary
 from ortgate.bindings.pins import Binding, SlotPin
-from ortgate.bindings.search import SearchResult, search
+from ortgate.bindings.search.files import SearchResult, search
 from ortgate.config import Config
 from ortgate.errors import CannotCheck
 from ortgate.place import Place

@@ -29,7 +29,7 @@ from ortgate.bindings.pins import (
     UnresolvedPin,
     VersionPin,
 )
-from ortgate.bindings.search import LanguageFiles, uses
+from ortgate.bindings.search.files import LanguageFiles, uses
 from ortgate.bindings.sniffing import includes_real_header
 from ortgate.errors import CannotCheck
 from ortgate.place import Place

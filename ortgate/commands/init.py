@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ortgate import targets
 from ortgate.commands.config_edit import sole_editor
-from ortgate.commands.verify_pins import check_pins, read_pins
+from ortgate.commands.verify.pins import check_pins, read_pins
 from ortgate.config import CONFIG_FILE
 from ortgate.errors import CannotCheck
 from ortgate.files import write_whole

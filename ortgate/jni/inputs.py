@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 
-from ortgate.bindings import folders
+from ortgate.bindings.search import folders
 from ortgate.errors import CannotCheck
 from ortgate.jni.java import classpath
 from ortgate.jni.java.classpath import Classpath

@@ -16,7 +16,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ortgate.commands.audit import audit as audit_function
+from ortgate.commands.audit.command import audit as audit_function
 from ortgate.errors import CannotCheck
 from ortgate.libraries import archives
 from tests.audit.linker import (

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ortgate.commands.verify import verify as verify_paths
+from ortgate.commands.verify.command import verify as verify_paths
 from ortgate.errors import CannotCheck
 from tests.support import ROOT
 from tests.support.downloads import program

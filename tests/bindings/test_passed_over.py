@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ortgate.bindings import tracked
+from ortgate.bindings.search import tracked
 from tests.support.processes import script
 
 RIGHT = "SLOT_CREATE_ENV = 3\n"

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from ortgate.bindings import folders, sniffing
-from ortgate.bindings.search import search
+from ortgate.bindings import sniffing
+from ortgate.bindings.search import folders
+from ortgate.bindings.search.files import search
 from ortgate.errors import CannotCheck
 from ortgate.project import Project
 from tests.support.headers import declarations
@@ -170,7 +171,7 @@ def test_a_file_that_only_uses_upstreams_names_is_none(find, name, text):
 
 def test_every_name_of_upstreams_is_known_in_every_letter_case(history):
     from ortgate.bindings.names import words
-    from ortgate.bindings.seeds import SeedFilter
+    from ortgate.bindings.search.seeds import SeedFilter
 
     sieve = SeedFilter(history)
     names = [*history.enum_of, *(name for table in history.tables.values() for name in table)]
@@ -196,7 +197,7 @@ def test_a_named_file_loads_no_automaton():
     Path("a.rs").write_text("")
     Path("b.rs").write_text("const BASE: usize = 3;")
     script = (
-        "import sys; from ortgate.bindings.search import search\n"
+        "import sys; from ortgate.bindings.search.files import search\n"
         "assert search(['a.rs'], None, []).by_language['rust'].declaring({'BASE'})\n"
         "assert 're2' not in sys.modules"
     )

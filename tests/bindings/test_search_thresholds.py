@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from ortgate.bindings import seed_names, sniffing
+from ortgate.bindings import sniffing
 from ortgate.bindings.names import Vocabulary
-from ortgate.bindings.search import search
-from ortgate.bindings.seeds import SeedFilter
+from ortgate.bindings.search import seed_names
+from ortgate.bindings.search.files import search
+from ortgate.bindings.search.seeds import SeedFilter
 from ortgate.project import Project
 
 BYTES = b"0x1f, 0x8b, 0x08, 0x00,\n"

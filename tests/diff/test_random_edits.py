@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ortgate.abi.record import empty_part
-from ortgate.commands.diff import diff
+from ortgate.commands.diff.command import diff
 from tests.support.headers import header_text, write_header
 
 TYPES = ["int", "int64_t", "double", "char", "float*", "int64_t*", "char**", "OrtEnv*"]

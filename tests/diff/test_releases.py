@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 
 from ortgate.abi.index import read_index
-from ortgate.commands.diff import diff as compare
+from ortgate.commands.diff.command import diff as compare
 from tests.support.downloads import program, real_headers
 from tests.support.headers import release_header, write_header
 

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ortgate.commands import trace_report
-from ortgate.commands.trace import trace
+from ortgate.commands.trace import report as trace_report
+from ortgate.commands.trace.command import trace
 from ortgate.errors import CannotCheck
 from ortgate.runtime.tracing import log
 from tests.support.processes import ORTGATE

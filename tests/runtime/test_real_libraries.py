@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ortgate.commands.smoke import smoke as run_smoke
+from ortgate.commands.smoke.command import smoke as run_smoke
 from tests.runtime.libraries import WHEEL, WHEEL_VERSION, from_npm
 from tests.support.downloads import downloaded
 

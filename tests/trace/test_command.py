@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from ortgate.commands.trace import trace as trace_function
+from ortgate.commands.trace.command import trace as trace_function
 from ortgate.errors import CannotCheck
 from tests.runtime.libraries import WHEEL
 from tests.trace.tracing import PROGRAMS, oldest_library, write_add_model

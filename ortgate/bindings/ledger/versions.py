@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from ortgate.bindings.flow.events import Constant, Request
 from ortgate.bindings.flow.namespaces import ByNearestFile, upwards
-from ortgate.bindings.folders import is_test_file
 from ortgate.bindings.ledger.build_facts import BuildFacts
 from ortgate.bindings.names import FILLER_WORDS, GET_API, ORT_WORDS, words
 from ortgate.bindings.nodes import Module
 from ortgate.bindings.pins import VersionPin
+from ortgate.bindings.search.folders import is_test_file
 
 _VERSION_WORDS = FILLER_WORDS | {"version", "requested", "required", "supported", "target"}
 

@@ -41,7 +41,7 @@ def command(**settings: Any) -> None:
       ortgate smoke --output smoke.json
       ortgate accept --from smoke.json --reason "We ship both copies"
     """
-    from ortgate.commands.accept import accept, accepted_lines
+    from ortgate.commands.accept.command import accept, accepted_lines
     from ortgate.config import Config
     from ortgate.report.entry_text import entry_text
     from ortgate.report.wording import log_line

@@ -23,7 +23,7 @@ def command(output: Output, **settings: Any) -> None:
     Example:
       ortgate audit app-release.apk --api-version 22
     """
-    from ortgate.commands.audit import audit
-    from ortgate.commands.audit_text import audit_lines
+    from ortgate.commands.audit.command import audit
+    from ortgate.commands.audit.text import audit_lines
 
     finish(audit(**settings), output, audit_lines)

@@ -22,7 +22,7 @@ def command(output: Output, **settings: Any) -> None:
     Example:
       ortgate diff 1.17 1.24 --binding src/
     """
-    from ortgate.commands.diff import diff
-    from ortgate.commands.diff_text import diff_lines
+    from ortgate.commands.diff.command import diff
+    from ortgate.commands.diff.text import diff_lines
 
     finish(diff(**settings), output, diff_lines)

@@ -34,13 +34,13 @@ def command(
     from ortgate.report import text
 
     if query is not None and not history:
-        from ortgate.commands.show import show
-        from ortgate.commands.show_text import show_lines
+        from ortgate.commands.show.command import show
+        from ortgate.commands.show.text import show_lines
 
         rows = show(query, release=release, target_name=target)
         key, lines = "matches", show_lines(rows)
     elif history and query is None and release is None:
-        from ortgate.commands import show_history
+        from ortgate.commands.show import history as show_history
 
         rows = show_history.history(target)
         key, lines = "history", show_history.history_lines(rows)

@@ -48,6 +48,6 @@ def command(output: Output, **settings: Any) -> None:
     Example:
       ortgate smoke vendor/onnxruntime --binding src/ --full
     """
-    from ortgate.commands.smoke import smoke
+    from ortgate.commands.smoke.command import smoke
 
     finish(smoke(**settings), output)

@@ -27,7 +27,7 @@ def command(output: Output, **settings: Any) -> None:
     Example:
       ortgate trace --output report.json -- rake test
     """
-    from ortgate.commands.trace import trace
+    from ortgate.commands.trace.command import trace
 
     if output.format_name != "text" and not output.path:
         raise click.UsageError(

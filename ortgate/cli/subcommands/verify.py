@@ -38,12 +38,12 @@ def command(output: Output, **settings: Any) -> None:
       ortgate verify src/Raw.hs --release 1.20..1.24
       ortgate verify --fix --dry-run
     """
-    from ortgate.commands.verify import verify
+    from ortgate.commands.verify.command import verify
 
     report = verify(**settings)
     layout = None
     if settings["fix"]:
-        from ortgate.commands.fix import fix_lines
+        from ortgate.commands.verify.fix import fix_lines
 
         layout = fix_lines
     finish(report, output, layout)

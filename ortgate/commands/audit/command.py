@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ortgate.checks.audit.application import check_application
 from ortgate.checks.audit.requests import Request, requests_of
 from ortgate.commands.arguments import Several, listed
-from ortgate.commands.audit_report import build_report
+from ortgate.commands.audit.report import build_report
 from ortgate.config import Config
 from ortgate.errors import CannotCheck
 from ortgate.libraries.inventory import take_inventory

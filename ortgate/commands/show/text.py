@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from ortgate.checks.diff.change import listed
-from ortgate.commands.show import Match
+from ortgate.commands.show.command import Match
 from ortgate.report.finding_text import Line
 from ortgate.report.wording import count
 

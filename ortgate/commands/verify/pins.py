@@ -10,8 +10,8 @@ from ortgate.bindings.discover import Discovery, import_language_reader, no_pins
 from ortgate.bindings.pins import Binding, UnreadPin
 from ortgate.checks.scope import Selection
 from ortgate.checks.verify import BindingResult, verify_binding
-from ortgate.commands.verify_files import review_files
-from ortgate.commands.verify_report import CheckedPins, combine_results, without_pins
+from ortgate.commands.verify.files import review_files
+from ortgate.commands.verify.report import CheckedPins, combine_results, without_pins
 from ortgate.errors import CannotCheck
 from ortgate.place import Place
 from ortgate.progress import tracked

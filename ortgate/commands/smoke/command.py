@@ -49,7 +49,7 @@ def smoke(
         folders = stack.enter_context(ExitStack())
         child = stack.enter_context(waiting(RUNNER))
 
-        from ortgate.commands.smoke_library import chosen_library, named_by_package
+        from ortgate.commands.smoke.library import chosen_library, named_by_package
         from ortgate.runtime.dlls import DllSearch
 
         # Making it checks `api_version`. A plain run has no use for it until the child has begun.
@@ -57,13 +57,13 @@ def smoke(
         _require_readable(model_paths)
         linked = pins = None
         if consumer_paths:
-            from ortgate.commands.smoke_consumers import Consumers
+            from ortgate.commands.smoke.consumers import Consumers
 
             linked = Consumers(consumer_paths)
         chosen = folders.enter_context(chosen_library(named, linked.copies() if linked else []))
         path, requested, shapes = chosen.copies[0].path, [api_version] if api_version else [], {}
         if full or binding_paths:
-            from ortgate.commands.smoke_pins import Pins
+            from ortgate.commands.smoke.pins import Pins
 
             project = project or _project(None)
             pins = Pins(project, binding_paths)
@@ -82,7 +82,7 @@ def smoke(
             preloaded=dlls.to_preload(),
         )
 
-        from ortgate.commands.smoke_report import Run, build_report
+        from ortgate.commands.smoke.report import Run, build_report
         from ortgate.runtime.run_result import run_result
 
         project = project or _project(None)

@@ -8,7 +8,7 @@ from ortgate.abi.record import MAIN_TABLE
 from ortgate.bindings.pins import Binding, SlotPin
 from ortgate.checks.audit.requests import Request, requested_by, requests_of
 from ortgate.checks.verify import kind_and_subject
-from ortgate.commands.verify_pins import FoundPins, check_pins
+from ortgate.commands.verify.pins import FoundPins, check_pins
 from ortgate.place import Place
 from ortgate.project import Project
 from ortgate.report.model import Finding, Report

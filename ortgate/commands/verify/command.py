@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ortgate import targets as known_targets
 from ortgate.commands.arguments import Several, listed
-from ortgate.commands.verify_pins import check_pins, read_pins
+from ortgate.commands.verify.pins import check_pins, read_pins
 from ortgate.config import Config
 from ortgate.errors import CannotCheck
 from ortgate.project import Project
@@ -48,11 +48,11 @@ def verify(
         return project.judged(report, strict, finds_stale_entries=project.is_as_configured)
 
     if fix:
-        from ortgate.commands.fix import fix_files
+        from ortgate.commands.verify.fix import fix_files
 
         report = fix_files(check, project.options.paths, dry_run)
     elif not (report := check({})).ok:
-        from ortgate.commands.fix import with_fixable
+        from ortgate.commands.verify.fix import with_fixable
 
         report = with_fixable(report, project.options.paths)
     return condensed(report, verbose)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from ortgate.bindings.tracked import Repository
+from ortgate.bindings.search.tracked import Repository
 from ortgate.errors import CannotCheck
 from ortgate.files import is_within, read_bytes, relative_path
 

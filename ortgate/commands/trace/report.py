@@ -18,7 +18,7 @@ from ortgate.runtime.tracing.log import FaultKind, Library, Process, Site, read_
 from ortgate.runtime.tracing.plan import FREE, Plan
 
 if TYPE_CHECKING:
-    from ortgate.commands.trace_pins import PinnedSlot
+    from ortgate.commands.trace.pins import PinnedSlot
 
 _UNLOGGED = (
     "a traced process could not write its log, so its calls were not checked; "
@@ -127,7 +127,7 @@ def build_report(run: Run, pins: "list[PinnedSlot] | None") -> Report:
     verbose += [f"  {number} {subject}" for subject, number in calls.most_common()]
     report = Report("trace", findings, checked, summary, details, verbose_summary=verbose)
     if pins is not None:
-        from ortgate.commands.trace_pins import with_pins
+        from ortgate.commands.trace.pins import with_pins
 
         report = with_pins(report, pins, run.sites, run.plan)
     return report._replace(shortfall=run.shortfall or report.shortfall)

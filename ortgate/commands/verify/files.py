@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ortgate.bindings.discover import Discovery
-from ortgate.bindings.folders import PassedOver, Reason
+from ortgate.bindings.search.folders import PassedOver, Reason
 from ortgate.place import Place
 from ortgate.project import Project
 from ortgate.report.model import Finding
@@ -45,7 +45,7 @@ def review_files(
         {"passed_over": _passed_over_details(passed_over, verbose), "header_copies": []},
     )
     if headers := discoveries[0].files.upstream_headers:
-        from ortgate.commands.verify_copies import compare_copies
+        from ortgate.commands.verify.copies import compare_copies
 
         for copy in compare_copies(project, headers, given_headers):
             review.findings.extend(copy.findings)
@@ -66,7 +66,7 @@ def _paths_without_pins(
     # When no path gives anything, the run ends as "could not check".
     if len(paths) < 2 or not bindings:
         return
-    from ortgate.bindings.idle_paths import idle_paths
+    from ortgate.bindings.search.idle_paths import idle_paths
 
     for path in idle_paths(paths, discoveries[0].files, bindings):
         yield NO_PINS_IN_PATH.finding(

@@ -36,13 +36,13 @@ def trace(
     layer = load_layer(lambda: project.unmeasured_history)
     pins = None
     if binding_paths:
-        from ortgate.commands.trace_pins import read_pins
+        from ortgate.commands.trace.pins import read_pins
 
         pins = read_pins(project, binding_paths)
     with scratch_folder(launch.folder_content(layer.binary, abort)) as folder:
         outcome = launch.run_traced(words, folder, real_library)
 
-        from ortgate.commands.trace_report import build_report, read_run
+        from ortgate.commands.trace.report import build_report, read_run
 
         run = read_run(folder, layer.plan, outcome, real_library)
     project.inputs.update(run.callers.sources, (each.path for each in run.libraries))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ortgate.abi.index import Index
-from ortgate.commands.smoke_library import Chosen
+from ortgate.commands.smoke.library import Chosen
 from ortgate.place import Place
 from ortgate.report.model import Finding, Report
 from ortgate.report.rules import smoke as rules
@@ -15,8 +15,8 @@ from ortgate.runtime.versions import check_request, check_version, served_text
 from ortgate.worker import EXIT_STEP
 
 if TYPE_CHECKING:
-    from ortgate.commands.smoke_consumers import Consumers
-    from ortgate.commands.smoke_pins import Pins
+    from ortgate.commands.smoke.consumers import Consumers
+    from ortgate.commands.smoke.pins import Pins
     from ortgate.runtime.dlls import Dependency
 
 _NO_PINS = {"slots": 0, "enums": 0, "structs": 0, "signatures": 0, "unchecked": 0, "releases": ()}
@@ -114,7 +114,7 @@ def _consumers(run: Run, so_far: list[Finding]) -> Report:
     is_no_runtime = any(f.rule in (rules.NOT_A_LIBRARY.id, rules.NO_ENTRY_POINT.id) for f in so_far)
     if is_no_runtime or not (run.consumers or run.full):
         return _NOTHING
-    from ortgate.commands.smoke_consumers import check_soname_link
+    from ortgate.commands.smoke.consumers import check_soname_link
 
     findings = list(run.consumers.check(run.path)) if run.consumers else []
     # A package's own code loads its library by the path.
@@ -141,7 +141,7 @@ def _providers(run: Run) -> Report:
     if not run.result.available_providers:
         shortfall = "the run ended before any provider was tried" if run.providers else None
         return _NOTHING._replace(shortfall=shortfall)
-    from ortgate.commands.smoke_providers import check_providers
+    from ortgate.commands.smoke.providers import check_providers
 
     return check_providers(run.path, run.result, run.providers)
 
@@ -178,7 +178,7 @@ def _other_copies(run: Run, so_far: list[Finding]) -> Report:
     if len(copies) == 1 and not packed:
         return _NOTHING._replace(details={"other_copies": [], "other_platforms": []})
     from ortgate.checks.audit.requests import Request
-    from ortgate.commands.smoke_copies import check_copies
+    from ortgate.commands.smoke.copies import check_copies
 
     requests = run.pins.requests() if run.pins and run.pins.bindings else []
     if run.api_version:

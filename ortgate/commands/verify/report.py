@@ -8,8 +8,8 @@ from ortgate.bindings.names import ENTRY_TABLE
 from ortgate.bindings.pins import SignaturePin, SlotPin
 from ortgate.checks.outcomes import KINDS, Admission, Outcome
 from ortgate.checks.verify import BindingResult
-from ortgate.commands.verify_files import FileReview
-from ortgate.commands.verify_targets import merge_targets
+from ortgate.commands.verify.files import FileReview
+from ortgate.commands.verify.targets import merge_targets
 from ortgate.errors import CannotCheck
 from ortgate.report.model import Finding
 from ortgate.report.rules.verify import NOT_RECORDED

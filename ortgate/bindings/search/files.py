@@ -8,14 +8,15 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from ortgate.abi.history import History
-from ortgate.bindings import folders, sniffing, tokens
+from ortgate.bindings import sniffing, tokens
 from ortgate.bindings.languages import MODULES
+from ortgate.bindings.search import folders
 from ortgate.errors import CannotCheck
 from ortgate.files import MAX_TEXT_BYTES, read_bytes
 from ortgate.progress import tracked, working
 
 if TYPE_CHECKING:
-    from ortgate.bindings.seeds import SeedFilter
+    from ortgate.bindings.search.seeds import SeedFilter
 
 _PIN_FILE = "toml"
 _TOKENS = "tokens"
@@ -171,7 +172,7 @@ class LanguageFiles:
     def _compiled(self, pattern: str) -> re.Pattern[bytes]:
         if self._bytes <= _SMALL_BYTES:
             return re.compile(pattern.encode())
-        from ortgate.bindings.seed_names import automaton
+        from ortgate.bindings.search.seed_names import automaton
 
         return automaton(pattern)
 
@@ -278,7 +279,7 @@ class _Search:
 
     @cached_property
     def _seed_filter(self) -> "SeedFilter":
-        from ortgate.bindings.seeds import SeedFilter
+        from ortgate.bindings.search.seeds import SeedFilter
 
         return SeedFilter(self._history)
 

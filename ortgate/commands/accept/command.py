@@ -63,11 +63,11 @@ def accept(
 
 def _current_report(project: Project, saved: AnyPath | None) -> Report:
     if saved is None:
-        from ortgate.commands.verify import verify_project
+        from ortgate.commands.verify.command import verify_project
 
         report = verify_project(project)
     else:
-        from ortgate.commands.saved_report import read_report
+        from ortgate.commands.accept.saved_report import read_report
 
         report = read_report(os.fspath(saved))
     if report.shortfall:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ortgate.abi.history import History
 from ortgate.bindings import sniffing
-from ortgate.bindings.seed_names import IdentifierMeaning, NameFinder
+from ortgate.bindings.search.seed_names import IdentifierMeaning, NameFinder
 
 # How much of a line is looked at on each side of a name: minified code is all one line.
 _CONTEXT_BYTES = 200

@@ -1,0 +1,1 @@
+"""`ortgate accept`. Its entry is in `command`."""

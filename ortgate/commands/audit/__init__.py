@@ -1,0 +1,1 @@
+"""`ortgate audit`. Its entry is in `command`."""

@@ -1,0 +1,1 @@
+"""`ortgate diff`. Its entry is in `command`."""

@@ -1,0 +1,1 @@
+"""`ortgate show`. Its entry is in `command`."""

@@ -1,0 +1,1 @@
+"""`ortgate smoke`. Its entry is in `command`."""

@@ -1,0 +1,1 @@
+"""`ortgate trace`. Its entry is in `command`."""

@@ -1,0 +1,1 @@
+"""`ortgate verify`. Its entry is in `command`."""
