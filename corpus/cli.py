@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 import click
 
 from corpus import CorpusError, snapshot, truth
+from corpus.generated import campaign
+from corpus.generated.judge import ERROR
 from corpus.manifest import Row, read_manifest, select
 from corpus.mutation import score
 from corpus.mutation.finder import find_mutants
@@ -35,6 +37,13 @@ def _options(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _
     return decorate
 
 
+def _seeds(_context: click.Context, _option: click.Parameter, text: str) -> range:
+    first, _, last = text.partition("..")
+    if first.isdecimal() and (last or first).isdecimal() and int(first) <= int(last or first):
+        return range(int(first), int(last or first) + 1)
+    raise click.BadParameter("give one seed, or a range such as 1..200")
+
+
 def _command_line(_context: click.Context, _option: click.Parameter, path: str | None) -> list[str]:
     """ortgate runs in other folders, so the path is made absolute."""
     if path is None:
@@ -47,18 +56,19 @@ def _command_line(_context: click.Context, _option: click.Parameter, path: str |
 _manifest = click.option(
     "--manifest", type=_PATH, default=HERE / "manifest.toml", help="Snapshots lie beside it."
 )
+_downloads = click.option(
+    "--downloads",
+    type=_PATH,
+    default=HERE.parent / ".downloads",
+    envvar="ORTGATE_DOWNLOADS",
+    help="Trees are kept in corpus/ below it, and Go's modules in go-modules/.",
+)
 _row_options = _options(
     click.argument("names", nargs=-1),
     _manifest,
     click.option("--packages", is_flag=True, help="Only the rows that are published packages."),
     click.option("--clones", type=_FOLDER, help="A folder of clones, to use instead of GitHub."),
-    click.option(
-        "--downloads",
-        type=_PATH,
-        default=HERE.parent / ".downloads",
-        envvar="ORTGATE_DOWNLOADS",
-        help="Trees are kept in corpus/ below it.",
-    ),
+    _downloads,
 )
 _run_options = _options(
     click.option("--ortgate", callback=_command_line, metavar="PATH", help="The executable."),
@@ -183,6 +193,53 @@ def mutate(
     _mutate(
         [Trial(folder.resolve().name, folder, paths or ["."], ortgate)], jobs, _Choice(**choice)
     )
+
+
+@main.command()
+@click.option("--seeds", callback=_seeds, default="1..200", show_default=True, metavar="A[..B]")
+@click.option("--count", type=click.IntRange(1), help="This many seeds, from the first one on.")
+@click.option(
+    "--language",
+    "languages",
+    type=click.Choice(list(campaign.WEIGHTS)),
+    multiple=True,
+    help="Only these; by default all.",
+)
+@click.option("--keep", type=_PATH, help="Leave the forms of the one seed in this new folder.")
+@click.option("--admitted", is_flag=True, help="Also list the faults that are only admitted.")
+@_downloads
+@_run_options
+def generated(
+    seeds: range,
+    count: int | None,
+    languages: Sequence[str],
+    keep: Path | None,
+    admitted: bool,
+    downloads: Path,
+    ortgate: list[str],
+    jobs: int,
+) -> None:
+    """Write bindings that run, and hold the reports against what they call."""
+    seeds = range(seeds[0], seeds[0] + count) if count else seeds
+    if keep and (len(seeds) > 1 or keep.exists()):
+        raise CorpusError("--keep takes one seed, such as --seeds 7, and a new folder")
+    results = []
+    for result in campaign.judge_seeds(
+        seeds,
+        languages or list(campaign.WEIGHTS),
+        downloads=downloads,
+        jobs=jobs,
+        # This Python's own ortgate is called without a process for each run.
+        ortgate=None if ortgate[0] == sys.executable else ortgate,
+        keep=keep,
+    ):
+        results.append(result)
+        if result.failures or keep or (admitted and result.outcome != ERROR):
+            click.echo("\n".join(campaign.describe(result)))
+    failures = [f"FAIL: {failure}" for failure in campaign.shortfalls(results)]
+    for lines in (campaign.by_part(results), campaign.by_language(results), failures or ["PASS"]):
+        click.echo("\n".join(["", *lines]))
+    sys.exit(bool(failures))
 
 
 def _problems(row: Row, verdict: Verdict, snapshot_file: Path, update: bool) -> list[str]:

@@ -1,0 +1,1 @@
+"""Writes small bindings that really run, and lets their calls judge `ortgate verify`."""
