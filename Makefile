@@ -7,7 +7,7 @@ PYTEST_OPTIONS ?= -n auto
 # CLONES is a folder of clones to use instead of GitHub; ROWS are row names; see `python -m corpus`.
 CORPUS_OPTIONS = $(if $(CLONES),--clones '$(CLONES)') $(foreach row,$(ROWS),'$(row)')
 
-.PHONY: demo test lint bench docs downloads corpus snapshots mutants corpus-packages
+.PHONY: demo test lint bench docs downloads corpus snapshots mutants generated corpus-packages
 .PHONY: test-windows test-aarch64 test-lowest lint-workflows
 
 demo: $(VENV)/.installed
@@ -55,6 +55,10 @@ snapshots: $(VENV)/.installed
 
 mutants: $(VENV)/.installed
 	$(BIN)/python -m corpus mutants $(CORPUS_OPTIONS) $(if $(SAMPLE),--sample $(SAMPLE))
+
+generated: $(VENV)/.installed
+	bash .ci/downloads trace
+	$(BIN)/python -m corpus generated --seeds $(or $(SEEDS),1..2000)
 
 corpus-packages: $(VENV)/.installed
 	$(BIN)/python -m corpus check --packages

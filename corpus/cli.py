@@ -203,7 +203,7 @@ def mutate(
     "languages",
     type=click.Choice(list(campaign.WEIGHTS)),
     multiple=True,
-    help="Only these; by default all.",
+    help="Only these; by default all that can run here.",
 )
 @click.option("--keep", type=_PATH, help="Leave the forms of the one seed in this new folder.")
 @click.option("--admitted", is_flag=True, help="Also list the faults that are only admitted.")
@@ -225,8 +225,7 @@ def generated(
         raise CorpusError("--keep takes one seed, such as --seeds 7, and a new folder")
     results = []
     for result in campaign.judge_seeds(
-        seeds,
-        languages or list(campaign.WEIGHTS),
+        _runnable(seeds, languages, downloads),
         downloads=downloads,
         jobs=jobs,
         # This Python's own ortgate is called without a process for each run.
@@ -240,6 +239,18 @@ def generated(
     for lines in (campaign.by_part(results), campaign.by_language(results), failures or ["PASS"]):
         click.echo("\n".join(["", *lines]))
     sys.exit(bool(failures))
+
+
+def _runnable(seeds: range, named: Sequence[str], downloads: Path) -> dict[int, str]:
+    """A seed keeps its language on a machine that lacks some other toolchain."""
+    chosen = {seed: campaign.language_of(seed, named or list(campaign.WEIGHTS)) for seed in seeds}
+    for language in sorted(set(chosen.values())):
+        if reason := campaign.lacking(language, downloads):
+            chosen = {seed: own for seed, own in chosen.items() if own != language}
+            if named or not chosen:
+                raise CorpusError(reason)
+            click.echo(f"left out: {reason}")
+    return chosen
 
 
 def _problems(row: Row, verdict: Verdict, snapshot_file: Path, update: bool) -> list[str]:

@@ -1,5 +1,6 @@
 """Judges many seeds at a time, and sums up the results."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -8,40 +9,47 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from corpus import CorpusError
 from corpus.generated.judge import ADMITTED, ERROR, FAILURES, Judge, Result
+from corpus.generated.layout import project_files
 from corpus.generated.machine import DoesNotRun, Machine
-from corpus.generated.sheets import fill, sheet
+from corpus.generated.sheets import sheet
 
 # A language that takes longer to compile gets fewer seeds.
 WEIGHTS = {"python": 38, "c": 26, "rust": 14, "go": 12, "cpp": 6, "java": 4}
 GOAL = 0.92
 
 
-class NoToolchain(CorpusError):
-    """Not even an empty program of the language runs."""
+def lacking(language: str, downloads: Path) -> str | None:
+    """Say what is needed, if not even an empty program of the language runs."""
+    spellings = sheet(language)
+    files = {spellings["probe_path"]: spellings["probe"], **project_files(language)}
+    try:
+        Machine(Path(os.devnull), downloads).run(language, files)
+    except DoesNotRun:
+        return f"{language} needs {spellings['toolchain']}"
+    return None
+
+
+def language_of(seed: int, languages: Sequence[str]) -> str:
+    return Random(seed).choices(languages, [WEIGHTS[language] for language in languages])[0]
 
 
 def judge_seeds(
-    seeds: Sequence[int],
-    languages: Sequence[str],
+    seeds: Mapping[int, str],
     *,
     downloads: Path,
     jobs: int = 1,
     ortgate: Sequence[str] | None = None,
     keep: Path | None = None,
 ) -> Iterator[Result]:
-    weights = [WEIGHTS[language] for language in languages]
-    chosen = [Random(seed).choices(languages, weights)[0] for seed in seeds]
+    """Each seed comes with its language."""
     with TemporaryDirectory() as libraries:
         machine = Machine(Path(libraries), downloads)
-        for language in sorted(set(chosen)):
-            _try_toolchain(machine, language)
         machine.build_libraries()
         # Processes, because verify works in the current folder.
         pool = ProcessPoolExecutor(jobs, get_context("spawn"))
         try:
-            yield from pool.map(Judge(machine, ortgate, keep), seeds, chosen)
+            yield from pool.map(Judge(machine, ortgate, keep).seed, seeds, seeds.values())
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -105,12 +113,3 @@ def _table(title: str, groups: Mapping[str, Sequence[Result]]) -> list[str]:
             rows.append([name, str(len(group)), f"{_share(group):.1%}", *map(str, counts)])
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
-
-
-def _try_toolchain(machine: Machine, language: str) -> None:
-    spellings = sheet(language)
-    try:
-        machine.run(language, {spellings["probe_path"]: fill("$probe", spellings)})
-    except DoesNotRun as error:
-        needs = spellings["toolchain"]
-        raise NoToolchain(f"{language} needs {needs}; or choose a --language: {error}") from None

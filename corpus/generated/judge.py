@@ -39,7 +39,7 @@ class Judge(NamedTuple):
     ortgate: Sequence[str] | None
     keep: Path | None = None
 
-    def __call__(self, seed: int, language: str) -> Result:
+    def seed(self, seed: int, language: str) -> Result:
         twins = draw(seed, language)
         right, wrong = compose(twins.right), compose(twins.wrong)
         self._keep(right=right.files, wrong=wrong.files)
@@ -70,11 +70,11 @@ class Judge(NamedTuple):
         calls = dict(enumerate(twins.right.calls))
         still_made = {position for position in calls if calls[position].slot in wrong_log.ort}
         for form, report, positions in (
-            ("wrong", on_wrong, still_made - twins.faulty),
             ("right", on_right, set(calls)),
+            ("wrong", on_wrong, still_made - twins.faulty),
         ):
             if lost := list(_unaccounted(twins.right, right, report, positions)):
-                failures[MISS] = f"the {form} program's report lacks {', '.join(lost)}"
+                failures.setdefault(MISS, f"the {form} program's report lacks {', '.join(lost)}")
         if errors := _errors(on_right):
             failures[FALSE_ERROR] = "{} on {} at {}:{}".format(*min(errors, key=str))
         if after_right != right.files:

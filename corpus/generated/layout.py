@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from corpus.generated.plan import Plan
 from corpus.generated.sheets import Scope, fill, sheet, unmarked
 
+_GO_MODULE = Path(__file__).parents[2] / "tests/trace/programs/go"
 _PACKAGE = "ortbind"
 _MAIN = ("main",)
 _AT_THE_TOP = ("slots", "runtime", "holder", "binder")
@@ -29,7 +31,17 @@ def module_path(plan: Plan, unit: str) -> tuple[str, ...]:
         return (unit,)
     if plan.parts["files"] == "subfolders" and unit in _AT_THE_TOP:
         return (_PACKAGE, unit)
+    if plan.path_word == "internal":  # Go lets only the folder above it import from there.
+        return (plan.path_word, unit)
     return (_PACKAGE, plan.path_word, unit)
+
+
+def project_files(language: str) -> dict[str, str]:
+    """A Go program needs the modules that the traced Go program needs."""
+    if language != "go":
+        return {}
+    _, _, needs = (_GO_MODULE / "go.mod").read_text().partition("\n")
+    return {"go.mod": f"module binding\n{needs}", "go.sum": (_GO_MODULE / "go.sum").read_text()}
 
 
 def files(plan: Plan, units: Mapping[str, str]) -> dict[str, str]:
@@ -43,7 +55,7 @@ def files(plan: Plan, units: Mapping[str, str]) -> dict[str, str]:
         used = set(re.findall(r"\w+", code))
         uses = {earlier.path: sorted(used & _defined(earlier, spellings)) for earlier in modules}
         modules.append(_Module(path, code, {key: names for key, names in uses.items() if names}))
-    written: dict[str, str] = {}
+    written = project_files(plan.language)
     for module in modules:
         written |= _WRITERS[plan.language](module, modules, spellings)
     return {path: re.sub(r"\n{3,}", "\n\n", text).strip() + "\n" for path, text in written.items()}

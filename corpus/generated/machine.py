@@ -1,7 +1,6 @@
 """Builds the stand-in libraries, and builds and runs programs against them."""
 
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -12,7 +11,6 @@ from typing import NamedTuple
 from corpus import CorpusError
 from corpus.generated import members
 
-_GO_MODULE = Path(__file__).parents[2] / "tests/trace/programs/go"
 _SLOTS = 1024
 _BUILDS = {
     "c": "cc -Werror=implicit-function-declaration -o program SOURCES -ldl",
@@ -69,11 +67,6 @@ class Machine(NamedTuple):
         with TemporaryDirectory() as name:
             folder = Path(name)
             write(folder, files)
-            if language == "go":
-                # The module's own name aside, it needs what the traced Go program needs.
-                shutil.copy(_GO_MODULE / "go.sum", folder)
-                _, _, needs = (_GO_MODULE / "go.mod").read_text().partition("\n")
-                (folder / "go.mod").write_text(f"module binding\n{needs}")
             if language in _BUILDS:
                 sources = " ".join(path for path in files if path.endswith(".c"))
                 self._execute(_BUILDS[language].replace("SOURCES", sources).split(), folder)

@@ -47,7 +47,8 @@ def tables() -> dict[int, list[list[Member]]]:
     for version, record in sorted({(row["api_version"], row["record"]) for row in releases}):
         header = json.loads((HEADERS / record).read_text())["files"]["onnxruntime_c_api.h"]
         fields = header["structs"]["OrtApi"].items()
-        found[version].append([_member(slot, *field, header) for slot, field in enumerate(fields)])
+        rows = [_member(slot, name, ctype, header) for slot, (name, ctype) in enumerate(fields)]
+        found[version].append(rows)
     return dict(found)
 
 

@@ -2,7 +2,6 @@
 
 import json
 import signal
-import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import chdir
 from pathlib import Path
@@ -11,11 +10,9 @@ from typing import Any, NamedTuple
 
 import ortgate
 from corpus.generated.machine import write
-from corpus.verdict import Crash
+from corpus.verdict import TIMEOUT_SECONDS, Crash, verify
 
 Report = Mapping[str, Any]
-
-_SECONDS = 120
 
 
 class Examined(NamedTuple):
@@ -44,10 +41,10 @@ def _verify(command: Sequence[str] | None, fix: bool) -> Report | None:
 
 def _in_process(fix: bool) -> str | None:
     def give_up(*_: object) -> None:
-        raise Crash(f"no end after {_SECONDS} seconds")
+        raise Crash(f"no end after {TIMEOUT_SECONDS} seconds")
 
     signal.signal(signal.SIGALRM, give_up)
-    signal.alarm(_SECONDS)
+    signal.alarm(TIMEOUT_SECONDS)
     try:
         return ortgate.render(ortgate.verify(".", fix=fix, verbose=True), "json")
     except ortgate.CannotCheck:
@@ -59,12 +56,4 @@ def _in_process(fix: bool) -> str | None:
 
 
 def _as_command(command: Sequence[str], fix: bool) -> str | None:
-    arguments = [*command, "verify", ".", "--format", "json", "--verbose", *["--fix"] * fix]
-    try:
-        done = subprocess.run(arguments, capture_output=True, text=True, timeout=_SECONDS)
-    except subprocess.TimeoutExpired as error:
-        raise Crash(f"no end after {_SECONDS} seconds") from error
-    broke = "internal error" in done.stderr or "Traceback" in done.stderr
-    if broke or done.returncode not in (0, 1, 2) or not (done.stdout or done.returncode == 2):
-        raise Crash(f"exit {done.returncode}: {done.stderr.strip()[-300:]}")
-    return None if done.returncode == 2 else done.stdout
+    return verify(command, Path(), [".", *["--fix"] * fix]).report or None
