@@ -12,7 +12,8 @@ import yaml
 
 from tests.runtime.libraries import cc, shared
 from tests.support import ROOT
-from tests.support.downloads import installs_packages, program
+from tests.support.downloads import installs_packages
+from tests.support.tools import program
 
 ORTGATE = Path(sys.executable).with_name("ortgate")
 PINS = "api_version = 17\n[slots.OrtApi]\nRun = {}\n"

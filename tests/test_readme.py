@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from tests.support import ROOT
-from tests.support.downloads import installs_packages, program
+from tests.support.downloads import installs_packages
+from tests.support.tools import program
 
 README = (ROOT / "README.md").read_text()
 COMMANDS = [

@@ -12,6 +12,7 @@ from ortgate.abi.record import merged
 from ortgate.errors import CannotCheck
 from tests.support.downloads import downloaded
 from tests.support.headers import declarations
+from tests.support.tools import program
 
 INDEX = read_index()
 NEWEST = [*INDEX.releases][-1]
@@ -28,7 +29,7 @@ def built_library(functions):
     lines = [".text", *(f"{symbol}: ret" for symbol in symbols)]
     lines += [".section __DATA,__const", ".p2align 3", ".globl _table", "_table:"]
     Path("ort.s").write_text("\n".join([*lines, *(f".quad {each}" for each in symbols), ""]))
-    zig = downloaded("zig") / "ziglang/zig"
+    zig = program("zig")
     flags = ["-target", "aarch64-macos", "-shared", "-nostdlib"]
     subprocess.run([zig, "cc", *flags, "ort.s", "-o", "ort.dylib"], check=True)
     return "ort.dylib"

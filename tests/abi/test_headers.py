@@ -7,8 +7,9 @@ from ortgate.abi.compiler import toolchain
 from ortgate.abi.header_files import find_headers
 from ortgate.abi.header_reader import read_header, require_portable
 from ortgate.abi.record import merged
-from tests.support.downloads import program, real_headers
+from tests.support.downloads import real_headers
 from tests.support.headers import release_header, write_header
+from tests.support.tools import cross_compiler
 
 PINS = "api_version = 7\n[slots.OrtApi]\nCreateEnv = 3\nCreateArenaCfg = 156\n"
 
@@ -102,7 +103,7 @@ def test_paths_with_no_header(verify, tmp_path, path):
 
 
 def test_a_real_header_serves_another_target(verify):
-    program("clang")
+    cross_compiler("windows-x86")
     pins = "api_version = 24\n[structs.OrtCUDAProviderOptions]\nsize = 44\n"
     outcome = verify(pins, "--header", real_headers("1.24.2"), "--target", "windows-x86")
     assert (outcome.code, outcome.findings()) == (0, [])
@@ -116,7 +117,7 @@ def test_a_real_header_serves_another_target(verify):
     ],
 )
 def test_a_header_that_its_record_would_misstate_serves_only_the_host(verify, header, addition):
-    program("clang")
+    cross_compiler("wasm32")
     header.write_text(header.read_text() + addition + "\n")
     assert verify(PINS, "--header", header).code == 0
     assert "only for the host" in verify(PINS, "--header", header, "--target", "wasm32").err

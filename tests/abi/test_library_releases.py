@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.downloads import downloaded
+from tests.support.tools import program
 
 LINUX = "linux/arm64/libonnxruntime.so.1.14.0"
 FORMATS = [LINUX, "win32/x64/onnxruntime.dll", "darwin/arm64/libonnxruntime.1.14.0.dylib"]
@@ -66,7 +67,7 @@ def test_what_is_no_library_of_onnx_runtime_is_refused(verify):
     Path("notes.txt").write_text("1.14.0")
     for path, cause in [
         ("cut.so", "cannot tell a release"),
-        (shutil.which("make"), "cannot tell a release"),
+        (program("make"), "cannot tell a release"),
         ("notes.txt", "is no library file"),
         ("lib/gone.so", "does not exist"),
     ]:

@@ -14,8 +14,8 @@ from ortgate.abi.index import read_index
 from ortgate.abi.parse import parse
 from ortgate.abi.record import MAIN_HEADER, merged
 from ortgate.abi.soundness import record_fault
-from tests.support.downloads import downloaded, program
 from tests.support.headers import release_header, write_header
+from tests.support.tools import program
 
 SMALL = """\
 #define ORT_API_VERSION 1
@@ -127,7 +127,8 @@ def chain(first, link, length):
             chain("#define M0 some words\n", "#define M{1} M{0} M{0}\n", 40) + "M40",
             "limit of 8 MiB",
         ),
-        ("int " + "(" * 3000 + "x" + ")" * 3000 + ";", "nests too deeply"),
+        # clang has a limit of its own, which comes first.
+        ("int " + "(" * 3000 + "x" + ")" * 3000 + ";", "nests too deeply|bracket nesting level"),
         ("struct OrtBits { int low : 3; };", "bit-field"),
         ("struct OrtMore { void (*Call)(Unheard* what); };", "Unheard"),
     ],
@@ -135,7 +136,7 @@ def chain(first, link, length):
 )
 def test_headers_past_the_limits(ortgate, tmp_path, addition, cause):
     outcome = ortgate("diff", "1.1", write_header(tmp_path / "odd", f"{SMALL}{addition}\n"))
-    assert (outcome.code, cause in outcome.err) == (2, True)
+    assert outcome.code == 2 and re.search(cause, outcome.err), outcome.err
 
 
 @pytest.mark.parametrize(
@@ -180,13 +181,13 @@ def test_headers_as_people_save_them(ortgate, save):
     assert ortgate("diff", "1.3.0", "é x.H", "--format", "json").findings() == []
 
 
-@pytest.mark.parametrize("compiler", ["clang", "ccache gcc", "zig"])
+@pytest.mark.parametrize("compiler", ["clang", "ccache cc", "zig"])
 def test_other_compilers_read_a_header_alike(ortgate, tmp_path, compiler):
     if compiler == "zig":
-        environment = {"CC": "", "PATH": str(downloaded("zig") / "ziglang")}
+        environment = {"CC": "", "PATH": str(Path(program("zig")).parent)}
     else:
-        program(compiler.split()[0])
-        environment = {"CC": compiler, "CCACHE_DIR": str(tmp_path / "ccache")}
+        command = " ".join(map(program, compiler.split()))
+        environment = {"CC": command, "CCACHE_DIR": str(tmp_path / "ccache")}
     header = write_header(tmp_path / "h", release_header("1.8.0"))
     outcome = ortgate("diff", "1.8.0", header, "--format", "json", **environment)
     assert (outcome.code, outcome.findings()) == (0, [])

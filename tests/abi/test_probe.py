@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from ortgate.abi.catalog import load_releases
 from ortgate.abi.compiler import Toolchain, toolchain
 from ortgate.abi.index import read_index
 from ortgate.files import shipped
-from tests.support.downloads import downloaded, program
+from tests.support.tools import cross_compiler, program
 
 PINS = "[slots.OrtApi]\nCreateEnv = 3\n"
 
@@ -38,9 +37,9 @@ EXPECTED = {
 def test_every_target_through_each_cross_compiler(name, compiler):
     target = targets.named(name)
     if compiler == "zig":
-        command = (str(downloaded("zig") / "ziglang/zig"), "cc", "-target", target.zig_triple)
+        command = (program("zig"), "cc", "-target", target.zig_triple)
     else:
-        command = (program("clang"), f"--target={target.clang_triple}")
+        command = cross_compiler(name)
     [release] = load_releases(read_index(), Toolchain(target, (command,)), ["1.24.2"])
     abi = release.abi
     assert (abi.structs["OrtCUDAProviderOptions"].size, abi.scalar("ORTCHAR_T").size) == EXPECTED[
@@ -50,14 +49,15 @@ def test_every_target_through_each_cross_compiler(name, compiler):
 
 
 def test_zig_is_found_on_the_path(monkeypatch):
-    monkeypatch.setenv("PATH", str(downloaded("zig") / "ziglang"))
+    monkeypatch.setenv("PATH", os.path.dirname(program("zig")))
     monkeypatch.delenv("CC", raising=False)
     [command] = toolchain(targets.named("wasm32")).commands
     assert command[1:] == ("cc", "-target", "wasm32-freestanding")
 
 
 def test_a_layout_can_be_right_on_one_target_only(verify):
-    program("clang")
+    cross_compiler("windows-x86_64")
+    cross_compiler("linux-x86")
     pins = "api_version = 24\n[structs.OrtCUDAProviderOptions]\nsize = 64\n"
     outcome = verify(pins, "--target", "windows-x86_64", "--target", "linux-x86")
     [finding] = outcome.findings()
@@ -80,13 +80,14 @@ def test_tables_are_discovered():
     ],
 )
 def test_a_skewed_compiler_is_refused(verify, flag, named):
-    outcome = verify(PINS, CC=f"cc {flag}")
+    outcome = verify(PINS, CC=f"{program('cc')} {flag}")
     assert outcome.code == 2
     assert named in outcome.err
 
 
 def test_lto_and_cflags_change_nothing(verify):
-    assert verify(PINS, CC="cc -flto", CFLAGS="-fshort-enums").out == verify(PINS).out
+    with_lto = f"{program('cc')} -flto"
+    assert verify(PINS, CC=with_lto, CFLAGS="-fshort-enums").out == verify(PINS).out
 
 
 @pytest.mark.parametrize(
@@ -102,7 +103,7 @@ def test_no_compiler_is_never_a_pass_even_with_a_warm_cache(verify, environment)
 @pytest.fixture
 def counting_compiler(tmp_path):
     script = tmp_path / "counting-cc"
-    script.write_text(f'#!/bin/sh\necho >> "{tmp_path}/calls"\nexec {shutil.which("cc")} "$@"\n')
+    script.write_text(f'#!/bin/sh\necho >> "{tmp_path}/calls"\nexec {program("cc")} "$@"\n')
     script.chmod(0o755)
     return script
 
@@ -131,13 +132,12 @@ def test_a_damaged_or_unwritable_cache_changes_nothing(verify, tmp_path):
 
 def test_the_probe_compiles_by_hand():
     probe = Path(shipped("cprobe"))
-    subprocess.run(
-        ["cc", "-Wall", "-Werror", "-c", f"-I{probe}/example", probe / "probe.c"], check=True
-    )
+    command = [program("cc"), "-Wall", "-Werror", "-c", f"-I{probe}/example", probe / "probe.c"]
+    subprocess.run(command, check=True)
     assert (7).to_bytes(8, "little") + b"<ortgate" in Path("probe.o").read_bytes()
 
 
 def test_output_without_the_answers_is_refused(verify):
-    outcome = verify(PINS, CC="cc -S")
+    outcome = verify(PINS, CC=f"{program('cc')} -S")
     assert outcome.code == 2
     assert "no object file with the probe's answers" in outcome.err

@@ -8,7 +8,7 @@ import zipfile
 from functools import cache
 from pathlib import Path
 
-from tests.support.downloads import program
+from tests.support.tools import clang_for, linker_for, program
 
 TRIPLES = {
     "linux": "x86_64-linux-gnu",
@@ -56,13 +56,6 @@ def file_name(platform, stem="onnxruntime"):
     return names[family(platform)]
 
 
-@cache
-def tool(name):
-    """One of LLVM's own, which Debian keeps beside clang."""
-    found = subprocess.check_output([program("clang"), f"-print-prog-name={name}"], text=True)
-    return program(found.strip())
-
-
 def run(folder, *command):
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr + done.stdout
@@ -82,8 +75,8 @@ def link(platform, source, name=None, *, links=(), flags=(), version=None, rpath
         folder = Path(scratch)
         output = os.path.basename(name or "program.exe")
         (folder / "a.c").write_text(EXPORT + source)
-        command = [program("clang"), f"--target={TRIPLES[platform]}", "-fuse-ld=lld", "-nostdlib"]
-        command += ["a.c", "-o", output, *(["-shared"] if name else [])]
+        command = [*linker_for(TRIPLES[platform]), "a.c", "-o", output]
+        command += ["-shared"] if name else []
         command += {"linux": _elf, "macos": _macho, "windows": _pe}[kind](folder, name, version)
         if platform.startswith("android"):
             (folder / "note.s").write_text(_ANDROID_NOTE)
@@ -118,7 +111,7 @@ def _elf(folder, name, version):
 
 
 def _macho(folder, name, version):
-    flags = ["-mlinker-version=700", "-Wl,-undefined,dynamic_lookup"]
+    flags = ["-Wl,-undefined,dynamic_lookup"]
     if not name:
         return [*flags, "-Wl,-e,_start"]
     install_name = name if name[0] in "@/" else f"@rpath/{name}"
@@ -130,7 +123,7 @@ def _pe(folder, name, version):
     if version:
         # As upstream does, with a date where the patch would be.
         (folder / "a.rc").write_text(RESOURCE % f"{version.rpartition('.')[0]}.20240101.1.abcdef0")
-        run(folder, tool("llvm-rc"), "/no-preprocess", "a.rc")
+        run(folder, program("llvm-rc"), "/no-preprocess", "a.rc")
         flags.append("-Wl,a.res")
     return flags
 
@@ -179,8 +172,8 @@ def other_library(platform, name, symbol="other", **options):
 def static_library(platform, version="1.20.1"):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "a.c").write_text(EXPORT + runtime_source(version))
-        run(folder, program("clang"), f"--target={TRIPLES[platform]}", "-c", "a.c", "-o", "a.o")
-        run(folder, tool("llvm-ar"), "rc", "a.a", "a.o")
+        run(folder, *clang_for(TRIPLES[platform]), "-c", "a.c", "-o", "a.o")
+        run(folder, program("llvm-ar"), "rc", "a.a", "a.o")
         return Path(folder, "a.a").read_bytes()
 
 
@@ -188,7 +181,8 @@ def fat(*slices):
     with tempfile.TemporaryDirectory() as folder:
         for number, data in enumerate(slices):
             Path(folder, str(number)).write_bytes(data)
-        run(folder, tool("llvm-lipo"), "-create", *map(str, range(len(slices))), "-output", "fat")
+        names = map(str, range(len(slices)))
+        run(folder, program("llvm-lipo"), "-create", *names, "-output", "fat")
         return Path(folder, "fat").read_bytes()
 
 

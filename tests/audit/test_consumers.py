@@ -15,7 +15,7 @@ from tests.audit.linker import (
     runtime,
     zipped,
 )
-from tests.support.downloads import program
+from tests.support.tools import program
 
 on_desktops = pytest.mark.parametrize("platform", DESKTOPS)
 with_rpaths = pytest.mark.parametrize("platform", ["linux", "macos"])

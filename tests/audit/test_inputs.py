@@ -26,10 +26,10 @@ from tests.audit.linker import (
     run,
     runtime,
     static_library,
-    tool,
     zipped,
 )
 from tests.robustness.test_archives import damaged, tar
+from tests.support.tools import program
 
 zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
@@ -37,7 +37,7 @@ zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "bac
 def debian_package(files):
     Path("debian-binary").write_text("2.0\n")
     Path("data.tar.xz").write_bytes(lzma.compress(tar(files)))
-    run(".", tool("llvm-ar"), "rcS", "a.deb", "debian-binary", "data.tar.xz")
+    run(".", program("llvm-ar"), "rcS", "a.deb", "debian-binary", "data.tar.xz")
     return Path("a.deb").read_bytes()
 
 

@@ -4,9 +4,10 @@ import pytest
 
 from ortgate.abi.compiler import NoCompiler, toolchain
 from ortgate.targets import host
-from tests.support.downloads import program, real_headers
+from tests.support.downloads import real_headers
 from tests.support.headers import release_header
 from tests.support.sources import PYTHON_TABLE
+from tests.support.tools import cross_compiler
 
 RIGHT = "# OrtApi\nSLOT_CREATE_ENV = 3\n"
 WRONG = "# OrtApi\nSLOT_CREATE_ENV = 4\n"
@@ -128,7 +129,8 @@ def test_a_trimmed_header_is_a_binding(tree, notice):
 
 
 def test_a_file_per_target_is_checked_on_its_own(tree):
-    program("clang")
+    cross_compiler("linux-x86")
+    cross_compiler("macos-arm64")
     offsets = "# OrtApi\nOFFSET_CREATE_ENV = {}\nOFFSET_RUN = {}\n".format
     outcome = tree({"linux/x86/raw.py": offsets(12, 36), "macos/arm64/raw.py": offsets(24, 72)})
     assert (outcome.findings(), outcome.json["checked"]["targets"]) == (

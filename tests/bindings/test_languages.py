@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ortgate.commands.verify.command import verify as verify_paths
 from ortgate.errors import CannotCheck
 from tests.support import ROOT
-from tests.support.downloads import program
+from tests.support.tools import cross_compiler
 
 RIGHT = ROOT / "tests/samples/right"
 FAULTY = ROOT / "tests/samples/faulty"
@@ -109,7 +109,7 @@ def test_fix_mends_the_literals(verify, tmp_path, name):
 
 @each_sample
 def test_a_right_sample_is_right_on_windows_too(verify, name):
-    program("clang")
+    cross_compiler("windows-x86_64")
     outcome = verify("".join(lines_of(name)), "--target", "windows-x86_64", name=name)
     assert outcome.brief("error") == []
 

@@ -1,7 +1,6 @@
 """A folder search reads every file of the project's own, and counts what it leaves out."""
 
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -9,13 +8,13 @@ import pytest
 
 from ortgate.bindings.search import tracked
 from tests.support.processes import script
+from tests.support.tools import program
 
 RIGHT = "SLOT_CREATE_ENV = 3\n"
 WRONG = RIGHT + "SLOT_RUN = 10\n"
 IN_C = "const int SLOT_CREATE_ENV = 3;\nconst int SLOT_RUN = 10;"
 IN_PASCAL = "const\n  ORT_SLOT_CREATE_ENV = 3;\n  ORT_SLOT_RUN = 10;\n"
 WRONG_RUN = [("wrong-slot", "OrtApi.Run")]
-needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 
 
 def write(files):
@@ -26,7 +25,7 @@ def write(files):
 
 def git(*arguments):
     identity = ["-c", "user.name=a", "-c", "user.email=a@example.org"]
-    subprocess.run(["git", *identity, *arguments], check=True, capture_output=True)
+    subprocess.run([program("git"), *identity, *arguments], check=True, capture_output=True)
 
 
 def track(folder, *paths):
@@ -106,7 +105,6 @@ def test_a_run_that_finds_nothing_says_what_it_passed_over(tree):
     assert "right.py: file excluded" in outcome.err
 
 
-@needs_git
 @pytest.mark.parametrize("pattern", ["gen/", "a*.py", "/gen/**", "é"])
 @pytest.mark.parametrize("path", [".", "gen"])
 def test_a_tracked_file_is_read_although_ignored(tree, pattern, path):
@@ -115,7 +113,6 @@ def test_a_tracked_file_is_read_although_ignored(tree, pattern, path):
     assert tree({}, path).brief("error") == WRONG_RUN
 
 
-@needs_git
 def test_its_untracked_neighbours_stay_ignored_and_an_exclude_still_holds(tree):
     write({".gitignore": "gen/", "gen/a.py": WRONG})
     track(".", "gen")
@@ -124,7 +121,6 @@ def test_its_untracked_neighbours_stay_ignored_and_an_exclude_still_holds(tree):
     assert (outcome.code, passed_over(outcome)) == (0, expected)
 
 
-@needs_git
 def test_a_submodule_is_asked_itself_also_in_a_hook(tree):
     write({".gitignore": "deps/", "deps/ort/.gitignore": "*.py", "deps/ort/a.py": WRONG})
     track("deps/ort", "a.py")
@@ -137,7 +133,6 @@ def test_a_submodule_is_asked_itself_also_in_a_hook(tree):
     assert passed_over(outcome) == {"deps/ort/b.py": "ignored"}
 
 
-@needs_git
 def test_git_is_asked_once_and_only_about_what_is_ignored(tree, monkeypatch):
     asked = []
     monkeypatch.setattr(tracked, "_listing", lambda top: asked.append(top) or b"")
@@ -158,7 +153,6 @@ def test_a_git_that_cannot_say_is_no_fault_and_is_admitted(tree, monkeypatch, tm
     assert (outcome.code, passed_over(outcome)) == (0, {"a.py": "maybe-tracked"})
 
 
-@needs_git
 def test_a_repositorys_config_starts_no_monitor(tree, tmp_path):
     write({".gitignore": "a.py", "a.py": WRONG})
     track(".", "a.py")
@@ -170,7 +164,6 @@ def test_a_repositorys_config_starts_no_monitor(tree, tmp_path):
     assert Path("ran").exists()
 
 
-@needs_git
 def test_a_repositorys_config_starts_no_fetch(tree, tmp_path):
     """A sparse index that lacks a tree makes git fetch it, here by a local script."""
     write({".gitignore": "a.py", "a.py": WRONG, "far/b.txt": ""})

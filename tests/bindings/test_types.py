@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.downloads import program
+from tests.support.tools import cross_compiler
 
 PYTHON = "ORT_API_VERSION = 17\nSLOT_CREATE_ENV = 3\nSLOT_RELEASE_ENV = 92\n"
 
@@ -33,7 +33,7 @@ def test_a_narrow_path_is_suspect_on_windows(verify, name, severities):
 
 @pytest.mark.parametrize(("maker", "errors"), [("CFUNCTYPE", 1), ("WINFUNCTYPE", 0)])
 def test_32_bit_windows_needs_stdcall(verify, maker, errors):
-    program("clang")
+    cross_compiler("windows-x86")
     source = f"{PYTHON}ReleaseEnvFn = {maker}(None, c_void_p)"
     assert len(verify(source, "--target", "windows-x86", name="a.py").findings()) == errors
 

@@ -8,7 +8,7 @@ import pytest
 
 from ortgate.cli import main
 from tests.support import ROOT
-from tests.support.downloads import program
+from tests.support.tools import program
 
 WRONG = ROOT / "examples/pins/wrong.toml"
 COMMAND = [sys.executable, "-m", "ortgate"]

@@ -2,12 +2,12 @@
 
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.support.downloads import ROOT
+from tests.runtime.libraries import shared
+from tests.support import ROOT
 from tests.support.headers import release_header, write_header
 
 HEADER = "include/onnxruntime_c_api.h"
@@ -78,9 +78,8 @@ def test_a_file_that_the_run_reads_is_refused(ortgate, command, output):
     "output", ["libonnxruntime.so", "consumer.so", "pins.toml", "ortgate.toml"]
 )
 def test_smoke_refuses_its_files(ortgate, output):
-    subprocess.run(["cc", "-shared", "-xc", "-", "-o", "libonnxruntime.so"], input=b"", check=True)
-    linking = "cc -shared -xc - -o consumer.so -L. -Wl,--no-as-needed -lonnxruntime"
-    subprocess.run(linking.split(), input=b"", check=True)
+    shared("libonnxruntime.so", "")
+    shared("consumer.so", "", "-L.", "-lonnxruntime")
     refuses(ortgate, "smoke ./libonnxruntime.so --consumer consumer.so --binding pins.toml", output)
 
 

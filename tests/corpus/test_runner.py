@@ -12,6 +12,7 @@ import pytest
 from corpus import CorpusError
 from corpus.manifest import Source, read_manifest
 from corpus.trees import LARGE_FILE, Trees
+from tests.support.tools import program
 
 ROOT = Path(__file__).parents[2]
 BINDING = """\
@@ -27,7 +28,7 @@ SILENT = """echo '{"findings": [], "bindings": [], "checked":
 
 def git(*arguments):
     settings = ["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false"]
-    return subprocess.check_output(["git", *settings, *arguments], text=True).strip()
+    return subprocess.check_output([program("git"), *settings, *arguments], text=True).strip()
 
 
 def corpus(*arguments):

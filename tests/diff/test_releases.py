@@ -5,8 +5,9 @@ import pytest
 
 from ortgate.abi.index import read_index
 from ortgate.commands.diff.command import diff as compare
-from tests.support.downloads import program, real_headers
+from tests.support.downloads import real_headers
 from tests.support.headers import release_header, write_header
+from tests.support.tools import cross_compiler
 
 RELEASES = list(read_index().releases)
 
@@ -71,7 +72,8 @@ def test_a_downgrade_loses_slots_and_an_api_version(diff):
 
 
 def test_a_calling_convention_matters_only_on_32_bit_windows(diff):
-    program("clang")
+    cross_compiler("windows-x86")
+    cross_compiler("windows-x86_64")
     change = ("signature-changed", "EpSelectionDelegate")
     assert change in diff("1.22", "1.23", "--target", "windows-x86").brief("error")
     assert change not in diff("1.22", "1.23", "--target", "windows-x86_64").brief()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.downloads import program
+from tests.support.tools import cross_compiler
 
 NAMED = """typedef struct OrtA OrtA; typedef struct OrtB OrtB; typedef OrtA* OrtAPtr;
 typedef enum OrtE { E0 } OrtE; typedef enum OrtF { F0 } OrtF; typedef void (*OrtFn)(int);
@@ -148,7 +148,8 @@ def test_declarations(diff_texts, old, new, expected):
 
 
 def test_widths_are_the_targets(diff_texts):
-    program("clang")
+    cross_compiler("linux-aarch64")
+    cross_compiler("wasm32")
     texts = "void OrtA(size_t* a);", "void OrtA(uint64_t* a);"
     assert diff_texts(*texts, "--target", "linux-aarch64").brief() == [("type-respelled", "OrtA")]
     assert diff_texts(*texts, "--target", "wasm32").brief() == [("signature-changed", "OrtA")]

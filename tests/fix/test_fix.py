@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.downloads import program
 from tests.support.headers import declarations
+from tests.support.tools import cross_compiler, program
 
 PINS = "api_version = 17\n[slots.OrtApi]\nRun = {}  # was 10\n\n[enums]\nORT_ENABLE_ALL = {}\n"
 HASKELL = "module Raw where\nortApiVersion = 17\nslotCreateEnv = 3\n"
@@ -152,7 +152,8 @@ def test_a_byte_offset_keeps_its_form(ortgate, right, before, after):
 
 
 def test_a_byte_offset_that_differs_among_targets_is_left(ortgate):
-    program("clang")
+    cross_compiler("linux-x86_64")
+    cross_compiler("linux-x86")
     source = save("OrtOffsets.java", text := JAVA.format(24, 80))
     targets = ["--target", "linux-x86_64", "--target", "linux-x86"]
     assert "Fixed 0 numbers" in ortgate("verify", "--fix", *targets).out

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 from onnx import TensorProto, helper
 
-from tests.support.downloads import CONDA_RELEASES, downloaded, program, real_headers
+from tests.support.downloads import CONDA_RELEASES, real_headers
 from tests.support.headers import release_header, write_header
+from tests.support.tools import program
 
 COMPILERS = {
     "rust": ("slots.rs", "rustc --crate-type=lib --emit=metadata -Dwarnings"),
@@ -20,7 +21,7 @@ COMPILERS = {
     "typescript": ("slots.ts", "tsc --strict --noEmit --lib es5"),
 }
 MODULES = {"java": "a.b.OrtSlots", "csharp": "A.B.OrtSlots", "haskell": "A.OrtSlots", "go": "abi"}
-C_COMMAND = ["cc", "-std=c11", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "asserts.c", "-I"]
+C_OPTIONS = ["-std=c11", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "asserts.c", "-I"]
 
 
 @pytest.fixture
@@ -46,7 +47,7 @@ def test_go_is_as_gofmt_leaves_it(write):
 
 
 def test_zig_is_sound_and_as_zig_fmt_leaves_it(write):
-    zig = downloaded("zig") / "ziglang/zig"
+    zig = program("zig")
     subprocess.run([zig, "fmt", "--check", "--ast-check", write("zig", "slots.zig")], check=True)
 
 
@@ -60,7 +61,7 @@ def test_python_imports_with_no_name_twice(write):
 @pytest.mark.parametrize("release", CONDA_RELEASES)
 def test_the_assertions_pass_real_headers(write, release):
     write("c", "asserts.c", "--release", f"{release}..")
-    subprocess.run([*C_COMMAND, real_headers(release)], check=True)
+    subprocess.run([program("cc"), *C_OPTIONS, real_headers(release)], check=True)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +76,7 @@ def test_the_assertions_pass_real_headers(write, release):
 def test_the_assertions_name_what_a_header_changed(write, options, release, complaint):
     write("c", "asserts.c", *options)
     write_header(Path("include"), release_header(release))
-    done = subprocess.run([*C_COMMAND, "include"], capture_output=True, text=True)
+    done = subprocess.run([program("cc"), *C_OPTIONS, "include"], capture_output=True, text=True)
     assert complaint in done.stderr if complaint else done.returncode == 0, done.stderr
 
 

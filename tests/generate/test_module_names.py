@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from ortgate.generate.module_names import NAMINGS
-from tests.support.downloads import program
+from tests.support.tools import program
 
 
 @pytest.mark.parametrize(

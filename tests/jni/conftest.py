@@ -3,12 +3,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.downloads import program
+from tests.support.tools import jdk_home, program
 
 
 @pytest.fixture(scope="session")
 def jdk():
-    return Path(program("javac")).resolve().parents[1]
+    return jdk_home()
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ import pytest
 from ortgate.jni.native.libraries import _cpp_name, _undecorated
 from tests.runtime.libraries import from_npm
 from tests.support import ROOT
-from tests.support.downloads import downloaded
+from tests.support.tools import program
 
 EXAMPLE = ROOT / "examples/jni"
 SOURCE = EXAMPLE / "native/counter.c"
@@ -105,7 +105,7 @@ def test_pe_and_mach_o_libraries_without_the_glue(check, path):
 def test_exports_of_pe_and_mach_o_libraries(check, target, library):
     def build(source):
         Path("glue.cc").write_text(source)
-        zig = [downloaded("zig") / "ziglang/zig", "cc", "-target", target]
+        zig = [program("zig"), "cc", "-target", target]
         # Without a C library, zig has nothing of its own to build first.
         bare = ["-nostdlib", "-fno-sanitize=all", "-O1", "-s"]
         subprocess.run([*zig, *bare, "-shared", "glue.cc", "-o", library], check=True)

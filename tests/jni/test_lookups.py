@@ -341,7 +341,9 @@ def test_a_look_up_is_checked_or_unchecked_and_never_both(check, body, before):
         ("E(String s) {}", "env->ThrowNew(c, NULL);", 1),
     ],
 )
-def test_throw_new_needs_a_constructor(jni, constructor, call, errors):
+def test_throw_new_needs_a_constructor(jni, constructor, call, errors, request):
+    if "String" in constructor and not errors:
+        request.getfixturevalue("jdk")
     java = {**JAVA, "p/E.java": f"package p; class E extends Exception {{ {constructor} }}"}
     result = jni({**java, "a.cc": f'{RUN} {{ jclass c = env->FindClass("p/E"); {call} }}'})
     assert result.brief() == [("missing-method", "p.E.<init>")] * errors

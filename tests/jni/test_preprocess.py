@@ -7,6 +7,7 @@ from ortgate.errors import CannotCheck
 from ortgate.jni.native.includes import Includes
 from ortgate.jni.native.preprocess import preprocess
 from ortgate.jni.native.tokens import lex, texts_of
+from tests.support.tools import program
 
 
 def tokens(text):
@@ -36,7 +37,8 @@ def tokens(text):
 )
 def test_agrees_with_the_compiler(text):
     ours = texts_of(tokens(text))
-    assert ours == lex(subprocess.check_output(["cc", "-E", "-P", "-w", "a.c"], text=True))
+    command = [program("cc"), "-E", "-P", "-w", "a.c"]
+    assert ours == lex(subprocess.check_output(command, text=True))
 
 
 def test_keeps_every_branch_that_a_build_could_take():

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from tests.support import ROOT
-from tests.support.downloads import downloaded
+from tests.support.tools import program
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 SNIPPETS = {
@@ -37,8 +37,7 @@ def complaints(workflow):
     shutil.copy(ROOT / "action.yml", ".")
     text = re.sub(r"uses: \S+/ortgate@\S+", "uses: ./", yaml.safe_dump(workflow))
     Path(".github/workflows/check.yml").write_text(text)
-    actionlint = downloaded("actionlint") / "bin/actionlint"
-    done = subprocess.run([actionlint, "-oneline"], capture_output=True, text=True)
+    done = subprocess.run([program("actionlint"), "-oneline"], capture_output=True, text=True)
     assert done.returncode == bool(done.stdout), done.stderr
     return done.stdout
 

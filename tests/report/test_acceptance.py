@@ -1,7 +1,6 @@
 import json
 import tomllib
 from pathlib import Path
-from shutil import which
 from xml.etree import ElementTree
 
 import pytest
@@ -16,6 +15,7 @@ from ortgate.report.model import Report
 from ortgate.report.rules import MAX_VALUE_LENGTH, all_rules
 from ortgate.report.rules.verify import WRONG_SLOT
 from tests.support.headers import declarations
+from tests.support.tools import cross_compiler
 
 SLOT = "[slots.OrtApi]\nRun = {}"
 CTYPES = (
@@ -125,8 +125,8 @@ def test_accepting_one_cause_leaves_the_others_of_the_same_signature(verify):
     assert verify(source, name="a.py").brief() == [("narrow-path", "OrtApi.CreateSession")]
 
 
-@pytest.mark.skipif(not (which("clang") or which("zig")), reason="needs a cross compiler")
 def test_an_accepted_void_result_hides_no_missing_stdcall(verify):
+    cross_compiler("windows-x86")
     source = CTYPES.replace("CREATE_SESSION = 7", "RELEASE_ENV = 92").format("P, P")
     source = source.replace("CreateSession", "ReleaseEnv")
     accept_without_value("wrong-signature", "OrtApi.ReleaseEnv")

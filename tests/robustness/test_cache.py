@@ -2,14 +2,13 @@
 
 import errno
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.support.downloads import downloaded, program
 from tests.support.processes import ORTGATE, script
+from tests.support.tools import program
 
 
 @pytest.fixture
@@ -60,9 +59,9 @@ def test_a_cache_that_takes_nothing(ortgate, cache, pins, monkeypatch, fault):
 def test_the_compilers_own_cache_need_not_be_writable(ortgate, cache, pins, compiler):
     environment = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "CCACHE_DIR"), os.devnull)
     if compiler == "zig":
-        environment |= {"CC": "", "PATH": str(downloaded("zig") / "ziglang")}
+        environment |= {"CC": "", "PATH": os.path.dirname(program("zig"))}
     else:
-        environment |= {"CC": f"{program('ccache')} cc"}
+        environment |= {"CC": f"{program('ccache')} {program('cc')}"}
     assert ortgate("verify", pins, **environment).code == 1
 
 
@@ -100,7 +99,7 @@ def test_an_include_whose_edits_would_not_be_seen_is_refused(ortgate, header, tm
 
 
 def test_a_change_behind_a_wrapper_of_the_same_name_is_seen(ortgate, pins, tmp_path):
-    real = shutil.which("cc")
+    real = program("cc")
     script("wrappers/cc", f'exec {tmp_path}/behind/cc "$@"')
     path = os.pathsep.join([f"{tmp_path}/wrappers", f"{tmp_path}/behind", os.environ["PATH"]])
     for flag, code in (("", 1), ("-fshort-enums", 2)):
@@ -111,4 +110,4 @@ def test_a_change_behind_a_wrapper_of_the_same_name_is_seen(ortgate, pins, tmp_p
 def test_a_change_in_a_file_of_flags_is_seen(ortgate, pins, tmp_path):
     for flag, code in (("-O1", 1), ("-fshort-enums", 2)):
         Path("flags").write_text(flag)
-        assert ortgate("verify", pins, CC=f"cc @{tmp_path}/flags").code == code
+        assert ortgate("verify", pins, CC=f"{program('cc')} @{tmp_path}/flags").code == code

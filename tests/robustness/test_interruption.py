@@ -24,6 +24,7 @@ from tests.support.processes import (
     on_a_terminal,
     script,
 )
+from tests.support.tools import program
 
 
 @pytest.fixture
@@ -107,7 +108,7 @@ def test_a_full_disk_leaves_the_old_output(ortgate, full_disk, pins, arguments, 
 
 
 def test_slow_work_shows_progress_on_a_terminal_and_clears_it(header):
-    slow = script("cc", 'case "$*" in *-U_WIN32*) sleep 2; esac; exec cc "$@"')
+    slow = script("cc", f'case "$*" in *-U_WIN32*) sleep 2; esac; exec {program("cc")} "$@"')
     done = on_a_terminal("diff", "1.3", header, CC=slow)
     assert done.stdout.startswith(b"PASS")
     assert b"Reading headers: Compiling" in done.stderr

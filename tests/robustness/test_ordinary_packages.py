@@ -13,6 +13,7 @@ from ortgate.report.formats import FORMATS
 from tests.audit.linker import runtime
 from tests.robustness.samples import ENGINE, GLUE_FAULT
 from tests.robustness.test_archives import tar, zipped
+from tests.support.tools import program
 
 NAME = "lib/libonnxruntime.so"
 APPLE_DOUBLE = b"\0\5\x16\7\0\2\0\0Mac OS X        " + bytes(200)
@@ -22,7 +23,7 @@ ODD = os.fsdecode(b"a\n::error::x \x1b[31m <b>&]]>|`, \xe9")
 def oldest_tar(library):
     Path("lib").mkdir()
     Path(NAME).write_bytes(library)
-    return subprocess.check_output(["tar", "--format=v7", "-czf", "-", "lib"])
+    return subprocess.check_output([program("tar"), "--format=v7", "-czf", "-", "lib"])
 
 
 PACKAGES = {

@@ -1,13 +1,13 @@
 """Nothing in the current folder is run, imported or loaded because it lies there."""
 
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 
 from tests.runtime.libraries import WHEEL
 from tests.support.processes import script
+from tests.support.tools import program
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def test_a_config_that_names_a_target_and_headers(ortgate_process, has_run, pins
     )
     Path("bin").mkdir()
     for name in ("cc", "as"):
-        Path("bin", name).symlink_to(shutil.which(name))
+        Path("bin", name).symlink_to(program(name))
     done = ortgate_process("verify", CC="", PATH=f":.:{Path('bin').absolute()}")
     assert done.returncode in (1, 2) and b"wasm32" in done.stdout + done.stderr
     assert not has_run()
@@ -39,7 +39,7 @@ def test_smoke_and_its_children(ortgate_process, has_run):
 
 @pytest.mark.parametrize("key", ["targets", "releases", "headers", "paths"])
 def test_no_setting_reaches_the_compiler_as_an_option(ortgate, pins, key):
-    logging = script("cc", f'echo "$@" >>{Path("calls").absolute()}; exec cc "$@"')
+    logging = script("cc", f'echo "$@" >>{Path("calls").absolute()}; exec {program("cc")} "$@"')
     Path("calls").touch()
     Path("ortgate.toml").write_text(f'{key} = ["-fplugin=./mine.so"]\n')
     assert ortgate("verify", CC=logging).code == 2

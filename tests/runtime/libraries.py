@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tests.support.downloads import downloaded
 from tests.support.headers import declarations
+from tests.support.tools import program
 
 _WHEEL = distribution("onnxruntime")
 WHEEL_VERSION = _WHEEL.version
@@ -20,7 +21,7 @@ def from_npm(path, release="1.14.0"):
 
 def cc(output, source, *flags):
     Path(output).parent.mkdir(parents=True, exist_ok=True)
-    command = ["cc", "-x", "c", "-", "-x", "none", "-o", output, *flags]
+    command = [program("cc"), "-x", "c", "-", "-x", "none", "-o", output, *flags]
     subprocess.run(command, input=source.encode(), check=True)
     return Path(output).absolute()
 

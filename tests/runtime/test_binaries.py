@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ortgate.libraries.binaries import NotABinary, format_of, read_binaries
-from tests.audit.linker import run, runtime, tool
+from tests.audit.linker import run, runtime
 from tests.runtime.libraries import from_npm, shared, versioned
+from tests.support.tools import program
 
 
 def test_an_elf_library_gives_what_the_linker_was_told():
@@ -89,6 +90,6 @@ def test_a_java_class_is_no_fat_file():
 @pytest.mark.parametrize("style", ["gnu", "sysv"])
 def test_an_elf_file_needs_no_section_headers(platform, style):
     Path("a.so").write_bytes(runtime(platform, flags=(f"-Wl,--hash-style={style}",)))
-    run(".", tool("llvm-objcopy"), "--strip-sections", "a.so")
+    run(".", program("llvm-objcopy"), "--strip-sections", "a.so")
     [binary] = read_binaries("a.so")
     assert (binary.exports, binary.defined_versions) == ({"OrtGetApiBase"}, ("VERS_1.20.1",))

@@ -6,6 +6,7 @@ import pytest
 
 from tests.runtime.libraries import SLOTS, WHEEL, stand_in
 from tests.support import ROOT
+from tests.support.tools import program
 
 
 def pins(text):
@@ -24,14 +25,15 @@ def test_a_library_that_is_too_old(sole_error, version, oldest):
     assert f"release {oldest} or later" in error["help"]
 
 
-@pytest.mark.parametrize("compiler", ["cc", "no-such-compiler"])
-def test_a_bindings_request_and_null_slots_need_no_compiler(smoke, sole_error, compiler):
+@pytest.mark.parametrize("has_compiler", [True, False])
+def test_a_bindings_request_and_null_slots_need_no_compiler(smoke, sole_error, has_compiler):
+    compiler = program("cc") if has_compiler else "no-such-compiler"
     library = stand_in(nulled=SLOTS["EnableProfiling"])
     error = sole_error(library, *pins("api_version = 18\n[slots.OrtApi]\nRun = 9"), CC=compiler)
     assert (error["rule"], error["line"]) == ("library-too-old", 1)
     outcome = smoke(library, *pins("[slots.OrtApi]\nRun = 9\nEnableProfiling = 14"), CC=compiler)
     assert outcome.brief("error") == [("null-slot", "OrtApi.EnableProfiling")]
-    checked, has_compiler = outcome.json["checked"], compiler == "cc"
+    checked = outcome.json["checked"]
     assert (checked["slots"], checked["unchecked"]) == ((2, 0) if has_compiler else (0, 2))
     assert outcome.brief("warning") == ([] if has_compiler else [("pins-unchecked", "CC")])
     assert outcome.json["cases"][0]["ok"]

@@ -1,7 +1,6 @@
-"""What `make downloads` fetches, and other things that a user's machine may lack."""
+"""What `make downloads` fetches, and the mark of tests that fetch for themselves."""
 
 import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -24,7 +23,3 @@ def downloaded(name):
 
 def real_headers(release):
     return downloaded(f"conda/{release}") / "include/onnxruntime/core/session"
-
-
-def program(name):
-    return shutil.which(name) or pytest.skip(f"needs {name} on the PATH")

@@ -12,6 +12,8 @@ import pytest
 from ortgate.commands.trace.command import trace as trace_function
 from ortgate.errors import CannotCheck
 from tests.runtime.libraries import WHEEL
+from tests.support.processes import script
+from tests.support.tools import program
 from tests.trace.tracing import PROGRAMS, oldest_library, write_add_model
 
 
@@ -120,10 +122,9 @@ def test_a_process_that_outlives_the_command_has_leaked_nothing(trace, scenarios
 
 
 def test_an_empty_cache_costs_one_compiler_call(play, tmp_path):
-    Path("counting-cc").write_text(f'#!/bin/sh\necho >>"{tmp_path}/calls"\nexec cc "$@" -O0\n')
-    Path("counting-cc").chmod(0o755)
+    counting = script("counting-cc", f'echo >>"{tmp_path}/calls"\nexec {program("cc")} "$@" -O0')
     Path("pins.toml").write_text("[slots.OrtApi]\nRun = 9\n")
-    settings = {"CC": str(tmp_path / "counting-cc"), "ORTGATE_CACHE_DIR": str(tmp_path / "cache")}
+    settings = {"CC": counting, "ORTGATE_CACHE_DIR": str(tmp_path / "cache")}
     assert play("add", options=["--binding", "pins.toml"], **settings).code == 0
     assert play("add", oldest_library(), **settings).code == 0
     assert Path("calls").read_text() == "\n"

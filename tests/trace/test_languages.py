@@ -8,7 +8,8 @@ from functools import partial
 import pytest
 
 from tests.runtime.libraries import WHEEL
-from tests.support.downloads import downloaded, program, real_headers
+from tests.support.downloads import downloaded, real_headers
+from tests.support.tools import program
 from tests.trace.tracing import PLANTED, PROGRAMS
 
 run = partial(subprocess.run, check=True)

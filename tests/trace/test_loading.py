@@ -8,6 +8,7 @@ import pytest
 
 from tests.runtime.libraries import WHEEL, WHEEL_VERSION, cc, shared
 from tests.support.downloads import downloaded
+from tests.support.tools import program
 from tests.trace.tracing import PLANTED, PROGRAMS, build_scenarios, oldest_library
 
 # It calls itself a release far in the future, and has one slot more than any record.
@@ -32,6 +33,7 @@ void *OrtGetApiBase(void) { return base; }
 
 @pytest.mark.parametrize("flags", [["-no-pie"], ["-fno-plt", "-Wl,-z,now"]])
 def test_a_linked_program(trace, flags):
+    program("addr2line")
     folder = downloaded("conda/1.15.1") / "lib"
     linking = f"-L{folder}", "-lonnxruntime", f"-Wl,-rpath,{folder}", "-pthread", "-ldl"
     build_scenarios("linked", "-DLINKED", *flags, *linking)

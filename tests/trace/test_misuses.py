@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.tools import program
 from tests.trace.tracing import PLANTED, PROGRAMS, oldest_library
 
 REFUSAL = "ortgate trace refused this call"
@@ -52,6 +53,7 @@ def test_the_wrong_release_names_the_right_one(play):
 
 
 def test_a_finding_names_the_lines_that_made_released_and_used_the_handle(play):
+    program("addr2line")
     finding = play("stale_output").finding
     lines = (PROGRAMS / "scenarios.c").read_text().splitlines()
     assert finding["path"].endswith("scenarios.c") and "api->Run(" in lines[finding["line"] - 1]

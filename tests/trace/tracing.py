@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ortgate.runtime.child import models
 from tests.support.downloads import downloaded, real_headers
+from tests.support.tools import program
 
 PROGRAMS = Path(__file__).with_name("programs")
 
@@ -52,9 +53,10 @@ def oldest_library(system="linux", name="libonnxruntime.so.1.14.0"):
     return downloaded("npm/1.14.0") / "bin/napi-v3" / system / "x64" / name
 
 
-def build_scenarios(output, *flags, compiler="cc"):
+def build_scenarios(output, *flags):
     source, headers = PROGRAMS / "scenarios.c", real_headers("1.24.2")
-    subprocess.run([compiler, "-w", f"-I{headers}", source, "-o", output, *flags], check=True)
+    command = [program("cc"), "-w", f"-I{headers}", source, "-o", output, *flags]
+    subprocess.run(command, check=True)
     return output
 
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.support.downloads import program
+from tests.support.tools import program
 
 STRUCT = "struct OrtAllocator { unsigned version; void *Alloc, *Free, *Info; }"
 PUSH, POP = '_Pragma("pack(push, 1)")', '_Pragma("pack(pop)")'

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from tests.support import ROOT
+from tests.support.tools import program
 
 
 @pytest.fixture(autouse=True)
@@ -16,7 +17,7 @@ def _children_under_qemu(monkeypatch):
     start = subprocess.Popen.__init__
 
     def through_qemu(self, command, **options):
-        emulator = [shutil.which("qemu-aarch64")] if command[0] == sys.executable else []
+        emulator = [program("qemu-aarch64")] if command[0] == sys.executable else []
         start(self, [*emulator, *command], **options)
 
     if "QEMU_LD_PREFIX" in os.environ:

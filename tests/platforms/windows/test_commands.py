@@ -11,6 +11,7 @@ import pytest
 
 from tests.support import ROOT
 from tests.support.downloads import downloaded, real_headers
+from tests.support.tools import program
 
 EXAMPLES = ROOT / "examples"
 PINS = "api_version = 17\n[slots.OrtApi]\nRun = {}\n"
@@ -33,7 +34,7 @@ def test_cc_keeps_its_backslashes_spaces_and_apostrophes(verify, setting):
 
 
 def test_no_compiler_is_taken_from_the_current_folder(verify):
-    shutil.copy(shutil.which("gcc"), ".")
+    shutil.copy(program("gcc"), ".")
     outcome = verify(PINS.format(9), PATH=".")
     assert outcome.code == 2 and "ortgate[compiler]" in outcome.err
 

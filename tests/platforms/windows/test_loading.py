@@ -12,6 +12,7 @@ import pytest
 
 from ortgate.libraries import search_order
 from ortgate.runtime.child import models
+from tests.support import tools
 from tests.support.downloads import downloaded
 
 REAL = Path(distribution("onnxruntime").locate_file("onnxruntime/capi/onnxruntime.dll"))
@@ -31,7 +32,7 @@ RUNTIME = "vcruntime140_threads.dll"
 
 def gcc(output, source, *flags):
     Path(output).parent.mkdir(parents=True, exist_ok=True)
-    command = ["gcc", "-s", "-x", "c", "-", "-x", "none", "-o", output, *flags]
+    command = [tools.program("gcc"), "-s", "-x", "c", "-", "-x", "none", "-o", output, *flags]
     subprocess.run(command, input=source.encode(), check=True)
     return Path(output).absolute()
 

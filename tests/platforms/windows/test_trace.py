@@ -23,7 +23,7 @@ def scenarios(tmp_path_factory):
     # The header's annotations are newer than some MinGW releases.
     flags = "-std=gnu11", "-D_Frees_ptr_opt_=", "-D_Return_type_success_(x)="
     output = tmp_path_factory.mktemp("trace") / "scenarios.exe"
-    return build_scenarios(output, *flags, compiler="gcc")
+    return build_scenarios(output, *flags)
 
 
 @pytest.fixture
