@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 import zipfile
@@ -8,10 +9,12 @@ from hatchling.builders.wheel import WheelBuilder
 from tests.support import ROOT
 
 
-def test_the_wheel_carries_the_probe_and_the_records(tmp_path):
+def test_the_wheel_carries_the_c_sources_and_the_records(tmp_path):
     [wheel] = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tmp_path)
+    packed = tmp_path / "ortgate/data/cprobe/trace"
+    assert sorted(os.listdir(packed)) == sorted(os.listdir(ROOT / "cprobe/trace"))
     # The unpacked wheel lies in the current folder, so it wins over the checkout.
     command = [
         sys.executable,

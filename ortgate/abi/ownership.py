@@ -23,7 +23,7 @@ _STATEMENT = re.compile(r"(\w+)(?:\[(\w+)\])?")
 
 
 class Use(Enum):
-    """What a function does with one parameter. cprobe/trace.h has the same names."""
+    """What a function does with one parameter. cprobe/trace/trace.h has the same names."""
 
     READ = auto()
     RELEASED = auto()

@@ -60,7 +60,7 @@ def read_run(folder: str, plan: Plan, outcome: Outcome, library: str | None) -> 
 
 
 def _noted(folder: str, name: str) -> str:
-    """What cprobe/trace_loader.h wrote about a library whose calls it cannot see."""
+    """What cprobe/trace/loader.h wrote about a library whose calls it cannot see."""
     path = os.path.join(folder, name)
     return os.fsdecode(read_bytes(path).partition(b"\0")[0]) if os.path.exists(path) else ""
 

@@ -64,8 +64,9 @@ def compiler_arguments() -> list[str]:
 
 
 def _core() -> dict[str, bytes]:
-    names = sorted(name for name in os.listdir(shipped("cprobe")) if name.startswith("trace"))
-    return {name: read_bytes(shipped("cprobe", name)) for name in names}
+    folder = shipped("cprobe", "trace")
+    names = sorted(name for name in os.listdir(folder) if name.endswith((".c", ".h")))
+    return {name: read_bytes(os.path.join(folder, name)) for name in names}
 
 
 def _ingredients() -> list[bytes]:

@@ -1,4 +1,4 @@
-"""Reading the log that each traced process leaves. cprobe/trace_log.h has the same structs."""
+"""Reading the log that each traced process leaves. cprobe/trace/log.h has the same structs."""
 
 import ctypes
 import mmap

@@ -34,9 +34,9 @@ class _Shape(NamedTuple):
 def generated_files(plan: Plan, enums: Collection[str]) -> dict[str, str]:
     most, rest = _functions(plan, enums)
     files = {
-        "trace_constants.inc": _constants(plan),
-        "trace_unoptimised.inc": most,
-        "trace_optimised.inc": [*rest, *_releases(plan)],
+        "constants.inc": _constants(plan),
+        "unoptimised.inc": most,
+        "optimised.inc": [*rest, *_releases(plan)],
     }
     return {name: "".join(f"{line}\n" for line in lines) for name, lines in files.items()}
 

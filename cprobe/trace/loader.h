@@ -8,6 +8,21 @@
    An auditor has a libc of its own, which hears of no fork and no exit. So the first call loads
    this file again, beside the program, and that copy does the watching. */
 
+#pragma once
+
+#include "trace.h"
+#include "process.h"
+#include "system.h"
+#include "wrappers.h"
+
+#ifdef __GLIBC__
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 typedef const ApiBase *(*Entry)(void);
 typedef const ApiBase *(*Attach)(const char *, unsigned, const ApiBase *, bool);
 
@@ -130,3 +145,4 @@ EXPORTED unsigned la_objclose(uintptr_t *cookie) {
     if ((uintptr_t)hooked[hook].map == *cookie) hooked[hook].map = NULL;
   return 0;
 }
+#endif

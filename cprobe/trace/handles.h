@@ -3,6 +3,15 @@
    Owned handles are kept until they are released. Released and borrowed ones are dropped when the
    table fills, so its size follows the live handles and not the calls. */
 
+#pragma once
+
+#include "trace.h"
+#include "log.h"
+#include "process.h"
+#include "wrappers.h"
+
+#include <stdlib.h>
+
 #define KEPT_TICKS 32768
 #define MIN_CAPACITY 1024
 
@@ -21,6 +30,8 @@ typedef struct {
 static Handle *handles;
 static size_t capacity, used;
 static uint64_t ticks;
+/* A call that is not understood may have made handles at addresses that were released before. */
+static uint64_t blind_until;
 
 static inline Handle *place_of(const void *address) {
   size_t at = (size_t)(WORD(address) * 0x9e3779b97f4a7c15u >> 32);

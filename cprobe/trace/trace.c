@@ -5,19 +5,20 @@
    say which of them are handles, and what the call does with them. An address that is not known is
    never a fault, because handles also come from calls that the layer does not see. */
 
-#define _GNU_SOURCE
 #include "trace.h"
-#include "trace_log.h"
-#include "trace_system.h"
-#include "trace_wrappers.h"
-#include "trace_process.h"
-#include "trace_handles.h"
-#include "trace_holding.h"
+#include "allocators.h"
+#include "handles.h"
+#include "holding.h"
+#include "loader.h"
+#include "log.h"
+#include "process.h"
+#include "system.h"
+#include "tables.h"
+#include "watch.h"
+#include "wrappers.h"
 
-static Word watch_call(View *, unsigned function, void *real, Word *arguments, const void *caller);
-static const void *wrap_returned(View *, const Function *, const Word *arguments);
-
-#include "trace_allocators.h"
+#include <stdlib.h>
+#include <string.h>
 
 typedef struct {
   const Function *function;
@@ -31,8 +32,6 @@ typedef struct {
 } Call;
 
 static bool has_callbacks;
-/* A call that is not understood may have made handles at addresses that were released before. */
-static uint64_t blind_until;
 
 #define ORT_FAIL 1
 #define MAX_ERROR_CODE 63
@@ -366,8 +365,3 @@ static Word watch(View *view, unsigned id, Word *arguments, const void *caller) 
 #undef X
   return watch_call(view, id, real, arguments, caller);
 }
-
-#include "trace_tables.h"
-#ifdef __GLIBC__
-#include "trace_loader.h"
-#endif

@@ -2,6 +2,13 @@
    then pass for a use of the new. So right after a release the layer asks malloc for blocks until
    it has that one, and keeps it. Where the library has a heap of its own, this soon gives up. */
 
+#pragma once
+
+#include "trace.h"
+#include "wrappers.h"
+
+#include <stdlib.h>
+
 #define MAX_HELD 16384
 #define MAX_HELD_BY_SITE 2048
 #define MAX_HELD_BYTES 1024

@@ -2,6 +2,14 @@
    OrtApi.AllocatorFree, so the allocator's own members are hooked. A program's allocator is never
    touched, and its memory is not followed. */
 
+#pragma once
+
+#include "trace.h"
+#include "handles.h"
+#include "process.h"
+#include "watch.h"
+#include "wrappers.h"
+
 typedef void *(API_CALL *Alloc)(void *allocator, size_t size);
 typedef void(API_CALL *Free)(void *allocator, void *memory);
 

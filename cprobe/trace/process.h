@@ -1,5 +1,20 @@
 /* The state of one traced process: its lock, its log, and how it forks and ends. */
 
+#pragma once
+
+#include "trace.h"
+#include "log.h"
+#include "system.h"
+#include "wrappers.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#ifndef _WIN32
+#include <pthread.h>
+#include <signal.h>
+#endif
+
 static char folder[MAX_PATH_BYTES];
 static bool aborts_on_fault;
 

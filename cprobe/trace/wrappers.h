@@ -2,7 +2,10 @@
 
    ortgate/runtime/tracing/source.py writes the .inc files from the records. */
 
-#include "trace_constants.inc"
+#pragma once
+
+#include "trace.h"
+#include "constants.inc"
 
 typedef struct {
   uint32_t number; /* 1024004 for 1.24.4. */
@@ -25,6 +28,7 @@ typedef struct View {
 
 static View own_view;
 
+/* Defined in tables.h, which finds the library's export. */
 static Word watch_export(const char *name, unsigned function, Word *arguments, const void *caller);
 
 #define WATCH(function, ...) own_view.watch(&own_view, function, (Word[]){__VA_ARGS__}, CALLER)
@@ -33,15 +37,15 @@ static Word watch_export(const char *name, unsigned function, Word *arguments, c
 /* The wrappers do next to nothing, and optimising them would be most of the compiler's time. */
 #ifdef __clang__
 #pragma clang optimize off
-#include "trace_unoptimised.inc"
+#include "unoptimised.inc"
 #pragma clang optimize on
 #else
 #pragma GCC push_options
 #pragma GCC optimize("O0")
-#include "trace_unoptimised.inc"
+#include "unoptimised.inc"
 #pragma GCC pop_options
 #endif
-#include "trace_optimised.inc"
+#include "optimised.inc"
 
 static View *prepared_view(void) {
   own_view.wrappers = wrappers;

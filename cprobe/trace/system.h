@@ -1,5 +1,10 @@
 /* What the trace layer needs of the operating system. Paths are UTF-8 on Windows too. */
 
+#pragma once
+
+#include "trace.h"
+#include "log.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -92,9 +97,7 @@ static bool is_narrow_path(const void *path) {
 #else
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>

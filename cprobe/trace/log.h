@@ -1,6 +1,10 @@
 /* The log: one mapped file for each process, so that it outlasts a crash or a kill. It has a fixed
    size, and holds tallies. ortgate/runtime/tracing/log.py reads it, and has the same structs. */
 
+#pragma once
+
+#include "trace.h"
+
 #define MAX_LIBRARIES 32
 #define MAX_RUNNING 256
 #define MAX_RECENT 8

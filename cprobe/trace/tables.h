@@ -1,5 +1,18 @@
 /* The tables that the program gets in place of the library's. */
 
+#pragma once
+
+#include "trace.h"
+#include "handles.h"
+#include "log.h"
+#include "process.h"
+#include "system.h"
+#include "watch.h"
+#include "wrappers.h"
+
+#include <stdio.h>
+#include <string.h>
+
 static View *views;
 
 typedef struct {

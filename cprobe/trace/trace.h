@@ -1,5 +1,9 @@
-/* The types that the trace layer's core shares with its generated part. */
+/* The types that the trace layer's core shares with its generated part. Every file includes this
+   one first, because _GNU_SOURCE must come before any header of the C library. */
 
+#pragma once
+
+#define _GNU_SOURCE
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
