@@ -1,5 +1,6 @@
 """The layer's C sources, and its build."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -7,9 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from ortgate.abi.compiler import NoCompiler
 from ortgate.project import Project
 from ortgate.runtime.tracing import layer
 from tests.support import ROOT
+from tests.support.processes import script
 from tests.support.tools import program
 
 CORE = ROOT / "cprobe/trace"
@@ -59,3 +62,14 @@ def test_an_edit_of_any_source_misses_the_cache(monkeypatch, tmp_path):
         with pytest.raises(Missed):
             layer.load_layer(miss)
         shutil.copy(CORE / source.name, source)
+
+
+def test_the_next_compiler_builds_it_when_cc_cannot(monkeypatch):
+    script("bin/cc", "echo 'fatal error: stdio.h: No such file' >&2; exit 1")
+    working = f'PATH="{os.environ["PATH"]}" exec {program("cc")} "$@" -O0'
+    monkeypatch.setenv("PATH", os.path.abspath("bin"))
+    monkeypatch.setenv("CC", "")
+    with pytest.raises(NoCompiler, match=r"bin/cc cannot build the trace layer .*stdio\.h"):
+        layer.load_layer(records)
+    script("bin/clang", working)
+    assert b"ortgate_attach" in layer.load_layer(records).binary

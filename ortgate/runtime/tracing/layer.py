@@ -7,7 +7,15 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from ortgate.abi import cache
-from ortgate.abi.compiler import CompileError, NoCompiler, Toolchain, run, toolchain
+from ortgate.abi.compiler import (
+    Command,
+    CompileError,
+    NoCompiler,
+    Toolchain,
+    first_that_works,
+    run,
+    toolchain,
+)
 from ortgate.files import read_bytes, scratch_folder, shipped
 from ortgate.runtime.tracing.plan import Plan, from_json
 from ortgate.targets import host
@@ -81,12 +89,19 @@ def _ingredients() -> list[bytes]:
 
 
 def _compile(tools: Toolchain, sources: dict[str, bytes]) -> bytes:
-    with scratch_folder(sources) as folder:
-        try:
-            run(tools.commands[0], compiler_arguments(), folder)
-        except CompileError as error:
-            raise NoCompiler(
-                f"{tools.commands[0][0]} cannot build the trace layer ({error}); install the C "
-                "library's headers, or name gcc or clang for this system in CC"
-            ) from error
-        return read_bytes(os.path.join(folder, _BUILT))
+    def build(command: Command) -> bytes:
+        with scratch_folder(sources) as folder:
+            run(command, compiler_arguments(), folder)
+            return read_bytes(os.path.join(folder, _BUILT))
+
+    try:
+        return first_that_works(tools.commands, build, _first_refusal)
+    except CompileError as error:
+        raise NoCompiler(
+            f"{error}; install the C library's headers, or name gcc or clang for this system in CC"
+        ) from error
+
+
+def _first_refusal(refusals: dict[Command, CompileError]) -> str:
+    command, error = next(iter(refusals.items()))
+    return f"{command[0]} cannot build the trace layer ({error})"
