@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.headers import declarations
+from tests.support.tools import cross_compiler
 
 MEMBERS = list(declarations("1.24.4")["structs"]["OrtApi"])
 
@@ -95,6 +96,8 @@ def test_each_version_that_features_select_is_checked(verify):
     ],
 )
 def test_a_field_that_some_build_drops_is_a_gap(verify, gate, is_gap):
+    if "wasm32" in gate:
+        cross_compiler("wasm32")
     outcome = verify(rust_table(API_18 | {9: gate}), name="lib.rs")
     assert outcome.brief() == [("missing-member", "OrtApi.Run")] * is_gap
 

@@ -3,6 +3,7 @@
 import pytest
 
 from ortgate.bindings import language_reader
+from tests.support.tools import cross_compiler
 
 C_RIGHT, C_EITHER = "#define SLOT_RUN 9\n", "#define SLOT_RUN «9|10»\n"
 C_USE = "\nvoid load(void) { void *run = api[SLOT_RUN]; }"
@@ -197,6 +198,8 @@ PACKINGS = {
 @pytest.mark.parametrize("suffix", [".c", ".cpp"])
 @pytest.mark.parametrize("kind", C_BRANCHES)
 def test_a_branch_of_the_preprocessor(tells_apart, kind, suffix):
+    if kind == "no_known_system":
+        cross_compiler("wasm32")
     source = C_BRANCHES[kind].replace("$R", C_RIGHT).replace("$X", C_EITHER)
     tells_apart(f"ort{suffix}", "Run", f"$OPEN\n{source}{C_USE}")
 
@@ -235,6 +238,8 @@ def test_a_test_of_the_pointer_size(tells_apart, name, wide, narrow):
 
 @pytest.mark.parametrize(("name", "subject"), OTHER_PINS)
 def test_other_pins_under_a_condition(tells_apart, name, subject):
+    if "wasm32" in OTHER_PINS[name, subject]:
+        cross_compiler("wasm32")
     tells_apart(name, subject, OTHER_PINS[name, subject])
 
 
