@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 TIMEOUT_SECONDS = 120
 MAX_OUTPUT_BYTES = 8 << 20
-HOW_TO_GET_ONE = 'install gcc or clang, run `pip install "ortgate[compiler]"`, or name one in CC'
 _WATCH_SECONDS = 0.1
 
 # Each of these changes what a compiler includes or how it lays structs out.
@@ -68,6 +67,12 @@ def _stamps(word: str) -> Iterator[tuple[int, ...]]:
             yield status.st_ino, status.st_size, status.st_mtime_ns
 
 
+def how_to_get_one(target: Target) -> str:
+    """A gcc builds for one system, and clang for them all."""
+    compilers = "gcc or clang" if target == host() else "clang"
+    return f'install {compilers}, run `pip install "ortgate[compiler]"`, or name one in CC'
+
+
 def toolchain(target: Target) -> Toolchain:
     chosen = _chosen_compiler()
     system = chosen or _found("cc") or _found("gcc") or _found("clang")
@@ -83,7 +88,7 @@ def toolchain(target: Target) -> Toolchain:
                 commands.append((*clang, f"--target={target.clang_triple}"))
         commands += _zig(target)
     if not commands:
-        raise NoCompiler(f"no C compiler found; {HOW_TO_GET_ONE}")
+        raise NoCompiler(f"no C compiler found; {how_to_get_one(target)}")
     return Toolchain(target, tuple(commands))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from ortgate.abi import ctype
-from ortgate.abi.compiler import HOW_TO_GET_ONE, Chore, CompileError, NoCompiler, Toolchain
+from ortgate.abi.compiler import Chore, CompileError, NoCompiler, Toolchain, how_to_get_one
 from ortgate.abi.probe import Probe, StructSpelling
 from ortgate.abi.record import Measures, Part, Record, merged
 
@@ -98,6 +98,6 @@ def probe_records(
     except CompileError as error:
         raise NoCompiler(
             f"no C compiler here builds the probe for {tools.target.name} ({error}); "
-            f"{HOW_TO_GET_ONE}"
+            f"{how_to_get_one(tools.target)}"
         ) from error
     return [measures() for measures in pending]

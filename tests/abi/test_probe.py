@@ -9,6 +9,7 @@ from ortgate.abi.catalog import load_releases
 from ortgate.abi.compiler import Toolchain, toolchain
 from ortgate.abi.index import read_index
 from ortgate.files import shipped
+from tests.support.processes import script
 from tests.support.tools import cross_compiler, program
 
 PINS = "[slots.OrtApi]\nCreateEnv = 3\n"
@@ -100,12 +101,16 @@ def test_no_compiler_is_never_a_pass_even_with_a_warm_cache(verify, environment)
     assert "CC" in outcome.err
 
 
+def test_gcc_is_advised_only_for_the_host(verify):
+    script("bin/cc", "echo 'error: unrecognized option' >&2; exit 1")
+    environment = {"PATH": os.path.abspath("bin"), "CC": ""}
+    assert "; install gcc or clang, " in verify(PINS, **environment).err
+    assert "; install clang, " in verify(PINS, "--target", "wasm32", **environment).err
+
+
 @pytest.fixture
 def counting_compiler(tmp_path):
-    script = tmp_path / "counting-cc"
-    script.write_text(f'#!/bin/sh\necho >> "{tmp_path}/calls"\nexec {program("cc")} "$@"\n')
-    script.chmod(0o755)
-    return script
+    return Path(script("counting-cc", f'echo >> "{tmp_path}/calls"\nexec {program("cc")} "$@"'))
 
 
 def test_all_releases_take_one_call_and_a_warm_run_none(verify, tmp_path, counting_compiler):
