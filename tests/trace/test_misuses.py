@@ -109,6 +109,7 @@ def test_an_output_of_run_async_can_leak(play):
 
 
 def test_a_crash_names_the_call_its_arguments_and_those_before(play):
+    program("addr2line")
     finding = play("crash_in_call").finding
     assert (finding["rule"], finding["value"]) == ("crash", "SIGSEGV")
     assert finding["subject"] == "OrtApi.GetDimensionsCount"
