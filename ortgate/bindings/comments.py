@@ -14,10 +14,6 @@ _IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 _LEADING_WORDS = AFFIXES | {"status", "void", "const", "char"}
 # Minified code is all one line.
 _MAX_LINE_BYTES = 2000
-_MAX_HEADING_LENGTH = 100
-# How many lines may lie between a call and the comment that heads it, since arguments are often
-# declared first.
-_PARAGRAPH_LINES = 4
 
 
 class Comment(NamedTuple):
@@ -96,19 +92,6 @@ def above(module: Module, line: int) -> str:
         texts.insert(0, comment.text)
         line = module.source.line_of(comment.start)
     return "\n".join(texts)
-
-
-def of_paragraph(site: Site, statement: int) -> str:
-    """The first line of the comment that heads a few statements, with no call of ORT between."""
-    source = site.module.source
-    first = source.line_of(statement)
-    for line in range(first, max(first - _PARAGRAPH_LINES, 1), -1):
-        if text := above(site.module, line):
-            return text.partition("\n")[0][:_MAX_HEADING_LENGTH]
-        before = source.written[slice(*source.line_span(line - 1))]
-        if not before.strip(b" \t\r{}") or re.search(rb"[\[(, ]\d+[\]),]", before):
-            break
-    return ""
 
 
 def heading(site: Site) -> str:

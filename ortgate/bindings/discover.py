@@ -3,21 +3,18 @@
 import re
 from collections.abc import Mapping, Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ortgate.abi.history import History
 from ortgate.bindings import tokens
 from ortgate.bindings.names import Vocabulary
-from ortgate.bindings.pins import Binding, SlotPin
+from ortgate.bindings.pins import Binding, SlotPin, VersionPin
 from ortgate.bindings.search.files import SearchResult, search
 from ortgate.config import Config
 from ortgate.errors import CannotCheck
 from ortgate.place import Place
 from ortgate.progress import tracked
 from ortgate.targets import Target
-
-if TYPE_CHECKING:
-    from ortgate.bindings.ledger.versions import StatedVersion
 
 # Code in these languages may load a C header at run time, and then states the API version for that
 # header's pins.
@@ -64,14 +61,15 @@ def discover(
         bindings += [each for each in listed if each.pins]
     for path, data in tracked(list(found.token_files.items()), "Reading"):
         bindings += filter(None, [tokens.read_tokens(path, data, names, config.api_version)])
-    loaders: list[StatedVersion] = []
+    loaders: list[VersionPin] = []
     accessors = {re.split(r"\W+", name)[-1]: unit for name, unit in config.accessors.items()}
     for language in sorted(found.by_language, key=lambda each: each == "c"):
-        found.by_language[language].add_callers(accessors.keys())
-        if found.by_language[language].seeds:
+        files = found.by_language[language]
+        files.seeds |= files.mentioning(accessors)
+        if files.seeds:
             from ortgate.bindings.language_reader import LanguageReader
 
-            reader = LanguageReader(language, found.by_language[language], names, accessors)
+            reader = LanguageReader(language, files, names, accessors)
             elsewhere = loaders if language == "c" else []
             bindings += reader.bindings(target, config.api_version, elsewhere)
             loaders += reader.stated if language in _LOADERS_OF_C else []

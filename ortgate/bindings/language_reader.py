@@ -1,132 +1,170 @@
 """From the files of one language to their bindings: lower, follow, and account for each build."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 
 from ortgate.abi.record import MAIN_TABLE
 from ortgate.bindings.builds import NEWEST, Build, every_build, versions_in
 from ortgate.bindings.enum_names import EnumVocabulary
-from ortgate.bindings.flow.events import Constant, EntryCalled, Fields, Request
-from ortgate.bindings.flow.follow import Flow
-from ortgate.bindings.flow.namespaces import Program
-from ortgate.bindings.flow.relevance import Relevance
-from ortgate.bindings.flow.values import NamedEntry, Read, Table, of_kind
+from ortgate.bindings.flow.events import EntryCalled, Fields, Request
+from ortgate.bindings.flow.follow import Follower, Part
+from ortgate.bindings.flow.values import NamedEntry
 from ortgate.bindings.languages import lowered
-from ortgate.bindings.ledger.account import Ledger, account, cross_checked, is_mirrored, is_numbered
+from ortgate.bindings.ledger import obligations
+from ortgate.bindings.ledger.account import Ledger, account, cross_checked
 from ortgate.bindings.ledger.build_facts import BuildFacts, Events
+from ortgate.bindings.ledger.discharge import Discharge
 from ortgate.bindings.ledger.rows import Rows
-from ortgate.bindings.ledger.versions import StatedVersion
-from ortgate.bindings.names import ENTRY_POINT, ENTRY_TABLE, Vocabulary, words
-from ortgate.bindings.nodes import Module, Unit
+from ortgate.bindings.names import ENTRY_POINT, ENTRY_TABLE, GET_API, Vocabulary
+from ortgate.bindings.nodes import Function, Module, Unit
 from ortgate.bindings.pins import (
     Binding,
-    MirrorPin,
     Pin,
-    SignaturePin,
     SlotPin,
     StructPin,
     UnreadPin,
     UnresolvedPin,
     VersionPin,
 )
-from ortgate.bindings.search.files import LanguageFiles, uses
-from ortgate.bindings.sniffing import includes_real_header
+from ortgate.bindings.search.related import LanguageFiles
 from ortgate.errors import CannotCheck
 from ortgate.place import Place
 from ortgate.progress import tracked, working
 from ortgate.targets import Target
 
-# A round may show that other files are needed, or that a function is an accessor.
-_MAX_ROUNDS = 6
+Ledgers = list[tuple[BuildFacts, Ledger]]
 
 
 class LanguageReader:
-    """Reads the seeds of one language, and then whatever other files their pins need."""
+    """Reads the seeds of one language, and then whatever other files their pins lead to."""
 
     def __init__(
         self, language: str, files: LanguageFiles, names: Vocabulary, accessors: Mapping[str, Unit]
     ) -> None:
         self._language, self._files, self._names = language, files, names
-        self._accessors = accessors
         self._enum_names = EnumVocabulary(names.history)
-        self._relevance = Relevance(names)
+        self._follower = Follower(names, accessors)
         self._modules: list[Module] = []
-        self._starts: dict[Module, Sequence[int] | None] = {}
-        self._marked: set[str] = set()
-        self.stated: list[StatedVersion] = []
+        self._is_raw = False
+        """The table is used without upstream's header, so any raw call may be one of ORT's."""
+        self.stated: list[VersionPin] = []
         self.unfollowed: Place | None = None
         """Where the table is taken from GetApi, if no use of any slot was found."""
 
     def bindings(
-        self, target: Target, override: int | None, elsewhere: Sequence[StatedVersion]
+        self, target: Target, override: int | None, elsewhere: Sequence[VersionPin]
     ) -> Iterator[Binding]:
         try:
-            yield from self._bindings(target, override, elsewhere)
+            self._add(self._files.seeds)
+            self._follower.start(self._may_pin)
+            while not (ledgers := self._ledgers(target, override, elsewhere)):
+                pass
+            facts, first = ledgers[0]
+            everything = [pin for _, ledger in ledgers for pin in ledger.pins]
+            self.stated, self.unfollowed = first.stated, self._unfollowed(facts.events, everything)
+            first.pins.extend(cross_checked(facts, everything))
+            first.pins.extend(self._undischarged(facts.events, everything, ledgers))
+            yield from _by_file(ledgers, target, {module.path for module in facts.events.modules})
         except RecursionError as error:
             deepest = max(self._files.seeds, key=lambda path: len(self._files.seeds[path]))
             raise CannotCheck(f"{deepest} is nested too deeply to read; use a pin file") from error
 
-    def _bindings(
-        self, target: Target, override: int | None, elsewhere: Sequence[StatedVersion]
-    ) -> Iterator[Binding]:
-        self._starts = dict.fromkeys(self._add(self._files.seeds))
-        for rounds in range(1, _MAX_ROUNDS + 1):
-            flow = Flow(
-                Program(self._modules), self._names, self._relevance, self._accessors, self._marked
-            )
-            inside = {each for each in self._modules if self._files.is_inside(each.path)}
-            with working("Following values"):
-                events = Events(flow.follow(self._starts), inside, flow)
-            rows = Rows(events, self._names)
-            if rounds < _MAX_ROUNDS and (marked := rows.marked_accessors() - self._marked):
-                self._marked |= marked
-                continue
-            builds = every_build(target)
-            ledgers: list[tuple[BuildFacts, Ledger]] = []
-            for build in builds:
-                facts = BuildFacts(events, build, self._names, self._enum_names)
-                facts.override = override
-                with working(f"Listing the pins of build {len(ledgers) + 1}"):
-                    ledgers.append((facts, account(facts, rows, elsewhere)))
-                if (
-                    len(ledgers) == 1
-                    and rounds < _MAX_ROUNDS
-                    and self._read_needed_files(flow, *ledgers[0])
-                ):
-                    break
-            else:
-                break
-        self.stated = ledgers[0][1].stated
-        everything = [pin for _, ledger in ledgers for pin in ledger.pins]
-        ledgers[0][1].pins.extend(cross_checked(ledgers[0][0], everything))
-        self.unfollowed = self._unfollowed(events, everything)
-        yield from _by_file(ledgers, target, {each.path for each in events.modules})
+    def _ledgers(
+        self, target: Target, override: int | None, elsewhere: Sequence[VersionPin]
+    ) -> Ledgers:
+        """The ledger of each build, or none if this round has led to more that must be followed.
 
-    def _add(self, files: Mapping[str, bytes]) -> list[Module]:
-        listed = tracked(list(files.items()), "Reading")
-        modules = [lowered(self._language, path, data) for path, data in listed]
-        self._modules += modules
-        return modules
+        Each round adds a file, a function or an accessor, so the rounds end.
+        """
+        follower = self._follower
+        with working("Following values"):
+            found = follower.events()
+        if self._is_raw and self._search(follower.carriers(), follower.needs()):
+            return []
+        inside = [module for module in self._modules if self._files.is_inside(module.path)]
+        events = Events(found, inside, follower)
+        rows = Rows(events, self._names)
+        if marked := rows.marked_accessors() - follower.flow.marked:
+            follower.mark(marked)
+            return []
+        ledgers: Ledgers = []
+        for build in every_build(target):
+            facts = BuildFacts(events, build, self._names, self._enum_names)
+            facts.override = override
+            with working(f"Listing the pins of build {len(ledgers) + 1}"):
+                ledgers.append((facts, account(facts, rows, elsewhere)))
+            if self._search_for_pins(*ledgers[-1]):
+                return []
+        return ledgers
 
-    def _read_needed_files(self, flow: Flow, facts: BuildFacts, ledger: Ledger) -> bool:
-        """Read the files that declare what the pins lack, and those that use the table."""
-        has_slots = any(isinstance(each, (SlotPin, UnreadPin)) for each in ledger.pins)
-        if not (has_slots or facts.wanted or self._unfollowed(facts.events, ledger.pins)):
-            return False
-        before = len(self._modules)
-        if not any(each.is_request for each in ledger.stated):
-            self._starts |= dict.fromkeys(self._add(self._files.versions()))
-        by_number, by_name = _table_users(flow, facts, ledger)
-        lacking = _with_what_they_need(facts.wanted | flow.unresolved, facts.events)
-        if any(map(is_numbered, ledger.pins)):
-            lacking |= flow.borrowed_names - {each.name for each in ledger.slot_labels}
-        for module in self._add(self._files.using(by_name, by_number)):
-            found = re.finditer(uses(by_name, by_number).encode(), module.source.data)
-            self._starts[module] = [each.start() for each in found]
-        self._add(self._files.declaring(lacking))
-        if not is_mirrored(ledger.pins):
-            self._add(self._files.declaring(flow.table_takers, is_near=True))
-        return len(self._modules) > before
+    def _search_for_pins(self, facts: BuildFacts, ledger: Ledger) -> bool:
+        """Search for what the pins lack and, once there are slots, for all that may use them."""
+        # A member of an enum or a class comes with its name: `Slot.Run`.
+        mentioned = [
+            ".".join((*label.block.titles[:1], label.name)) for label in ledger.slot_labels
+        ]
+        wanted, found = facts.wanted, False
+        has_slots = any(_is_slot(pin) for pin in ledger.pins)
+        if not self._is_raw and (has_slots or self._unfollowed(facts.events, ledger.pins)):
+            self._is_raw = True
+            mentioned += [
+                GET_API,
+                *self._names.tables,
+                *self._names.exports,
+                *self._follower.carriers(),
+            ]
+            wanted |= self._follower.needs()
+        if self._is_raw and not any(request.is_certain for request in facts.events.of(Request)):
+            found = self._add(neighbours := self._files.versions())
+            self._follower.start(lambda part: part.namespace.module.path in neighbours)
+        return self._search(mentioned, wanted) or found
+
+    def _search(self, mentioned: Iterable[str], declared: Iterable[str]) -> bool:
+        """Read more files and start more functions. Say whether there were any."""
+        files, aliases = self._files, self._follower.flow.program.aliases
+        before, raw_call = files.sought, self._modules[0].raw_call if self._is_raw else ""
+        # After `from core import bind as native`, each name leads to the other.
+        names, wanted = set(mentioned), set(declared)
+        bare = {name.rpartition(".")[2] for name in names}
+        while more := {a for a in aliases.keys() - names if not bare.isdisjoint(aliases[a])}:
+            names, bare = names | more, bare | more
+        wanted.update(*[aliases.get(name, ()) for name in wanted])
+        has_files = self._add(files.mentioning(names, raw_call) | files.declaring(wanted))
+        return files.sought != before and (self._follower.start(self._is_wanted) or has_files)
+
+    def _is_wanted(self, part: Part) -> bool:
+        # One that the language supplies, such as a record's constructor, has no text. An enum's
+        # method may give ORT's numbers without any of upstream's names.
+        if not part.text or part.namespace.enum:
+            return True
+        name = part.node.name if isinstance(part.node, Function) else ""
+        file, variables = (
+            part.namespace.module.source.written,
+            self._follower.flow.program.variable_names,
+        )
+        return self._files.is_wanted(name, part.text, file, variables)
+
+    def _may_pin(self, part: Part) -> bool:
+        """In a seed, every statement may, and each function that has a name of upstream's."""
+        if not isinstance(part.node, Function) or self._names.suggests_a_pin(part.node.name):
+            return True
+        return self._files.may_pin(part.namespace.module.path, part.text) or self._is_wanted(part)
+
+    def _add(self, files: Mapping[str, bytes]) -> bool:
+        for path, data in tracked(list(files.items()), "Reading"):
+            self._modules.append(lowered(self._language, path, data))
+            self._follower.add(self._modules[-1])
+        return bool(files)
+
+    def _undischarged(
+        self, events: Events, pins: Sequence[Pin], ledgers: Ledgers
+    ) -> Iterator[UnreadPin]:
+        if not self._is_raw:
+            return
+        flow, unread = events.flow, {id(part.node) for part in self._follower.waiting}
+        called = {helper.name for helper in flow.helpers} - {""}
+        listed = obligations.listed(events.modules, unread, called, flow.overruled)
+        accounted = {key for _, ledger in ledgers for key in ledger.accounted}
+        yield from Discharge(events, pins, accounted).left(listed)
 
     def _unfollowed(self, events: Events, pins: Sequence[Pin]) -> Place | None:
         """Where the binding calls GetApi, if no use of the table was found.
@@ -138,7 +176,7 @@ class LanguageReader:
             for e in pins
         ):
             return None
-        if any(includes_real_header(each.source.written) for each in self._modules):
+        if events.flow.has_real_header:
             return None
         calls = [each for each in events.of(EntryCalled) if each.site.module in events.modules]
         is_declared = any(each.name == MAIN_TABLE for each in events.of(Fields))
@@ -153,53 +191,14 @@ class LanguageReader:
         return None
 
 
-def _with_what_they_need(names: Set[str], events: Events) -> set[str]:
-    """A constant that was found may itself be defined by one in a file that is yet unread."""
-    needs = {(each.label.name, each.needs) for each in events.of(Constant) if each.needs}
-    found = set(names)
-    while more := {needed for name, needed in needs if name in found} - found:
-        found |= more
-    return found
+def _is_slot(pin: Pin) -> bool:
+    is_read = isinstance(pin, UnreadPin) and (
+        pin.kind == "read" or (pin.kind == "field" and pin.is_warned)
+    )
+    return is_read or (isinstance(pin, (SlotPin, UnresolvedPin)) and pin.table is not None)
 
 
-def _table_users(flow: Flow, facts: BuildFacts, ledger: Ledger) -> tuple[set[str], set[str]]:
-    """The names by which another file could read the table: by number, and by name."""
-    slots = [
-        each for each in ledger.pins if isinstance(each, SlotPin) and each.table != ENTRY_TABLE
-    ]
-    by_number, by_name = set(flow.accessors), set[str]()
-    has_reads = any(each.table for each in facts.events.of(Read))
-    if slots or has_reads:
-        by_number |= {each.name for each in flow.reading_helpers}
-        by_number |= {each.partition("(")[0] for each in flow.marked}
-    by_name |= {each.name for each in ledger.slot_labels}
-    typed = {each.name for each in ledger.pins if isinstance(each, SignaturePin)}
-    wanted = {
-        entry.member: entry.spelled
-        for pin in ledger.pins
-        if isinstance(pin, MirrorPin) and pin.table != ENTRY_TABLE
-        for entry in pin.entries
-        if entry.member and (entry.member not in typed or _is_newer(facts, pin, entry.member))
-    }
-    by_name |= set(wanted.values())
-    for name, values in flow.tasks.variables():
-        if has_reads and of_kind(values, Table):
-            by_number.add(name)
-        if len(values) == 1 and isinstance(values[0], NamedEntry) and values[0].name in wanted:
-            by_name.add(name)
-    # One plain word, such as Run, is in every other file.
-    return by_number - {""}, {each for each in by_name if len(words(each)) > 1}
-
-
-def _is_newer(facts: BuildFacts, pin: MirrorPin, member: str) -> bool:
-    requested = facts.versions.get(pin.place.path)
-    version = facts.override or (requested.version if requested else NEWEST)
-    return facts.history.needed_for(pin.table, member) > version
-
-
-def _by_file(
-    ledgers: Sequence[tuple[BuildFacts, Ledger]], target: Target, paths: Set[str]
-) -> Iterator[Binding]:
+def _by_file(ledgers: Ledgers, target: Target, paths: Set[str]) -> Iterator[Binding]:
     """One binding per file and target. Those for other targets hold only the pins that differ."""
     variants: dict[tuple[str, Target], dict[object, Binding]] = {}
     covered: set[object] = set()
@@ -237,7 +236,7 @@ def _identity(pin: Pin) -> object:
 def _selected(build: Build, selectable: Set[int], path: str) -> VersionPin | None:
     """Where no source states a version, the feature that selects one does."""
     version = max((each for each in selectable if each <= build.version), default=0)
-    return VersionPin(version, Place(path)) if version else None
+    return VersionPin(version, Place(path), is_assumed=True) if version else None
 
 
 def _version(binding: Binding) -> int:

@@ -1,10 +1,11 @@
 """Which members of which tables a binding's name may mean. No number is looked at here."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from ortgate.abi.ctype import bare
 from ortgate.abi.history import History
 from ortgate.abi.record import MAIN_TABLE
 from ortgate.errors import CannotCheck, did_you_mean
@@ -42,10 +43,8 @@ _EXPANSIONS = {
     "cnt": ("count",),
     "ctx": ("context",),
 }
-# The similarity, from 0 to 1, of two names that are a letter or two apart.
-_MISSPELT = 0.92
 NEAR_MISS = 0.6
-"""The similarity that is enough when a name's number or neighbours also point to the member."""
+"""The similarity, of 1, that is enough when a name's number or neighbours point the same way."""
 
 
 @cache
@@ -57,6 +56,10 @@ def words(name: str) -> Words:
 @cache
 def letters(name: str) -> str:
     return name.replace("_", "").lower()
+
+
+def is_orts_symbol(name: str) -> bool:
+    return name[:3] == "Ort" and name[3:4].isupper() and name.isidentifier()
 
 
 def shortens(short: str, word: str) -> bool:
@@ -100,6 +103,15 @@ class Mention(NamedTuple):
         return len(words(next(iter(self.members.values())))) > 1
 
 
+class EnumUse(NamedTuple):
+    """The enums of one function. Each parameter has its enum's name, or else is empty."""
+
+    taken: tuple[str, ...] = ()
+    written: tuple[str, ...] = ()
+    """For the parameters that point to an enum."""
+    returned: str = ""
+
+
 class Vocabulary:
     """Upstream's names in every release, with the config's mappings to them."""
 
@@ -112,6 +124,8 @@ class Vocabulary:
         self._mentions: dict[str, Mention | None] = {}
         self._candidates: dict[tuple[Words, str], list[str]] = {}
         self._suggestive: dict[str, bool] = {}
+        self._enum_uses: dict[tuple[str, str], EnumUse] = {}
+        self._slots: dict[str, dict[str, set[int]]] = {}
         self._holders: dict[str, dict[int, str]] = {}
         for own, upstream in mappings.items():
             if upstream not in history.enum_of and not self._mapped_members(upstream):
@@ -164,17 +178,6 @@ class Vocabulary:
             is_member = found and (found.is_distinctive or self.members_named(name))
             self._suggestive[name] = bool(is_member) or not {"slot", "api"}.isdisjoint(words(name))
         return self._suggestive[name]
-
-    def suggests_a_table(self, name: str) -> bool:
-        folded = letters(name)
-        return name in self.exports or "getapi" in folded or ("ort" in folded and "api" in folded)
-
-    def suggests_an_enumerator(self, name: str) -> bool:
-        return letters(name) in self._enumerator_letters
-
-    @cached_property
-    def _enumerator_letters(self) -> frozenset[str]:
-        return frozenset(letters(each) for each in self.history.enum_of if len(words(each)) > 1)
 
     def _mapped_members(self, upstream: str) -> dict[str, str]:
         table, _, name = upstream.rpartition(".")
@@ -244,16 +247,38 @@ class Vocabulary:
             for table, names in self.tables.items()
         }
 
-    def is_misspelt(self, parts: Words) -> bool:
-        from difflib import get_close_matches
-
-        return bool(get_close_matches("".join(parts), self._members, 1, _MISSPELT))
-
     def holder(self, table: str, slot: int) -> str:
         """What a slot of the newest release holds."""
         if table not in self._holders:
             self._holders[table] = {at: name for name, at in self.history.slots(table).items()}
         return self._holders[table].get(slot, "")
+
+    def enums_of(self, table: str, member: str) -> EnumUse:
+        if (table, member) not in self._enum_uses:
+            declared = (self.history.members[table] if table else self.exports).get(member)
+            function = self.newest.prototype(declared) if declared else None
+            types = [bare(each.ctype) for each in function.parameters] if function else []
+
+            def enum(ctype: str) -> str:
+                return ctype if ctype in self.newest.enums else ""
+
+            self._enum_uses[table, member] = EnumUse(
+                tuple(map(enum, types)),
+                tuple(enum(bare(ctype[:-1])) if ctype.endswith("*") else "" for ctype in types),
+                enum(bare(function.result)) if function else "",
+            )
+        return self._enum_uses[table, member]
+
+    def slots_of(self, table: str, member: str) -> Set[int]:
+        """Every slot that a member has ever had."""
+        if table not in self._slots:
+            self._slots[table] = {}
+            for slots in {
+                id(each): each for each in self.history.lineages(table).values()
+            }.values():
+                for name, slot in slots.items():
+                    self._slots[table].setdefault(name, set()).add(slot)
+        return self._slots[table].get(member, set())
 
     def table_from(self, table: str, member: str) -> str:
         """The table that a member returns, as GetTrainingApi does, if it returns one."""

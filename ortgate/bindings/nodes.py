@@ -4,21 +4,22 @@ Everything is an expression, types too, because many languages build their types
 `at` is the byte at which a node starts in its file, or NOWHERE if the language supplies the node.
 """
 
+import os
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from ortgate.bindings.node_base import NamedTuple
 from ortgate.bindings.packing import Packing
+from ortgate.bindings.source_file import SourceFile
 from ortgate.place import Place
 
-if TYPE_CHECKING:
-    from ortgate.bindings.source_file import SourceFile
-
 NOWHERE = -1
+BASE_CONSTRUCTOR = "super"
+"""The name by which a constructor calls that of its base."""
 
-Unit = Literal["", "slot", "byte"]
-"""What an index counts: pointers, bytes, or "" when the source does not say."""
+Unit = Literal["", "slot", "byte", "element"]
+"""What a number counts: pointers, bytes, elements of an unknown type, or "" for any of those."""
 
 
 class Integer(NamedTuple):
@@ -69,6 +70,30 @@ class Subscript(NamedTuple):
     unit: Unit = ""
     first: int = 0
     """The index of the first element: 1 in Julia."""
+
+
+class Slice(NamedTuple):
+    """`table[92:]`: the elements from one on. Where it ends does not matter."""
+
+    at: int
+    owner: "Node"
+    start: "Node"
+
+
+class RawAddress(NamedTuple):
+    """An address that the FFI calls or makes callable: the `x` of `SyscallN(x)`."""
+
+    at: int
+    value: "Node"
+    is_called: bool = True
+    """False where that is so only if it is given a function type, as after `transmute`."""
+
+
+class Symbol(NamedTuple):
+    """`dlsym(library, name)`. Without a name, it is a library, whose attributes are its symbols."""
+
+    at: int
+    name: "Node | None" = None
 
 
 class Operation(NamedTuple):
@@ -149,6 +174,15 @@ class Block(NamedTuple):
     statements: tuple["Node", ...]
 
 
+class Attempt(NamedTuple):
+    """`try`, with each `catch` and the `finally`."""
+
+    at: int
+    body: "Node"
+    handlers: tuple["Node", ...]
+    final: "Node"
+
+
 class Other(NamedTuple):
     """Anything else. Its parts are followed, and its own value is unknown."""
 
@@ -164,12 +198,30 @@ class Assign(NamedTuple):
     value: "Node | None"
     type: "Node | None" = None
     declares: bool = True
-    """In a function, it makes a local. `x = 1` does in Python, and does not in C."""
+    """In a function, it makes a local. `x = 1` does in Python, and does not in C.
+
+    One that does not, and has no value, is C's `extern`.
+    """
 
 
 class Return(NamedTuple):
+    """Without a value, it is a `throw`."""
+
     at: int
-    value: "Node"
+    value: "Node | None"
+
+
+class Jump(NamedTuple):
+    """`break`, `continue` or `goto`."""
+
+    at: int
+
+
+class Labelled(NamedTuple):
+    """A statement that a `goto` may lead to."""
+
+    at: int
+    statement: "Node"
 
 
 class Loop(NamedTuple):
@@ -219,6 +271,8 @@ class Parameter(NamedTuple):
     type: "Node | None" = None
     default: "Node | None" = None
     is_rest: bool = False
+    is_reference: bool = False
+    """What the function assigns to it goes to the caller's variable, as with C++'s `T&`."""
 
 
 class Function:
@@ -311,6 +365,7 @@ class Container(NamedTuple):
     at: int
     name: str
     body: tuple["Node", ...]
+    bases: tuple[str, ...] = ()
 
 
 class Import(NamedTuple):
@@ -331,6 +386,9 @@ Node = (
     | Attribute
     | Call
     | Subscript
+    | Slice
+    | RawAddress
+    | Symbol
     | Operation
     | Cast
     | Address
@@ -341,9 +399,12 @@ Node = (
     | Flag
     | SizeOf
     | Block
+    | Attempt
     | Other
     | Assign
     | Return
+    | Jump
+    | Labelled
     | Loop
     | ScalarType
     | Pointer
@@ -368,9 +429,10 @@ class Region(NamedTuple):
 class Module:
     """One lowered file."""
 
-    def __init__(self, source: "SourceFile", type_named: Callable[[str], Node | None]) -> None:
+    def __init__(self, source: SourceFile, type_named: Callable[[str], Node | None]) -> None:
         self.source = source
         self.path = source.path
+        self.path_parts = os.path.splitext(os.path.abspath(source.path))[0].split(os.sep)
         self.body: tuple[Node, ...] = ()
         self.regions: list[Region] = []
         """Regions nest, and never overlap partly. All are found before any function is lowered."""
@@ -384,6 +446,12 @@ class Module:
         """Arguments that a function does not take go to its result, as in Haskell."""
         self.recasts = True
         """False on the JVM, where a handle can be called only with its original type."""
+        self.casts_addresses = False
+        """A function type alone makes an address callable, as in C. Others need a RawAddress."""
+        self.raw_call = ""
+        """A pattern that the text of each raw call matches, or that of the type that makes one."""
+        self.shares_folder = False
+        """The files of a folder see each other's names, as those of a package do in Go."""
 
 
 def last_name(node: Node | None) -> str:
@@ -394,6 +462,10 @@ def last_name(node: Node | None) -> str:
         return node.value
     if type(node) is Address:
         return last_name(node.target)
+    if type(node) is RawAddress:
+        return last_name(node.value)
+    if type(node) is Symbol:
+        return last_name(node.name)
     if type(node) is Pointer:
         return last_name(node.to)
     return node.position.value if type(node) is Subscript and type(node.position) is Text else ""

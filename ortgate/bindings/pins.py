@@ -155,6 +155,8 @@ class VersionPin(NamedTuple):
     place: Place
     lower: "VersionPin | None" = None
     """The oldest other version that the same binding requests."""
+    is_assumed: bool = False
+    """It is not seen to reach GetApi, and only its name says that it is the version."""
 
 
 class UnresolvedPin(NamedTuple):

@@ -67,11 +67,6 @@ def declares_table(data: bytes) -> bool:
     return re.search(rb"OrtApi(?:\s*\{|(?<=\} OrtApi);)", data) is not None
 
 
-def takes_own_table(data: bytes) -> bool:
-    """Does this C call GetApi, and not include upstream's header?"""
-    return bool(re.search(rb"GetApi\(\s*[^\s)]", data)) and not includes_real_header(data)
-
-
 def bulk_in(data: bytes) -> Iterator[tuple[int, int]]:
     """The long stretches that hold nothing but numbers, such as the bytes of an embedded model."""
     start = 0

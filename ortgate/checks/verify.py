@@ -104,7 +104,7 @@ def _verify_build(
     """`done` holds the pins that an older build has checked, on more releases than this has."""
     is_first = not done
     pins = _distinct([pin for pin in binding.pins if pin not in done])
-    stated, place, _ = binding.requested or (None, Place(binding.path), None)
+    stated, place, *_ = binding.requested or (None, Place(binding.path))
     if override is not None:
         stated, place = override, Place(binding.path)
     if stated is not None and stated < 1:

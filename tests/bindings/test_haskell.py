@@ -35,7 +35,7 @@ def test_changing_any_number_fails_on_its_line(haskell, number):
     [
         ("slotRun = 2 * 4 + 2", "OrtApi.Run", 10),
         ("slotRun = slotCreateEnv + 0x5 :: Int", "OrtApi.Run", 8),
-        ("slotRun = Slot (fromIntegral 010)", "OrtApi.Run", 10),
+        ("newtype Slot = Slot Int\nslotRun = Slot (fromIntegral 010)", "OrtApi.Run", 10),
         ("pattern SlotRun :: Int\npattern SlotRun = 8", "OrtApi.Run", 8),
         ("runSlot = 8", "OrtApi.Run", 8),
         ("offsetCreateSession = 8 * 7\noffsetRun = 88", "OrtApi.Run", 88),

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from ortgate.bindings.flow.evaluate import Frame
+from ortgate.bindings.flow import evaluate
 from tests.support.sources import PYTHON_TABLE
 
 UNCALLED = PYTHON_TABLE + "def run():\n    return api[9]  # Run\n"
@@ -47,13 +47,13 @@ end
 @pytest.fixture
 def runs(monkeypatch):
     """How often each function's body was evaluated."""
-    counts, run = Counter(), Frame.run
+    counts, run = Counter(), evaluate.run
 
-    def counted(frame):
-        counts[frame.function and frame.function.name] += 1
-        return run(frame)
+    def counted(flow, task):
+        counts[task.closure and task.closure.function.name] += 1
+        return run(flow, task)
 
-    monkeypatch.setattr(Frame, "run", counted)
+    monkeypatch.setattr(evaluate, "run", counted)
     return counts
 
 

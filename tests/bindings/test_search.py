@@ -205,12 +205,6 @@ def test_a_named_file_loads_no_automaton():
     subprocess.run([sys.executable, "-c", script], check=True, env=environment)
 
 
-def test_a_c_file_that_takes_the_table_of_a_mirror_is_a_seed(find):
-    user = '#include "own.h"\nvoid f() { api = OrtGetApiBase()->GetApi(VERSION); }'
-    found = find({"own.h": "struct OrtApi { void* a; };", "a.c": user, "b.c": HEADER + user})
-    assert seeds(found) == ["a.c", "own.h"]
-
-
 def test_upstreams_header_is_known_by_what_it_declares(find):
     names = list(declarations("1.22.0")["structs"]["OrtApi"])
     found = find(
@@ -268,8 +262,8 @@ def test_a_declaration_is_found_once(find, suffix, text, padding):
     files = {f"a.{suffix}": padding + text + "\n", f"b.{suffix}": "use(base, database);\n"}
     [found] = find(files).by_language.values()
     assert list(found.declaring({"base"})) == [f"a.{suffix}"]
-    assert list(found.using({"base"})) == [f"b.{suffix}"]
-    assert found.declaring({"base"}) == found.using({"base", "data"}) == {}
+    assert list(found.mentioning({"base"})) == [f"b.{suffix}"]
+    assert found.declaring({"base"}) == found.mentioning({"base", "data"}) == {}
 
 
 def test_files_beside_a_named_one_declare_but_are_not_inside(find):
@@ -277,7 +271,7 @@ def test_files_beside_a_named_one_declare_but_are_not_inside(find):
     found = find(files, ["a.py"]).by_language["python"]
     assert list(found.versions()) == ["c.py"]
     assert list(found.declaring({"BASE"})) == ["b.py"]
-    assert found.using({"BASE"}) == {}
+    assert found.mentioning({"BASE"}) == {}
     assert [found.is_inside(name) for name in ("a.py", "b.py")] == [True, False]
 
 

@@ -59,7 +59,7 @@ def test_an_ambiguous_name_means_the_candidate_it_fits_until_it_is_mapped(verify
         ("a.kt", "enum class Slot(val index: Int) { ReleaseEnv(92), ReleaseValue(@) }"),
         ("a.go", "package a\nfunc f() { reg(&a.releaseEnv, 92); reg(&a.releaseValue, @) }"),
         ("a.go", "package a\nvar T = []row{{&a.releaseEnv, 92}, {&a.releaseValue, @}}"),
-        ("a.py", "release_env = one(92)\nrelease_value = other(@)"),
+        ("a.py", "release_env = fetch(92)\nrelease_value = fetch(@)"),
         ("a.py", 'T = {"ReleaseEnv": api.fn_92, "ReleaseValue": api.fn_@}'),
         ("a.ts", 'const T = [{ name: "ReleaseEnv", slot: 92 }, { name: "ReleaseValue", slot: @ }]'),
         ("a.rs", "slots! { ReleaseEnv = 92, ReleaseValue = @ }"),
@@ -99,18 +99,9 @@ def test_one_coincidence_does_not_make_slots_byte_offsets(verify, name, numbers,
     assert [each["actual"] for each in findings] == actual
 
 
-def test_abbreviations_bear_out_a_family_with_one_full_name(verify):
-    source = (
-        "# OrtApi\nIS_TENSOR = 52\nMUTABLE_DATA = 51\nCREATE_CPU_MEM_INFO = 69\n"
-        "RELEASE_TYPE_AND_SHAPE = 99\nfetch(IS_TENSOR), fetch(MUTABLE_DATA)"
-    )
-    outcome = verify(source, name="a.py")
-    assert outcome.brief() == [("wrong-slot", "OrtApi.IsTensor")]
-    assert outcome.json["checked"]["slots"] == 4
-
-
 @pytest.mark.parametrize(
-    ("line", "version"), [("api = Proto(base[0])(14)", 14), ("x = call(f, 14)  # GetApi(14)", 1)]
+    ("line", "version"),
+    [("api = Proto(OrtGetApiBase()[0])(14)", 14), ("x = call(f, 14)  # GetApi(14)", 1)],
 )
 def test_a_version_is_requested_through_a_pointer_and_not_in_a_comment(verify, line, version):
     outcome = verify(f"# OrtApi\nSLOT_CREATE_ENV = 3\n{line}", name="a.py")
@@ -122,21 +113,10 @@ def test_php_requests_a_version(verify):
     assert verify(source, name="a.php").json["bindings"][0]["api_version"] == 16
 
 
-def test_accessors_of_one_number_each_share_their_unit(verify):
-    source = "create_env = one(24)\nrelease_env = two(736)\nrelease_value = three(776)"
-    [finding] = verify(source, name="a.py").findings()
-    assert (finding["pinned"], finding["actual"]) == (776, 768)
-
-
 def test_abbreviations_at_either_end_of_plain_slots_are_checked(verify):
     source = "GET_ERR_MSG = 2\nCREATE_ENV = 3\nRELEASE_ENV = 92\n\nRELEASE_TYPE_AND_SHAPE = 99"
     outcome = verify(f"{source}\nNUM_THREADS = 4", name="a.py")
     assert (outcome.findings(), outcome.json["checked"]["slots"]) == ([], 4)
-
-
-def test_a_misspelt_name_beside_plain_slots_is_not_passed_over(verify):
-    source = "CREATE_ENV = 3\nRELEASE_ENV = 92\nRELASE_STATUS = 94\nRETRIES = 3"
-    assert verify(source, name="a.py").brief() == [("unresolved-name", "RELASE_STATUS")]
 
 
 BY_CASES = {

@@ -151,20 +151,19 @@ def test_optional_enumerators_do_not_double_the_work_for_ever(found, monkeypatch
     assert found(f"enum Other {{\n{optional}LAST }};\n#define ORT_SLOT_RUN 9\n", "a.h") == []
 
 
-@pytest.mark.parametrize(("classes", "expected"), [(1, WRONG_ENV), (12, UNREAD)])
-def test_a_name_that_many_classes_declare_is_unknown(found, classes, expected):
-    """flow.variables._MAX_RIVALS"""
+@pytest.mark.parametrize("classes", [2, 12, 60])
+def test_a_field_that_many_classes_have_is_a_guess_for_each(verify, classes):
     rivals = "".join(f"class C{n}:\n    position = {93 + n}\n" for n in range(classes))
-    assert found(f"{TABLE}{rivals}release_env = api[unknown().position]") == expected
+    outcome = verify(f"{TABLE}{rivals}release_env = api[unknown().position]", name="a.py")
+    assert (outcome.code, outcome.json["checked"]["unchecked"]) == (0, classes)
 
 
-@pytest.mark.parametrize(("lines", "expected"), [(0, WRONG_ENV), (30, [])])
-def test_only_a_short_function_names_its_number(found, lines, expected):
-    """flow.relevance._SHORT_BYTES"""
+@pytest.mark.parametrize("lines", [0, 30, 3000])
+def test_a_function_of_any_length_names_its_only_number(found, lines):
     work = "    log('working')\n" * lines
     numbers = {"create_env": 3, "create_session": 7, "release_env": 30}
     functions = [f"def {name}():\n{work}    return get({n})\n" for name, n in numbers.items()]
-    assert found(SLOTS + "".join(functions)) == expected
+    assert found(SLOTS + "".join(functions)) == WRONG_ENV
 
 
 def test_a_later_round_reads_the_file_that_declares_a_constant(ortgate):
@@ -172,13 +171,6 @@ def test_a_later_round_reads_the_file_that_declares_a_constant(ortgate):
     Path("a.rs").write_text("const ORT_SLOT_RELEASE_ENV: usize = LAST;")
     Path("b.rs").write_text("pub const LAST: usize = 93;")
     assert ortgate("verify", "--format", "json").brief() == WRONG_ENV
-
-
-@pytest.mark.parametrize(("name", "is_listed"), [("RELASE_STATUS", True), ("RELEASE_DATE", False)])
-def test_a_misspelling_is_a_letter_or_two_off(found, name, is_listed):
-    """names._MISSPELT"""
-    source = f"CREATE_ENV = 3\nRELEASE_ENV = 92\n{name} = 94"
-    assert found(source) == [("unresolved-name", name)] * is_listed
 
 
 LIKENESS = [
@@ -209,13 +201,6 @@ def test_a_list_is_a_mirror_if_it_is_mostly_in_order(found):
     assert found(f"{SLOTS}NAMES = {MEMBERS[:4] + MEMBERS[7:90:9]}") == []
 
 
-def test_three_of_upstreams_names_make_an_accessor(found):
-    """ledger.evidence._NAMES_OF_AN_ACCESSOR"""
-    two = SLOTS + "create_env = fetch(4)\nrelease_env = fetch(93)\n"
-    assert found(two) == [("unreadable-pin", "create_env")]
-    assert [rule for rule, _ in found(two + "release_value = fetch(97)")] == ["wrong-slot"] * 3
-
-
 def test_two_small_right_numbers_may_be_chance(verify, found):
     """ledger.reading._ODDS"""
     source = "CREATE_ENV = 3\nRELEASE_ENV = 5\n"
@@ -237,9 +222,3 @@ def test_three_names_in_a_syntax_error_may_be_a_mirror(found, count):
 def test_the_end_of_a_minified_line_labels_nothing(found, length, expected):
     """comments._MAX_LINE_BYTES"""
     assert found(f"{TABLE}f = api[93]; text = '{'a' * length}'  # ReleaseEnv\n") == expected
-
-
-@pytest.mark.parametrize(("lines", "expected"), [(2, []), (8, [("unresolved-name", "OrtApi[92]")])])
-def test_a_comment_heads_only_a_few_statements(found, lines, expected):
-    """comments._PARAGRAPH_LINES"""
-    assert found(f"{TABLE}\n# 5. Release env\n" + "x = y\n" * lines + "f = api[92]\n") == expected

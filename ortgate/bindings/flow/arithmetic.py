@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from ortgate.bindings.builds import ALWAYS, WIDE_POINTERS, Guard, both, either
-from ortgate.bindings.flow.values import POINTER, Number, Origin, Values, of_kind
+from ortgate.bindings.flow.origins import Origin
+from ortgate.bindings.flow.values import MIXED, POINTER, SEVERAL, Form, Number, Values, of_kind
 from ortgate.conditions import OPERATIONS
 
 # Any 64-bit value fits, and so does the `1 << 64` that a mask is computed from.
@@ -25,8 +26,10 @@ def operate(
     """
     if sign not in _OPERATIONS or len(left) * len(right) > _MAX_RESULTS:
         return []
+    # In `base + index`, the flow does not know which base goes with which index.
+    is_mixed = sign not in TESTS and are_rivals(left) and are_rivals(right)
     results = [
-        result
+        _with_guess(result, sign, MIXED * is_mixed or one.guess or other.guess, one, other)
         for one in left
         for other in right
         if (guard := both(one.guard, other.guard))
@@ -39,6 +42,21 @@ def operate(
     for result in results:
         guards.setdefault(result._replace(guard=ALWAYS), []).append(result.guard)
     return [number._replace(guard=either(listed)) for number, listed in guards.items()]
+
+
+def are_rivals(numbers: list[Number]) -> bool:
+    """Does one build have several of these?"""
+    if len(numbers) < 2:
+        return False
+    values = {(number.guard, number.value, number.pointers) for number in numbers}
+    return len(values) > len({number.guard for number in numbers})
+
+
+def _with_guess(result: Number, sign: str, guess: str, *operands: Number) -> Number:
+    """`self.slot * 8` is right for each slot. `self.base + 4` may be meant for just one base."""
+    if guess == SEVERAL and sign in ("+", "-") and all(number.on(1) for number in operands):
+        guess = MIXED
+    return result._replace(guess=guess) if guess != result.guess else result
 
 
 def truth(values: Values) -> tuple[Guard | None, Guard | None]:
@@ -71,10 +89,9 @@ def _results(
     if sign not in TESTS and one.is_argument != other.is_argument:
         # In a helper, `slot + 1` is still the caller's number.
         carried = one if one.is_argument else other
-        is_shifted = carried.is_shifted or (value, pointers) != (carried.value, carried.pointers)
-        return [
-            carried._replace(value=value, pointers=pointers, guard=guard, is_shifted=is_shifted)
-        ]
+        if (value, pointers) != (carried.value, carried.pointers):
+            carried = carried.shifted()
+        return [carried._replace(value=value, pointers=pointers, guard=guard)]
     return [Number(value, origin(one, other), guard, pointers)]
 
 
@@ -86,10 +103,10 @@ def _scaled(one: Number, other: Number) -> Number | None:
         return bool(factor.pointers), is_size, not factor.is_argument, factor.value == 8
 
     index, stride = sorted((one, other), key=likeness)
-    if index.stride or (stride.value, stride.pointers) not in ((0, 1), (8, 0), (4, 0)):
+    if index.form.stride or (stride.value, stride.pointers) not in ((0, 1), (8, 0), (4, 0)):
         return None
     is_rescaled = index.is_argument or bool(index.labels)
-    return index._replace(stride=stride.value or POINTER, is_rescaled=is_rescaled)
+    return index._replace(form=Form(stride.value or POINTER, is_rescaled, index.form.is_shifted))
 
 
 def _by_pointer_size(

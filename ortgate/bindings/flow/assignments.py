@@ -1,28 +1,27 @@
 """Assignments and enums: a value is stored under a name, and the name becomes its label."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
 
 from ortgate.bindings import nodes
-from ortgate.bindings.flow import casts, lookups, reads, types
-from ortgate.bindings.flow.events import Constant, EntryAssigned, NamedType, TableViewed
-from ortgate.bindings.flow.labels import labelled, note_types
+from ortgate.bindings.flow import casts, functions, lookups, operations, raw_calls, reads, variables
+from ortgate.bindings.flow.events import Constant, EntryAssigned, LimitReached, NamedType
+from ortgate.bindings.flow.frame import Frame
+from ortgate.bindings.flow.labels import in_case, labelled, note_types
 from ortgate.bindings.flow.namespaces import Namespace
-from ortgate.bindings.flow.tasks import Owner
+from ortgate.bindings.flow.origins import ConstantBlock, Label
+from ortgate.bindings.flow.tasks import Variable
 from ortgate.bindings.flow.values import (
     UNKNOWN,
-    VARIES,
-    ConstantBlock,
-    Label,
+    Collection,
     Number,
-    Opaque,
     Read,
     Signature,
     StringValue,
-    Table,
     Type,
+    Unknown,
     Value,
     Values,
+    classes_in,
     entries_in,
     merged,
     of_kind,
@@ -31,18 +30,13 @@ from ortgate.bindings.flow.values import (
 )
 from ortgate.bindings.nodes import Node, last_name
 
-if TYPE_CHECKING:
-    from ortgate.bindings.flow.evaluate import Frame
-
 # An enumerator under `#if` doubles the possible values of each one after it.
 _MAX_VALUES = 8
 
 
-def assignment(frame: "Frame", node: nodes.Assign) -> Values:
+def assignment(frame: Frame, node: nodes.Assign) -> Values:
     spelled = last_name(node.target)
-    if isinstance(node.value, nodes.Function) and node.value.at >= 0:
-        node.value.name = node.value.name or spelled
-    values = frame.in_case(frame.inside(node, node.value), node.value) if node.value else ()
+    values = in_case(frame, frame.inside(node, node.value), node.value) if node.value else ()
     if node.type:
         if frame.function:
             frame.local_types[spelled] = node.type
@@ -53,140 +47,186 @@ def assignment(frame: "Frame", node: nodes.Assign) -> Values:
     return assign(frame, node.target, values, node)
 
 
-def assign(
-    frame: "Frame", target: Node, values: Values, node: nodes.Assign | None = None
-) -> Values:
+def assign(frame: Frame, target: Node, values: Values, node: nodes.Assign | None = None) -> Values:
     """Store values in a target, and return them with the target's name as their label."""
     block, spelled = frame.block, last_name(target)
-    declares = bool(node and node.declares)
     match target:
         case nodes.Items():
-            for inner, part in reads.unpacked(frame, target, values) or lookups.unpacked(
-                target, values
-            ):
+            parts = reads.unpacked(frame, target, values) or lookups.unpacked(target, values)
+            for inner, part in parts:
                 assign(frame, inner, part, node)
             return values
         case nodes.Address(target=inner) | nodes.Cast(value=inner):
             return assign(frame, inner, values, node)
-        case nodes.Subscript(position=position):
-            keys = of_kind(frame.value(position), StringValue)
-            if len(keys) != 1:
-                _note_copy(frame, target, values)
+        case nodes.Subscript(owner=owner):
+            position = frame.value(target.position)
+            if len(keys := of_kind(position, StringValue)) != 1:
+                copy = reads.copied_table(frame, node.value, target.position) if node else ()
+                # What is stored matters if it concerns ORT, or if it replaces something that does.
+                if frame.flow.concerns_ort(values) or of_kind(frame.value(owner), Collection):
+                    item = values if frame.flow.concerns_ort(values) else UNKNOWN
+                    key = position if item is values else UNKNOWN
+                    put(frame, owner, copy or (Collection((item,), (key,), is_whole=False),))
                 return values
-            spelled, block = (
-                keys[0].text,
-                ConstantBlock(block.site, "map", (last_name(target.owner),)),
-            )
+            spelled, block = keys[0].text, ConstantBlock(block.site, "map", (last_name(owner),))
     label = Label(spelled, frame.site(target.at), block, last_name(node and node.type))
     values = labelled(frame, values, label)
     # `ORT_ENABLE_ALL = lib.ORT_ENABLE_ALL` pins nothing.
     if block.kind != "function" and node and node.value and spelled != last_name(node.value):
         _note_unknown(frame, values, label)
-    if entries_in(values):
-        types.attach(frame, values, _declared_type(frame, target, spelled), target.at)
+    if entries_in(values) or raw_calls.are_raw(values):
+        values = casts.typed(frame, values, _declared_type(frame, target, spelled), target.at)
     values = renamed(values, spelled)
-    if isinstance(target, nodes.Name) and frame.function and (declares or spelled in frame.locals):
-        frame.locals[spelled] = values
-        if declares or not (frame.task.closure and frame.task.closure.maker):
-            return values
-    store(frame, _owner(frame, target, spelled), spelled, values)
+    _set(frame, target, spelled, values, bool(node and node.declares))
     return values
 
 
-def _owner(frame: "Frame", target: Node, spelled: str) -> Owner:
-    found: list[Namespace] = []
-    if isinstance(target, nodes.Attribute):
-        found = of_kind(frame.value(target.owner), Namespace)
+def overwrite(frame: Frame, cell: Node, values: Values) -> None:
+    """A call fills in a local that it is given: `&out`, or a buffer."""
+    match cell:
+        case nodes.Address(target=inner) | nodes.Cast(value=inner) | nodes.Call(meaning=inner) if (
+            inner
+        ):
+            overwrite(frame, inner, values)
+        case nodes.Name(name=name) if frame.function and name not in frame.task.namespace.declared:
+            # `let mut kind = Kind::Undefined; get(&mut kind)` reads the result as that enum.
+            operations.note_comparison(
+                frame, values, tuple(filter(_is_enumerator, frame.locals.get(name, ())))
+            )
+            declared = frame.local_types.get(name)
+            functions.set_local(
+                frame, name, casts.cast(frame, values, declared, cell.at) if declared else values
+            )
+
+
+def _is_enumerator(value: Value) -> bool:
+    return type(value) is Number and any(label.block.kind == "enum" for label in value.labels[:1])
+
+
+def put(frame: Frame, holder: Node, values: Values) -> None:
+    """Add to what a list or a map holds: `cache[slot] = entry`."""
+    if isinstance(holder, (nodes.Name, nodes.Attribute)):
+        held = frame.locals.get(holder.name, ()) if isinstance(holder, nodes.Name) else ()
+        _set(frame, holder, holder.name, merged((held, values)), declares=False)
+    else:
+        functions.lose(frame, values)
+
+
+def _set(frame: Frame, target: Node, spelled: str, values: Values, declares: bool) -> None:
+    task, scope = frame.task, frame.task.closure and frame.task.closure.scope
+    if not (
+        isinstance(target, nodes.Name) and frame.function and (declares or spelled in frame.locals)
+    ):
+        for variable in _variables(frame, target, spelled):
+            store(frame, variable, values)
+        return
+    functions.set_local(frame, spelled, values)
+    if any(name == spelled for name, _ in task.bound):
+        _add(frame, Variable(task, spelled), values)  # The caller may have passed its address.
+    elif scope and scope.outermost and spelled in scope.locals and not declares:
+        store(frame, Variable(scope.outermost, spelled), values)
+
+
+def _variables(frame: Frame, target: Node, spelled: str) -> list[Variable]:
+    namespace, is_own = frame.task.namespace, True
+    owners: Sequence[Namespace] = ()
+    if isinstance(target, (nodes.Attribute, nodes.Subscript)):
+        held = frame.value(target.owner)
+        is_own = held == frame.locals.get("")
+        owners = [variables.home(frame, owner, spelled) or owner for owner in classes_in(held)]
     elif isinstance(target, nodes.Name) and not frame.function:
-        found = [frame.task.namespace]
-    elif isinstance(target, nodes.Name) and spelled not in frame.locals:
-        found = [each for each in frame.task.namespace.outwards if each.has(spelled)]
-        found += frame.flow.program.having(spelled, frame.module)[:1]
-    return found[0] if found else frame.module
+        owners = [namespace]
+    elif isinstance(target, nodes.Name):
+        owners = variables.declaring(frame, spelled)
+    is_start = is_own and (not frame.function or frame.function.role == "constructor")
+    found = [Variable(owner, spelled, is_start and bool(owner.name)) for owner in owners]
+    return found or [Variable(frame.module, spelled)]
 
 
-def _declared_type(frame: "Frame", target: Node, spelled: str) -> Values:
+def _declared_type(frame: Frame, target: Node, spelled: str) -> Values:
     if isinstance(target, nodes.Name) and spelled in frame.locals:
         return frame.value(frame.local_types[spelled]) if spelled in frame.local_types else ()
-    typed = [e for e in frame.flow.program.having(spelled, frame.module) if spelled in e.types]
+    owners = of_kind((variable.owner for variable in _variables(frame, target, spelled)), Namespace)
+    typed = [
+        owner for owner in owners or variables.declaring(frame, spelled) if spelled in owner.types
+    ]
     return frame.value_in(typed[0], typed[0].types[spelled][0]) if len(typed) == 1 else ()
 
 
-def fill(frame: "Frame", namespace: Namespace, spelled: str, values: Values, at: int) -> None:
+def fill(frame: Frame, namespace: Namespace, spelled: str, values: Values, at: int) -> None:
     """Set a field in a struct literal."""
-    if spelled in namespace.types and entries_in(values):
-        types.attach(frame, values, frame.value_in(namespace, namespace.types[spelled][0]), at)
+    if spelled in namespace.types and (entries_in(values) or raw_calls.are_raw(values)):
+        casts.typed(frame, values, frame.value_in(namespace, namespace.types[spelled][0]), at)
     for read in of_kind(values, Read):
         frame.emit(EntryAssigned(read, spelled))
-    store(frame, namespace, spelled, values)
+    store(frame, Variable(namespace, spelled, is_initial=True), values)
 
 
-def store(frame: "Frame", owner: Owner, spelled: str, values: Values) -> None:
+def store(frame: Frame, variable: Variable, values: Values) -> None:
     if frame.function:
-        # A function may run any number of times, so a number that it stores may vary. Counters and
-        # other values that cannot be pins are dropped.
-        kept = [each for each in values if _outlives_its_function(frame, each)]
-        values = (*kept, VARIES) if len(kept) < len(values) or of_kind(kept, Number) else values
-    earlier = frame.stores.get((owner, spelled), ())
-    frame.stores[owner, spelled] = merged((earlier, under(values, frame.guard)))
+        # A function may run any number of times, so `count = count + 1` may give any number.
+        values = merged(UNKNOWN if _is_counter(frame, value) else (value,) for value in values)
+        values = frame.flow.without_bulk(values)
+    _add(frame, variable, values)
 
 
-def _outlives_its_function(frame: "Frame", value: Value) -> bool:
-    if isinstance(value, Opaque):
-        return value.parameter_of is not None
-    return (
-        not isinstance(value, Number) or not value.origin.inputs or frame.flow.looks_like_pin(value)
-    )
+def _add(frame: Frame, variable: Variable, values: Values) -> None:
+    frame.stores[variable] = merged((frame.stores.get(variable, ()), under(values, frame.guard)))
 
 
-def _note_unknown(frame: "Frame", values: Values, label: Label) -> None:
-    opaque = [each for each in of_kind(values, Opaque) if not each.number and each != VARIES]
-    if opaque:
-        frame.emit(Constant(label, None, frame.guard, opaque[0].name))
+def _is_counter(frame: Frame, value: Value) -> bool:
+    is_computed = type(value) is Number and value.origin.inputs
+    return bool(is_computed) and not frame.flow.concerns_ort((value,))
 
 
-def enum(frame: "Frame", node: nodes.Enum) -> Values:
+def _note_unknown(frame: Frame, values: Values, label: Label) -> None:
+    for unknown in of_kind(values, Unknown)[:1]:
+        needs = unknown.source if isinstance(unknown.source, str) else ""
+        frame.emit(Constant(label, None, frame.guard, needs))
+
+
+def enum(frame: Frame, node: nodes.Enum) -> Values:
     namespace, outer = frame.task.namespace, frame.guard
     title = node.name or frame.assigned_name()
     titles = (title, *(each for each in frame.block.titles if each != title))
     block = ConstantBlock(frame.site(node.at), "enum" if node.is_numeric else "ordinals", titles)
     widths = [each.spelling for each in of_kind(frame.value(node.type), Type)] if node.type else []
     upcoming = [Number(node.first, frame.origin(node, node.at, node.at))]
+    limit = None
     for member in node.members:
         if not (guard := frame.guard_at(member.at)):
             continue
         frame.guard = guard
         label = Label(member.name, frame.site(member.at), block)
         values = frame.value(member.value) if member.value else _counted(frame, member, upcoming)
-        values = frame.stores[namespace, member.name] = under(labelled(frame, values, label), guard)
+        values = under(labelled(frame, values, label), guard)
+        frame.stores[Variable(namespace, member.name)] = values
         _note_unknown(frame, values, label)
         numbers = of_kind(values, Number)
         for number in numbers:
             number.origin.types.update(widths)
             note_types(frame, number, [*map(frame.value, member.extras)], member.at)
         frame.guard = outer
-        upcoming = list(_following(frame, member, upcoming, numbers))[:_MAX_VALUES]
+        upcoming = list(_following(frame, member, upcoming, numbers))
+        if len(upcoming) > _MAX_VALUES:
+            del upcoming[_MAX_VALUES:]
+            if not limit:
+                limit = LimitReached(label.site, "its enum has too many conditional members")
+    if limit and any(frame.flow.names.is_upstreams(member.name) for member in node.members):
+        frame.emit(limit)
     return (namespace,)
 
 
-def _counted(frame: "Frame", member: nodes.Enumerator, upcoming: list[Number]) -> Values:
+def _counted(frame: Frame, member: nodes.Enumerator, upcoming: list[Number]) -> Values:
     origin = frame.origin(member, member.at, member.at)
     origin.inputs.update(each.origin for each in upcoming)
     return tuple(Number(each.value, origin, each.guard) for each in upcoming) or UNKNOWN
 
 
 def _following(
-    frame: "Frame", member: nodes.Enumerator, before: list[Number], numbers: list[Number]
+    frame: Frame, member: nodes.Enumerator, before: list[Number], numbers: list[Number]
 ) -> Iterator[Number]:
     """The next enumerator's values: this one's plus 1, or the same in builds that lack this."""
     yield from (each._replace(value=each.value + 1) for each in numbers)
-    if absent := frame.flow.absence_at(frame, member.at, frame.task.node.at):
+    if absent := frame.absence_at(member.at, frame.task.node.at):
         yield from of_kind(under(tuple(before), absent), Number)
-
-
-def _note_copy(frame: "Frame", target: nodes.Subscript, values: Values) -> None:
-    """`entries[i] = table[i]` in a loop makes another table."""
-    for each in of_kind(values, Read):
-        if each.number is None and not each.helper:
-            frame.emit(TableViewed(each))
-            assign(frame, target.owner, (Table(each.table, "slot"),))

@@ -1,29 +1,29 @@
 """Calls, by what is called: a function, a type, a class, or one of ORT's entries."""
 
-from typing import TYPE_CHECKING
-
 from ortgate.bindings import nodes
-from ortgate.bindings.builds import both
 from ortgate.bindings.flow import (
     assignments,
     casts,
+    entry_calls,
     functions,
     lists,
     reads,
     unknown_calls,
     variables,
 )
-from ortgate.bindings.flow.events import EntryCalled, LiteralPassed, StructBuilt
+from ortgate.bindings.flow.events import LiteralPassed, StructBuilt
+from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.labels import labelled, note_types
 from ortgate.bindings.flow.namespaces import Namespace
+from ortgate.bindings.flow.origins import Label
+from ortgate.bindings.flow.tasks import Variable
 from ortgate.bindings.flow.values import (
     UNKNOWN,
-    VARIES,
     Arguments,
     Closure,
     Collection,
-    Entry,
-    Label,
+    Foreign,
+    Instance,
     NamedEntry,
     Number,
     Read,
@@ -31,29 +31,29 @@ from ortgate.bindings.flow.values import (
     StringValue,
     Table,
     Type,
+    Unknown,
     Value,
     Values,
+    classes_in,
     entries_in,
     merged,
-    numbers_in,
     of_kind,
 )
-from ortgate.bindings.names import ENTRY_POINT, ENTRY_TABLE, GET_API
+from ortgate.bindings.names import ENTRY_POINT, ENTRY_TABLE
 from ortgate.bindings.nodes import last_name
 
-if TYPE_CHECKING:
-    from ortgate.bindings.flow.evaluate import Frame
+# What may tell one instance from another.
+_OWN_FIELDS = (Number, Table, Read, Foreign, Signature)
 
 
-def call(frame: "Frame", node: nodes.Call) -> Values:
+def call(frame: Frame, node: nodes.Call) -> Values:
     spelled, flow = last_name(node.callee), frame.flow
-    is_local = isinstance(node.callee, nodes.Name) and spelled in frame.locals
-    if node.meaning and spelled not in flow.program.function_names and not is_local:
-        return frame.inside(node, node.meaning)
+    frame.visited.add(id(node))
+    if node.meaning and not _may_be_own(frame, node.callee):
+        return _as_meant(frame, node, node.meaning)
+    flow.overruled.update([id(node)] if node.meaning else ())
     receiver: Values = ()
     if isinstance(node.callee, nodes.Attribute):
-        if node.meaning and not _may_be_own(frame, node.callee):
-            return frame.inside(node, node.meaning)
         receiver = frame.value(node.callee.owner)
         callees = variables.attribute_of(frame, receiver, spelled, node.callee, is_called=True)
     elif isinstance(node.callee, nodes.Name):
@@ -61,33 +61,61 @@ def call(frame: "Frame", node: nodes.Call) -> Values:
     else:
         callees = frame.inside(node, node.callee)
     given = _arguments(frame, node)
-    numbers = list(filter(numbers_in, given.all))
+    numbers = [values for values in given.all if of_kind(values, Number)]
     results: list[Values | None]
     if spelled in flow.accessors:
         position = next(iter(numbers or given.all[-1:]), UNKNOWN)
         results = [reads.through(frame, spelled, spelled, position, "", node)]
+    elif spelled == nodes.BASE_CONSTRUCTOR:
+        results = [_construct_base(frame, given, node)]
     else:
-        results = [_call(frame, each, callees, given, node) for each in callees]
+        results = [_call(frame, callee, callees, given, node) for callee in callees]
     if results.count(None) < len(results):
         result = merged(filter(None, results))
     elif node.meaning:
-        result = frame.inside(node, node.meaning)
+        result = _as_meant(frame, node, node.meaning)
     else:
-        flow.note_parameters(callees, flow.forwarding_helpers)
-        result = unknown_calls.UnknownCall(frame, node, receiver, given).result()
-    for number in numbers_in(numbers[0]) if len(numbers) == 1 else ():
+        # The arguments did not fit. On an unknown receiver, it is some other method of that name.
+        functions.lose(frame, () if of_kind(receiver, Unknown) else callees)
+        result = unknown_calls.result(frame, node, callees, receiver, given)
+    for number in of_kind(numbers[0], Number) if len(numbers) == 1 else ():
         note_types(frame, number, [*given.types, *given.all], node.at)
-    return merged((result, (Table(ENTRY_TABLE),))) if spelled == ENTRY_POINT else result
+    return (Table(ENTRY_TABLE),) if spelled == ENTRY_POINT else result
 
 
-def _may_be_own(frame: "Frame", callee: nodes.Attribute) -> bool:
-    """Is `get`, in `api.get(9)`, a method of one of the binding's own classes?"""
-    if not isinstance(callee.owner, (nodes.Name, nodes.Attribute)):
+def _may_be_own(frame: Frame, callee: nodes.Node) -> bool:
+    """Is `get`, in `api.get(9)`, one of the binding's own functions and not the library's?"""
+    spelled = last_name(callee)
+    frame.flow.tasks.watch(spelled, frame.task)
+    if isinstance(callee, nodes.Name) and spelled in frame.locals:
+        return True
+    if spelled not in frame.flow.program.function_names:
         return False
-    return any(each.has(callee.name) for each in of_kind(frame.value(callee.owner), Namespace))
+    if not isinstance(callee, nodes.Attribute):
+        return any(
+            frame.flow.program.sees(frame.module, n.module)
+            for n in variables.declaring(frame, spelled)
+        )
+    owner = callee.owner
+    if isinstance(owner, nodes.Call) and not isinstance(owner.callee, nodes.Name):
+        return False  # Evaluating each link of a chain twice would take exponential time.
+    return any(variables.home(frame, own, spelled, False) for own in classes_in(frame.value(owner)))
 
 
-def _arguments(frame: "Frame", node: nodes.Call) -> Arguments:
+def _as_meant(frame: Frame, node: nodes.Call, meaning: nodes.Node) -> Values:
+    """The meaning of `x.unwrap_or_else(|| ...)` is `x`. The code that it leaves out still runs."""
+    values = frame.inside(node, meaning)
+    owner = [node.callee.owner] if isinstance(node.callee, nodes.Attribute) else []
+    for operand in (*owner, *node.arguments):
+        is_code = isinstance(operand, nodes.Function) or (
+            type(operand) is nodes.Call and not operand.meaning
+        )
+        if is_code and id(operand) not in frame.visited:
+            functions.lose(frame, frame.value(operand))
+    return values
+
+
+def _arguments(frame: Frame, node: nodes.Call) -> Arguments:
     positional: list[Values] = []
     named = []
     is_counted = True
@@ -98,8 +126,9 @@ def _arguments(frame: "Frame", node: nodes.Call) -> Arguments:
             named.append((key, labelled(frame, values, label)))
             continue
         values = frame.inside(node, argument)
-        if isinstance(argument, nodes.Address):
-            _note_output(frame, argument.target)
+        if isinstance(argument, nodes.Address) and of_kind(values, Number):
+            # After `int out = 0; Get(&out);` the local may hold anything.
+            assignments.overwrite(frame, argument, merged((values, UNKNOWN)))
         if not isinstance(argument, nodes.Spread):
             positional.append(values)
             if isinstance(argument, nodes.Integer) and argument.end > argument.at:
@@ -112,27 +141,28 @@ def _arguments(frame: "Frame", node: nodes.Call) -> Arguments:
     return Arguments(positional, named, [*map(frame.value, node.types)], is_counted)
 
 
-def _note_output(frame: "Frame", target: nodes.Node) -> None:
-    """After `int out = 0; Get(&out);` the local may hold anything."""
-    if isinstance(target, nodes.Name):
-        held = frame.locals.get(target.name, ())
-        if of_kind(held, Number):
-            frame.locals[target.name] = merged((held, (VARIES,)))
-
-
 def _call(
-    frame: "Frame", callee: Value, rivals: Values, given: Arguments, node: nodes.Call
+    frame: Frame, callee: Value, rivals: Values, given: Arguments, node: nodes.Call
 ) -> Values | None:
     """None when nothing is known of the callee."""
     if isinstance(callee, Closure):
         return _call_function(frame, callee, given, node)
     if isinstance(callee, Table) and callee.name == ENTRY_TABLE and given.all:
         first = (Number(0, frame.origin(node, node.at, node.at)),)  # `(*base)(17)`
-        callee = reads.read(frame, callee, first, "slot", node)[0]
+        return merged(
+            _call(frame, entry, (), given, node) or ()
+            for entry in reads.read(frame, callee, first, "slot", node)
+        )
+    if (
+        isinstance(callee, (Table, Number))
+        and not given.all
+        and isinstance(node.callee, nodes.Attribute)
+    ):
+        return (callee,)  # A Java record's `context.table()` gives its field.
     if isinstance(callee, (Read, NamedEntry)):
-        return call_entry(frame, callee, given, node)
+        return entry_calls.call(frame, callee, given, node)
     if isinstance(callee, (Type, Signature)) and given.positional:
-        values = casts.converted(frame, given.positional[0], (callee,), node.at)
+        values = casts.converted(frame, given.positional[0], (callee,), node.at, is_explicit=True)
         return _curried(frame, values, given, 1, node)
     if isinstance(callee, Namespace) and callee.name and not of_kind(rivals, Type):
         return _construct(frame, callee, given, node)
@@ -140,83 +170,107 @@ def _call(
 
 
 def _call_function(
-    frame: "Frame", closure: Closure, given: Arguments, node: nodes.Call
+    frame: Frame, closure: Closure, given: Arguments, node: nodes.Call
 ) -> Values | None:
     function, site = closure.function, frame.site(node.at)
-    if not frame.module.curries:
-        is_fit = functions.takes(function, given)
-        return functions.apply(frame, closure, given, site) if is_fit else None
-    given = given._replace(positional=[*closure.earlier, *given.positional])
-    if 0 < len(given.positional) < len(function.parameters):
-        return (closure._replace(earlier=tuple(given.positional)),)
-    result = functions.apply(frame, closure._replace(earlier=()), given, site)
-    return _curried(frame, result, given, len(function.parameters), node)
+    if frame.module.curries:
+        given = given._replace(positional=[*closure.earlier, *given.positional])
+        if 0 < len(given.positional) < len(function.parameters):
+            return (closure._replace(earlier=tuple(given.positional)),)
+        result = functions.apply(frame, closure._replace(earlier=()), given, site).result
+        return _curried(frame, result, given, len(function.parameters), node)
+    if not functions.takes(function, given):
+        return None
+    result, outputs = functions.apply(frame, closure, given, site)
+    for position, left in outputs.items():
+        for argument in node.arguments[position : position + 1]:
+            if isinstance(argument, nodes.Address) or function.parameters[position].is_reference:
+                assignments.assign(
+                    frame, argument, left, nodes.Assign(node.at, argument, None, declares=False)
+                )
+            elif filled := [items for items in of_kind(left, Collection) if not items.is_whole]:
+                assignments.put(frame, argument, tuple(filled))  # `cell[0] = load()`
+            elif entries_in(left) and any(
+                last_name(argument) == name for name, _ in frame.task.bound
+            ):
+                assignments.assign(frame, argument, left)  # It passes on the address that it got.
+    return result
 
 
 def _curried(
-    frame: "Frame", result: Values, given: Arguments, taken: int, node: nodes.Call
+    frame: Frame, result: Values, given: Arguments, taken: int, node: nodes.Call
 ) -> Values:
     """Pass the arguments that a function did not take to its result, as Haskell does."""
     rest = Arguments(given.positional[taken:])
     if not (rest.positional and frame.module.curries):
         return result
-    return merged(_call(frame, each, result, rest, node) or () for each in result) or UNKNOWN
+    return merged(_call(frame, callee, result, rest, node) or () for callee in result) or UNKNOWN
 
 
-def _construct(frame: "Frame", namespace: Namespace, given: Arguments, node: nodes.Call) -> Values:
-    """Call a class. The result is the class and its arguments, which tell instances apart."""
+def _construct(frame: Frame, namespace: Namespace, given: Arguments, node: nodes.Call) -> Values:
     frame.emit(StructBuilt(namespace.name))
     if namespace.enum:
-        return merged(given.all[:1]) or UNKNOWN
+        return casts.converted(frame, merged(given.all[:1]) or UNKNOWN, (namespace,), node.at)
     site = frame.site(node.at)
-    makers = [each for each in namespace.functions.get("", ()) if functions.takes(each, given)]
-    held = [functions.apply(frame, Closure(each, namespace), given, site) for each in makers]
-    fields = [each.name for each in makers[0].parameters] if makers else [*namespace.types]
-    pairs = [*zip(fields, given.positional, strict=False), *given.named]
+    makers = _constructors(frame, _lineage(frame, namespace, given), given)
+    names = (
+        [parameter.name for parameter in makers[0].function.parameters]
+        if makers
+        else [*namespace.types]
+    )
+    pairs = [*zip(names, given.positional, strict=False), *given.named]
+    made = merged(functions.apply(frame, maker, given, site).result for maker in makers)
+    fields = [field for instance in of_kind(made, Instance) for field in instance.fields]
     for name, values in () if makers else pairs:
         assignments.fill(frame, namespace, name, values, node.at)
-        held.append(values)
-    entries = {entry for values in held for entry in entries_in(values)}
-    # A class around one entry, one table or one number is a wrapper, and passes that on.
-    result: Values = (namespace, *(entries if len(entries) == 1 == len(held) else ()))
+        fields.append((name, values))
+    home = makers[0].namespace if makers else namespace
+    matters = any(maker.function in frame.flow.helpers for maker in makers)
+    matters = matters or any(frame.flow.concerns_ort(v) or of_kind(v, Foreign) for _, v in fields)
+    own = [field for field in fields if matters and _differs(frame, home, *field)]
+    result: Values = (Instance(namespace, tuple(own)),)
+    # A class around one entry or one number is a wrapper, and passes that on.
+    entries = {entry for _, values in fields for entry in entries_in(values)}
+    result += tuple(entries) if len(entries) == 1 and (makers or len(fields) == 1) else ()
     if len(given.all) == 1:
         return (*result, *of_kind(given.all[0], Number))
     if not any(of_kind(values, Number) for _, values in pairs):
         return result
-    row = Collection(
-        tuple(each for _, each in pairs), tuple((StringValue(n, site),) for n, _ in pairs)
-    )
+    row = Collection(tuple(v for _, v in pairs), tuple((StringValue(n, site),) for n, _ in pairs))
     return (*result, lists.row(frame, row, node.arguments, node))
 
 
-def call_entry(frame: "Frame", entry: Entry, given: Arguments, node: nodes.Call) -> Values:
-    if not (guard := both(frame.guard, entry.guard) if isinstance(entry, Read) else frame.guard):
-        return ()
-    arguments = given.all
-    is_certain = isinstance(entry, Read) or entry.is_certain
-    if not is_certain and len(arguments) == 1 and of_kind(arguments[0], Table):
-        return (entry,)  # jextract's `OrtApi.Run(table)` gives the entry.
-    counted = tuple(arguments) if given.is_counted else None
-    frame.emit(EntryCalled(entry, counted, frame.site(node.at), guard))
-    member = entry.name if isinstance(entry, NamedEntry) else _holder(frame, entry, len(arguments))
-    if member == GET_API:
-        return reads.request(frame, arguments[-1], node, is_certain) if arguments else UNKNOWN
-    for values in arguments:
-        frame.flow.note_parameters(values, frame.flow.forwarding_helpers)
-    table = frame.flow.names.table_from(entry.table, member)
-    return (Table(table),) if table else UNKNOWN
+def _differs(frame: Frame, namespace: Namespace, field: str, values: Values) -> bool:
+    """Do other instances start with something else in a field? If not, its class says it all."""
+    if not any(isinstance(value, _OWN_FIELDS) for value in values):
+        return False
+    owner = variables.home(frame, namespace, field) or namespace
+    held = frame.flow.tasks.load(Variable(owner, field, is_initial=True), frame.task)
+    return len({value for value in (*held, *values) if isinstance(value, _OWN_FIELDS)}) > 1
 
 
-def _holder(frame: "Frame", read: Read, argument_count: int) -> str:
-    """The member in the slot that is read, if it returns another table as GetApi does."""
-    if read.number is None:
-        return ""
-    names, value = frame.flow.names, read.number.on(8)
-    # GetApi is the only function of OrtApiBase with a parameter, so a call with one argument means
-    # it, even at the wrong slot.
-    if argument_count == 1 and (read.table == ENTRY_TABLE or (read.accessor and not value)):
-        return GET_API
-    unit = "byte" if read.number.stride else read.unit
-    slots = {"slot": [value], "byte": [value // 8], "": [value, value // 8]}[unit]
-    holders = (names.holder(read.table, slot) for slot in slots)
-    return next((each for each in holders if names.table_from(read.table, each)), "")
+def _lineage(frame: Frame, namespace: Namespace, given: Arguments) -> list[Namespace]:
+    if frame.flow.carries(merged(given.all)):
+        frame.flow.wanted.update(namespace.bases)
+    for base in namespace.bases:
+        frame.declaring(base)  # The task runs again when the search finds it.
+    return list(frame.flow.program.lineage(namespace))
+
+
+def _constructors(frame: Frame, classes: list[Namespace], given: Arguments) -> list[Closure]:
+    """A class without a constructor takes its base's."""
+    for own in classes:
+        if makers := [f for f in own.functions.get("", ()) if functions.takes(f, given)]:
+            return [Closure(maker, own) for maker in makers]
+    return []
+
+
+def _construct_base(frame: Frame, given: Arguments, node: nodes.Call) -> Values:
+    """`super(table)` fills in fields of the object that is being made."""
+    namespace = frame.task.namespace
+    bases = [own for own in _lineage(frame, namespace, given) if own.name != namespace.name]
+    for maker in _constructors(frame, bases, given):
+        made = functions.apply(frame, maker, given, frame.site(node.at)).result
+        for name, values in (field for one in of_kind(made, Instance) for field in one.fields):
+            assignments.store(frame, Variable(maker.namespace, name, is_initial=True), values)
+    return UNKNOWN

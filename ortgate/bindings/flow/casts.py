@@ -1,53 +1,84 @@
 """What a cast or a declared type tells about the value that it is applied to."""
 
-from typing import TYPE_CHECKING
-
 from ortgate.bindings import nodes
-from ortgate.bindings.flow import types, variables
+from ortgate.bindings.flow import raw_calls, types, variables
+from ortgate.bindings.flow.events import ResultCompared
+from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.namespaces import Namespace
 from ortgate.bindings.flow.values import (
+    AnyMember,
+    EnumResult,
     Number,
+    Read,
     Signature,
     StringValue,
     Table,
     Type,
     Value,
     Values,
-    are_opaque,
+    are_unknown,
     entries_in,
     merged,
     of_kind,
 )
 from ortgate.bindings.nodes import Node, Unit, last_name
 
-if TYPE_CHECKING:
-    from ortgate.bindings.flow.evaluate import Frame
-
 _BYTE_POINTERS = ("*u8", "*i8")
 
 
-def cast_expression(frame: "Frame", node: nodes.Cast) -> Values:
-    return cast(frame, frame.inside(node, node.value), node.type, node.at)
+def cast_expression(frame: Frame, node: nodes.Cast) -> Values:
+    values, declared = frame.inside(node, node.value), frame.value(node.type)
+    # ctypes' `f.restype = ...` states half a type, for what is already a function.
+    is_half = type(node.type) is nodes.FunctionType and not (
+        node.type.result and node.type.parameters
+    )
+    return converted(
+        frame, values, declared, node.at, last_name(node.type), is_explicit=not is_half
+    )
 
 
-def cast(frame: "Frame", values: Values, type_node: Node, at: int) -> Values:
+def cast(frame: Frame, values: Values, type_node: Node, at: int) -> Values:
+    """The value of a variable, a parameter or a result that is declared with a type."""
     return converted(frame, values, frame.value(type_node), at, last_name(type_node))
 
 
-def converted(frame: "Frame", values: Values, declared: Values, at: int, name: str = "") -> Values:
-    declared = types.resolved(frame, declared)
-    if are_opaque(values):
-        return merged((values, types.implied(frame, declared, name)))
+def typed(
+    frame: Frame, values: Values, declared: Values, at: int, is_explicit: bool = False
+) -> Values:
+    """A function type is the signature of an entry, and makes any other address callable."""
     types.attach(frame, values, declared, at)
+    return raw_calls.converted(frame, values, declared, at, is_explicit)
+
+
+def converted(
+    frame: Frame,
+    values: Values,
+    declared: Values,
+    at: int,
+    name: str = "",
+    is_explicit: bool = False,
+) -> Values:
+    declared = types.resolved(frame, declared)
+    values = typed(frame, values, declared, at, is_explicit)
+    if are_unknown(values):
+        implied = types.implied(frame, declared, name)
+        return implied if of_kind(implied, Table) else merged((values, implied))
     scalars = [each.spelling for each in of_kind(declared, Type)]
     signature = next(iter(of_kind(declared, Signature)), None)
+    unit: Unit = "slot" if signature else _unit(scalars)
     enums = [each for each in of_kind(declared, Namespace) if each.enum]
+    frame.flow.require(declared if of_kind(values, EnumResult) else ())
     result: list[Value] = []
     for value in values:
         if isinstance(value, Number) and not value.labels and not value.is_argument:
             value.origin.types.update(scalars or filter(None, [name]))  # Zig has a `u6`.
         if isinstance(value, Table):
-            result.append(Table(value.name, "slot" if signature else _unit(scalars), signature))
+            result.append(value._replace(unit=unit, signature=signature))
+        elif isinstance(value, Read) and unit and not signature:
+            result.append(value._replace(view_unit=unit))
+        elif isinstance(value, EnumResult) and enums:
+            frame.emit(ResultCompared(value, AnyMember(enums[0])))
+            result.append(AnyMember(enums[0]))
         elif isinstance(value, StringValue) and enums and enums[0].has(value.text):
             result += variables.member(frame, enums[0], value.text)  # Zig's `.run`
         elif not isinstance(value, StringValue) or not entries_in(values):

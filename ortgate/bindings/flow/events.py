@@ -3,18 +3,19 @@
 from typing import NamedTuple
 
 from ortgate.bindings.builds import Guard
+from ortgate.bindings.flow.origins import ConstantBlock, Label, Origin
 from ortgate.bindings.flow.values import (
-    ConstantBlock,
+    AnyMember,
     Entry,
-    Label,
+    EnumResult,
     Number,
     Read,
     Signature,
-    Site,
     Values,
 )
-from ortgate.bindings.nodes import StructDeclaration
+from ortgate.bindings.nodes import Function, StructDeclaration
 from ortgate.bindings.packing import Packing
+from ortgate.bindings.site import Site
 
 
 class Constant(NamedTuple):
@@ -55,9 +56,48 @@ class EntryAssigned(NamedTuple):
 
 
 class TableViewed(NamedTuple):
-    """What looked like a read is itself read from, as in `view(table, 300)[9]`."""
+    """A read may be just the start of a part of the table: `rest = table + 92`."""
 
     read: Read
+
+
+class OtherIndexed(NamedTuple):
+    """A number is a position in something that is not one of ORT's tables."""
+
+    origin: Origin
+
+
+class RawCall(NamedTuple):
+    """These values get to a place that calls a raw address, or makes one callable."""
+
+    site: Site
+    addresses: Values
+    guard: Guard
+
+
+class FunctionUsed(NamedTuple):
+    function: Function
+    is_followed: bool
+    """True for a call. False where code that is not read gets it, as in `map(bind, slots)`."""
+
+
+class SymbolUsed(NamedTuple):
+    """A symbol whose name starts with `Ort` is imported, and no record has it."""
+
+    name: str
+    site: Site
+
+
+class LimitReached(NamedTuple):
+    site: Site
+    reason: str
+
+
+class ResultCompared(NamedTuple):
+    """`GetErrorCode(status) == 2`, or that result is converted to an enum of the binding's."""
+
+    result: EnumResult
+    other: Number | AnyMember
 
 
 class NamedType(NamedTuple):
@@ -72,9 +112,9 @@ class NamedType(NamedTuple):
 
 
 class Request(NamedTuple):
-    """A call of GetApi. The version is None where it cannot be evaluated."""
+    """A call of GetApi, with all that it may be given."""
 
-    version: Number | None
+    versions: Values
     site: Site
     guard: Guard
     is_certain: bool
@@ -129,6 +169,12 @@ Event = (
     | EntryCalled
     | EntryAssigned
     | TableViewed
+    | OtherIndexed
+    | RawCall
+    | FunctionUsed
+    | SymbolUsed
+    | LimitReached
+    | ResultCompared
     | NamedType
     | Request
     | Fields

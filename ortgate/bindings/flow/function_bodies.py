@@ -1,34 +1,42 @@
 """What happens as a function's body starts and ends: its parameters, and its result."""
 
-from typing import TYPE_CHECKING
-
 from ortgate.bindings.flow import casts
+from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.labels import labelled
+from ortgate.bindings.flow.namespaces import Namespace
+from ortgate.bindings.flow.origins import Label
 from ortgate.bindings.flow.values import (
     UNKNOWN,
     Closure,
-    Label,
+    Instance,
     Number,
+    Table,
+    Unknown,
     Values,
+    merged,
     of_kind,
+    under,
 )
 
-if TYPE_CHECKING:
-    from ortgate.bindings.flow.evaluate import Frame
+
+def run(frame: Frame, closure: Closure) -> Values:
+    _enter(frame, closure)
+    last = frame.value(closure.function.body)
+    return _leave(frame, closure, merged([*frame.returned, under(last, frame.guard)]))
 
 
-def enter(frame: "Frame", closure: Closure) -> None:
+def _enter(frame: Frame, closure: Closure) -> None:
     """Give a function's frame its receiver and its parameters."""
     function, bound = closure.function, dict(frame.task.bound)
-    if closure.maker:
-        frame.task.seen = dict(closure.maker.captured[function, closure.turn])
-        frame.locals.update(frame.task.seen)
+    if closure.scope:
+        frame.flow.tasks.watch(closure.scope, frame.task)
+        frame.locals.update(closure.scope.locals)
     elif closure.namespace.name or closure.receiver:
-        frame.locals[""] = closure.receiver or frame.receivers(closure.namespace)
+        frame.locals[""] = closure.receiver or _any_receiver(frame, closure.namespace)
     if function.receiver and "" in frame.locals:
         frame.locals[function.receiver] = frame.locals[""]
     frame.locals |= bound
-    for name, declared, default, is_rest in function.parameters:
+    for name, declared, default, is_rest, _ in function.parameters:
         if name not in bound:
             frame.locals[name] = frame.value(default) if default else UNKNOWN
         if declared and not is_rest:
@@ -36,19 +44,29 @@ def enter(frame: "Frame", closure: Closure) -> None:
             frame.locals[name] = casts.cast(frame, frame.locals[name], declared, function.at)
 
 
-def leave(frame: "Frame", closure: Closure, result: Values) -> Values:
+def _any_receiver(frame: Frame, namespace: Namespace) -> Values:
+    """What `self` is in a method's summary."""
+    if namespace.enum:
+        return namespace, Unknown("", frame.function or "")
+    is_table = namespace.name in frame.flow.names.tables
+    return (namespace, Table(namespace.name)) if is_table else (namespace,)
+
+
+def _leave(frame: Frame, closure: Closure, result: Values) -> Values:
     function = closure.function
     if function.role == "constructor":
-        return frame.stored_entries()
+        fields = [(v.name, held) for v, held in frame.stores.items() if v.is_initial]
+        return (Instance(closure.namespace, tuple(fields)),)
     if function.result:
         result = casts.cast(frame, result, function.result, function.at)
-    if not function.name or function.parameters or closure.receiver:
+    name = frame.block.titles[0]
+    if not name or function.parameters or closure.receiver:
         return result
-    own = [e for e in of_kind(result, Number) if e.origin.function is function and not e.labels]
-    if not len(own) == len(result) == len({each.guard for each in own}):
+    own = [n for n in of_kind(result, Number) if n.origin.function is function and not n.labels]
+    if not len(own) == len(result) == len({number.guard for number in own}):
         return result
     # `fn slot_run() -> usize { 9 }`
     block = frame.block._replace(
         site=frame.site(closure.namespace.at), kind="scope", titles=frame.block.titles[1:]
     )
-    return labelled(frame, result, Label(function.name, frame.site(function.at), block))
+    return labelled(frame, result, Label(name, frame.site(function.at), block))

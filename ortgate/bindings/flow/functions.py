@@ -1,145 +1,174 @@
 """Calling the binding's own functions.
 
-A function is followed once with unknown arguments. It is followed again for a call only when the
-arguments can matter: a table, an entry, a type, a number that looks like a slot, or anything at
-all if the first pass showed that a parameter ends up at a read.
+A function is followed once with unknown arguments, which gives its summary. It is followed again
+for a call when the arguments can matter: it is a helper, an argument concerns ORT, or the
+summary's result depends on them.
 """
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from ortgate.abi.record import MAIN_TABLE
+from ortgate.bindings.flow import types
+from ortgate.bindings.flow.events import FunctionUsed, LimitReached
+from ortgate.bindings.flow.frame import Frame
+from ortgate.bindings.flow.tasks import RESULT, Task
 from ortgate.bindings.flow.values import (
+    BY_NAME,
     UNKNOWN,
-    VARIES,
     Arguments,
     Closure,
     Collection,
-    NamedEntry,
+    Foreign,
+    Instance,
     Number,
-    Opaque,
     Read,
+    Scope,
     Signature,
-    Site,
     StringValue,
     Table,
     Type,
+    Unknown,
     Value,
     Values,
-    numbers_in,
+    as_arguments,
+    guessed,
+    merged,
+    obscured,
     of_kind,
-    unknown_arguments,
 )
-from ortgate.bindings.nodes import Function
+from ortgate.bindings.nodes import Assign, Function, Pair, last_name
+from ortgate.bindings.site import Site
 
-if TYPE_CHECKING:
-    from ortgate.bindings.flow.evaluate import Frame
+# How deep calls within calls are followed. Each level multiplies the work.
+_MAX_DEPTH = 8
+_FOLLOWED = (Number, StringValue, Collection, Closure, Table, Read)
 
-# How deep calls within calls are followed. Each level multiplies the work. A deeper read is
-# reported as unchecked.
-_MAX_DEPTH = 6
+
+class Outcome(NamedTuple):
+    result: Values
+    outputs: dict[int, Values]
+    """What the function leaves in its parameters, by their positions: `*table = load()`."""
 
 
 def takes(function: Function, given: Arguments) -> bool:
     """Does the number of arguments fit the function?"""
-    parameters, count = function.parameters, len(given.all)
+    parameters, count = function.parameters, len(given.positional) + len(given.named)
     if count == len(parameters):
         return True
-    required = sum(not each.default and not each.is_rest for each in parameters)
-    is_open = bool(given.named) or any(each.is_rest for each in parameters)
+    required = sum(not parameter.default and not parameter.is_rest for parameter in parameters)
+    is_open = bool(given.named) or any(parameter.is_rest for parameter in parameters)
     return (count >= required or not given.is_counted) and (count <= len(parameters) or is_open)
 
 
-def apply(frame: "Frame", closure: Closure, given: Arguments, site: Site) -> Values:
-    """The result of a call."""
+def apply(frame: Frame, closure: Closure, given: Arguments, site: Site) -> Outcome:
     flow, function = frame.flow, closure.function
-    flow.called.add(function)
     flow.tasks.watch(function, frame.task)
-    bound = dict(_bound(function, given))
-    result: Values = ()
-    if function.at >= 0 and flow.is_relevant(closure):
-        unknown = [each for each in unknown_arguments(function) if each[0] in bound]
-        unbound = closure._replace(receiver=()) if closure.receiver else closure
-        summary = flow.call(unbound, unknown, frame.task)
-        result = flow.tasks.result_of(summary, frame.task)
-    if function.at < 0 or _is_followed(frame, closure, list(bound.values()), result, site):
-        passed = {n: tuple(_passed(each, site) for each in v) for n, v in bound.items()}
-        result = flow.tasks.result_of(
-            flow.call(closure, passed.items(), frame.task, site), frame.task
-        )
-    if function in flow.forwarding_helpers:
-        for values in bound.values():
-            flow.note_parameters(values, flow.forwarding_helpers)
-    return tuple(_returned(frame, each, function, site.at) for each in result) or UNKNOWN
+    frame.emit(FunctionUsed(function, True))
+    bound = {name: guessed(values, closure.guess) for name, values in _bound(function, given)}
+    arguments = merged(bound.values())
+    task = None
+    if function.at >= 0 and (closure.scope or function in flow.started):
+        omitted = [
+            parameter.name for parameter in function.parameters if parameter.name not in bound
+        ]
+        flow.tasks.need(task := flow.summary(closure, omitted), frame.task)
+    if function.at < 0 or _is_worth_following(frame, closure, arguments, task):
+        task = _followed(frame, closure._replace(guess=""), bound, site) or task
+    if task is None:
+        return Outcome(as_guess(_unread_result(frame, closure), closure.guess), {})
+
+    def output(name: str) -> Values:
+        values = flow.without_bulk(flow.tasks.output(task, name, frame.task))
+        given = [_returned(frame, value, function, arguments, site.at) for value in values]
+        return as_guess(tuple(dict.fromkeys(given)), closure.guess)
+
+    result = output(RESULT)
+    changed = {variable.name for variable in task.stores if variable.owner is task}
+    positions = enumerate(parameter.name for parameter in function.parameters)
+    return Outcome(result, {at: output(name) for at, name in positions if name in changed})
 
 
-def _is_followed(
-    frame: "Frame", closure: Closure, arguments: list[Values], summary: Values, site: Site
-) -> bool:
-    if not _is_worth_following(frame, closure, arguments, summary):
-        return False
-    flow, callers = frame.flow, list(_callers(frame))
-    if closure.function in callers:
-        return False
-    if len(callers) <= _MAX_DEPTH and len(flow.tasks) <= flow.max_tasks:
-        return True
-    may_read = closure.function in flow.reading_helpers or any(of_kind(e, Table) for e in arguments)
-    if may_read and any(map(numbers_in, arguments)):
-        frame.emit(Read(MAIN_TABLE, None, "", site, frame.guard))
-    return False
+def as_guess(values: Values, guess: str) -> Values:
+    """What is unknown in a namesake is not worth a search, which could lead to any file."""
+    if guess == BY_NAME:
+        values = merged((v._replace(source=""),) if type(v) is Unknown else (v,) for v in values)
+    return guessed(values, guess)
+
+
+def _unread_result(frame: Frame, closure: Closure) -> Values:
+    """The result of a function that the search has not chosen. It will, if that matters."""
+    function = closure.function
+    name = function.name if function.role != "constructor" else closure.namespace.name
+    declared = frame.value_in(closure.namespace, function.result) if function.result else ()
+    return Unknown(name, name), *types.implied(frame, declared, last_name(function.result))
 
 
 def _is_worth_following(
-    frame: "Frame", closure: Closure, arguments: list[Values], summary: Values
+    frame: Frame, closure: Closure, arguments: Values, summary: Task | None
 ) -> bool:
     flow, function = frame.flow, closure.function
-    given = sum(arguments, ()) + closure.receiver
-    if function in flow.reading_helpers or concerns_ort(frame, given):
+    if function in flow.helpers:
         return True
-    if function in flow.forwarding_helpers and any(
-        isinstance(each, (Number, StringValue, Closure)) for each in given
-    ):
+    # A method that is known only by its name, such as `equals`, may be in a hundred classes.
+    if closure.guess == BY_NAME and len(frame.declaring(function.name)) > 1:
+        return False
+    if flow.concerns_ort(arguments + closure.receiver):
         return True
-    if of_kind(summary, Signature):
-        return any(isinstance(each, (Type, StringValue, Collection)) for each in given)
-    # A constant function, such as `off(n) = n * 8`.
-    is_computed = any(each.parameter_of is function for each in of_kind(summary, Opaque))
-    return is_computed and all(len(each) == len(numbers_in(each)) == 1 for each in arguments)
+    if summary is None:
+        return False
+    flow.tasks.watch(summary, frame.task)
+    outputs = merged(held for variable, held in summary.stores.items() if variable.owner is summary)
+    if closure.receiver and flow.carries(outputs):
+        return True  # A subclass may override what the method uses.
+    if of_kind(outputs, Signature):
+        return any(isinstance(value, (Type, StringValue, Collection)) for value in arguments)
+    # A constant function, `off(9)`, or a holder: `Wrapper(plugin)`, `once(lambda: load())`.
+    return _depends(outputs, function) and (
+        all(type(value) is Number for value in arguments)
+        or any(type(value) is Foreign or _gives_orts(frame, value) for value in arguments)
+    )
 
 
-def concerns_ort(frame: "Frame", values: Values) -> bool:
-    """Is any value a table, an entry, a function type, a likely pin, or a name of upstream's?"""
-    for each in values:
-        if isinstance(each, (Table, Read, NamedEntry, Signature)):
-            return True
-        if isinstance(each, Number) and frame.flow.looks_like_pin(each):
-            return True
-        if isinstance(each, StringValue) and frame.flow.names.is_upstreams(each.text):
-            return True
-        if isinstance(each, Collection) and any(
-            concerns_ort(frame, e) for e in (*each.keys, *each.items)
-        ):
-            return True
-    return False
+def _gives_orts(frame: Frame, value: Value) -> bool:
+    if type(value) is not Closure or not (value.scope or value.function in frame.flow.started):
+        return False
+    return frame.flow.concerns_ort(
+        frame.flow.tasks.result_of(frame.flow.summary(value), frame.task)
+    )
 
 
-def explore(frame: "Frame", closure: Closure) -> None:
-    """Follow a lambda with unknown arguments, since its caller may be code that is not read."""
-    frame.flow.tasks.watch(closure.function, frame.task)
-    if not frame.flow.is_relevant(closure):
-        return
-    task = frame.flow.call(closure, unknown_arguments(closure.function), frame.task)
-    if task.runs and task.seen != frame.task.captured.get((closure.function, closure.turn)):
-        frame.flow.tasks.again(task)
-    frame.flow.tasks.need(task, frame.task)
+def _depends(values: Values, function: Function) -> bool:
+    held = [*values, *(v for one in of_kind(values, Instance) for _, f in one.fields for v in f)]
+    return any(unknown.source is function for unknown in of_kind(held, Unknown))
 
 
-def _callers(frame: "Frame") -> Iterator[Function]:
+def _followed(frame: Frame, closure: Closure, bound: dict[str, Values], site: Site) -> Task | None:
+    """The task for this call, or None if that is past a limit."""
+    flow, function, callers = frame.flow, closure.function, list(_callers(frame))
+    if function in callers:
+        # In `retry(slot, tries - 1)`, a number that the function computes would never end.
+        given = {value for _, values in frame.task.bound for value in values}
+        bound = {name: _without_new(values, given) for name, values in bound.items()}
+    passed = [(name, as_arguments(values)) for name, values in bound.items()]
+    if len(callers) < _MAX_DEPTH and len(flow.tasks) <= flow.max_tasks:
+        flow.tasks.need(task := flow.call(closure, passed, frame.task, site), frame.task)
+        return task
+    if function in flow.helpers or any(map(flow.carries, bound.values())):
+        limit = "is nested too deeply" if len(callers) >= _MAX_DEPTH else "is one of too many"
+        frame.emit(LimitReached(site, f"this call {limit} to follow"))
+    return None
+
+
+def _without_new(values: Values, given: set[Value]) -> Values:
+    kinds = (Number, StringValue, Collection)
+    return merged(UNKNOWN if isinstance(v, kinds) and v not in given else (v,) for v in values)
+
+
+def _callers(frame: Frame) -> Iterator[Function]:
     task = frame.task
     while task.closure:
         yield task.closure.function
-        is_summary = all(type(each) is Opaque for _, values in task.bound for each in values)
-        if task.caller is None or (is_summary and not task.closure.receiver):
+        if task.caller is None:
             return
         task = task.caller
 
@@ -161,21 +190,81 @@ def _bound(function: Function, given: Arguments) -> Iterator[tuple[str, Values]]
             yield parameter.name, UNKNOWN
 
 
-def _passed(value: Value, site: Site) -> Value:
-    if isinstance(value, Number):
-        return value._replace(is_argument=True)
-    if isinstance(value, Opaque) and value != VARIES:
-        number = value.number and value.number._replace(is_argument=True)
-        return value._replace(number=number, site=value.site or site)
+def _returned(frame: Frame, value: Value, function: Function, arguments: Values, at: int) -> Value:
+    if type(value) is Number and value.is_argument:
+        own = (number for _, values in frame.task.bound for number in of_kind(values, Number))
+        return value._replace(is_argument=any(number.origin is value.origin for number in own))
+    if type(value) is Unknown and value.source is function:
+        # The result depends on the arguments, and so on whatever they depend on.
+        # Where some are known, following the call would tell more, so it has to be a helper.
+        is_known = function not in frame.flow.helpers and any(
+            isinstance(v, _FOLLOWED) for v in arguments
+        )
+        source = (
+            function
+            if is_known
+            else next(iter(of_kind(obscured(arguments), Unknown)), Unknown()).source
+        )
+        return Unknown(function.name, source, value.is_raw)
+    if type(value) is Unknown and not value.name:
+        return value._replace(name=function.name)
+    if type(value) is Signature and value.site.at < 0:
+        return value._replace(site=types.made_at(frame, at), guard=frame.guard)  # By CFUNCTYPE
     return value
 
 
-def _returned(frame: "Frame", value: Value, function: Function, at: int) -> Value:
-    if isinstance(value, Number) and value.is_argument:
-        own = (number for _, values in frame.task.bound for number in numbers_in(values))
-        return value._replace(is_argument=any(each.origin is value.origin for each in own))
-    if isinstance(value, Opaque) and (value.parameter_of is function or not value.name):
-        return Opaque(function.name)
-    if isinstance(value, Signature) and value.site.at < 0:
-        return value._replace(site=frame.made_at(at), guard=frame.guard)  # CFUNCTYPE has made it.
-    return value
+# Functions as values
+
+
+def literal(frame: Frame, node: Function) -> Values:
+    frame.visited.add(id(node))
+    made = closure(frame, node)
+    if node.at >= 0:
+        explore(frame, made)
+    return (made,)
+
+
+def closure(frame: Frame, function: Function) -> Closure:
+    if function.at < 0:
+        return Closure(function, frame.task.namespace)
+    frame.sharer = frame.sharer or frame.function
+    if (scope := frame.task.scopes.get((function, frame.turn))) is None:
+        named = (
+            frame.assigned_name()
+            if isinstance(next(reversed(frame.around), None), (Assign, Pair))
+            else ""
+        )
+        scope = Scope(named, dict(frame.locals), frame.sharer)
+        frame.task.scopes[function, frame.turn] = scope
+    frame.captured[scope] = frame.turn, dict(frame.locals)
+    return Closure(function, frame.task.namespace, scope)
+
+
+def set_local(frame: Frame, name: str, values: Values) -> None:
+    """A closure also sees what is assigned after it is made, within that turn of a loop."""
+    frame.locals[name] = values
+    for turn, seen in frame.captured.values():
+        if turn in (0, frame.turn) or name not in seen:
+            seen[name] = merged((seen.get(name, ()), values))
+
+
+def share_locals(frame: Frame) -> None:
+    """At the end of a run, show each closure the locals that it can see."""
+    for scope, (_, seen) in frame.captured.items():
+        if scope.locals != seen:
+            scope.locals = seen
+            frame.flow.tasks.changed(scope)
+
+
+def explore(frame: Frame, made: Closure) -> None:
+    """Follow a lambda with unknown arguments, since its caller may be code that is not read."""
+    frame.flow.tasks.need(frame.flow.summary(made), frame.task)
+
+
+def lose(frame: Frame, values: Values) -> None:
+    """These values go to code that is not followed, which may call them with anything."""
+    for value in values:
+        if type(value) is Closure:
+            frame.emit(FunctionUsed(value.function, False))
+        elif type(value) is Collection:
+            lose(frame, frame.flow.held_by(value))

@@ -1,16 +1,22 @@
 """Giving a number, an entry or a type a name, which is the evidence for what it means."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from ortgate.bindings import nodes
 from ortgate.bindings.builds import both
 from ortgate.bindings.flow import types
-from ortgate.bindings.flow.events import Constant, EntryAssigned, EntryTyped, NamedType
+from ortgate.bindings.flow.events import (
+    Constant,
+    EntryAssigned,
+    EntryTyped,
+    EnumTranslated,
+    NamedType,
+)
+from ortgate.bindings.flow.frame import Frame
+from ortgate.bindings.flow.origins import ConstantBlock, Label
 from ortgate.bindings.flow.values import (
     Collection,
-    Label,
     Number,
-    Opaque,
     Read,
     Signature,
     StringValue,
@@ -20,29 +26,23 @@ from ortgate.bindings.flow.values import (
     of_kind,
 )
 from ortgate.bindings.names import SLOT_WORDS, words
-
-if TYPE_CHECKING:
-    from ortgate.bindings.flow.evaluate import Frame
+from ortgate.bindings.nodes import Node, last_name
 
 # After `A = 9; B = A; C = B; D = C`, the 9 keeps its first two names and its latest.
 _MAX_EARLIER_LABELS = 2
 
 
-def labelled(frame: "Frame", values: Values, label: Label) -> Values:
+def labelled(frame: Frame, values: Values, label: Label) -> Values:
     """Attach a label to some values, and record each as a named constant, entry or type."""
     return tuple([_labelled(frame, each, label) for each in values])
 
 
-def _labelled(frame: "Frame", value: Value, label: Label) -> Value:
+def _labelled(frame: Frame, value: Value, label: Label) -> Value:
     if isinstance(value, Number):
         is_own = not value.is_argument and value.origin.site.at >= 0
         if is_own and (guard := both(frame.guard, value.guard)):
             value = value._replace(labels=(*value.labels[:_MAX_EARLIER_LABELS], label))
             frame.emit(Constant(label, value, guard))
-    elif (
-        isinstance(value, Opaque) and value.number and not SLOT_WORDS.isdisjoint(words(label.name))
-    ):
-        return _labelled(frame, value.number._replace(is_shifted=True), label)  # `wrap(9)`
     elif isinstance(value, Read):
         frame.emit(EntryAssigned(value, label.name))
     elif isinstance(value, Signature):
@@ -59,8 +59,34 @@ def _labelled(frame: "Frame", value: Value, label: Label) -> Value:
     return value
 
 
+def in_case(frame: Frame, values: Values, node: Node) -> Values:
+    """In `case "Run": return 9`, name the result after the case's label."""
+    if not frame.case or isinstance(node, (nodes.Block, nodes.Return, nodes.Choice)):
+        return values
+    labels, switch = frame.case
+    for label in labels:
+        note_translation(frame, label, node)
+        # In `case "Run": return SLOT_X`, the number keeps its own name.
+        if not any(number.labels for number in of_kind(values, Number)):
+            owner = last_name(label.owner) if isinstance(label, nodes.Attribute) else ""
+            block = ConstantBlock(frame.site(switch.at), "map", (*frame.block.titles[:1], owner))
+            is_reference = not isinstance(label, nodes.Text)
+            own = Label(last_name(label), frame.site(label.at), block, "", is_reference)
+            values = labelled(frame, values, own)
+    return values
+
+
+def note_translation(frame: Frame, key: Node, value: Node) -> None:
+    """Record that `Arena => OrtArenaAllocator` maps the binding's own enum to upstream's."""
+    for own, theirs in ((key, value), (value, key)):
+        if last_name(own) and frame.flow.names.is_enumerator(last_name(theirs)):
+            for number in of_kind(frame.value(own), Number):
+                for label in number.labels[:1]:
+                    frame.emit(EnumTranslated(label.block))
+
+
 def labelled_row(
-    frame: "Frame", collection: Collection, label: Label, is_named: bool = False
+    frame: Frame, collection: Collection, label: Label, is_named: bool = False
 ) -> Collection:
     """Attach a label to the one number in a row such as `("Run", 9, types)`."""
     position = _number_position(collection, is_named)
@@ -71,9 +97,8 @@ def labelled_row(
     values = labelled(frame, collection.items[position], label)
     for number in of_kind(values, Number):
         note_types(frame, number, collection.items, label.site.at)
-    return collection._replace(
-        items=(*collection.items[:position], values, *collection.items[position + 1 :])
-    )
+    items = (*collection.items[:position], values, *collection.items[position + 1 :])
+    return Collection(items, collection.keys, collection.is_whole)
 
 
 def _number_position(collection: Collection, is_named: bool = False) -> int | None:
@@ -88,7 +113,7 @@ def _is_slot_key(key: Values) -> bool:
     return any(SLOT_WORDS.issuperset(words(each.text)[-1:]) for each in of_kind(key, StringValue))
 
 
-def note_types(frame: "Frame", number: Number, beside: Sequence[Values], at: int) -> None:
+def note_types(frame: Frame, number: Number, beside: Sequence[Values], at: int) -> None:
     """Tie a number to the function type beside it, or to a list of types and a result."""
     if not any(isinstance(each, (Signature, Collection)) for values in beside for each in values):
         return

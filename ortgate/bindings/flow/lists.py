@@ -1,45 +1,35 @@
-"""Lists and maps, rows such as `("Run", 9)`, and loops over them."""
+"""Lists and maps, and rows such as `("Run", 9)`."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from ortgate.bindings import nodes
 from ortgate.bindings.flow import (
-    functions,
     lookups,
     types,
-    variables,
 )
 from ortgate.bindings.flow.events import FieldOf, Fields
-from ortgate.bindings.flow.labels import labelled, labelled_row
-from ortgate.bindings.flow.namespaces import Namespace
+from ortgate.bindings.flow.frame import Frame
+from ortgate.bindings.flow.labels import labelled, labelled_row, note_translation
+from ortgate.bindings.flow.origins import ConstantBlock, Label
 from ortgate.bindings.flow.values import (
+    SEVERAL,
     UNKNOWN,
-    VARIES,
     Collection,
-    ConstantBlock,
-    Label,
     Number,
     StringValue,
     Type,
     Values,
     entries_in,
-    merged,
-    numbers_in,
-    obscured,
     of_kind,
     under,
 )
 from ortgate.bindings.nodes import Node, last_name
 
-if TYPE_CHECKING:
-    from ortgate.bindings.flow.evaluate import Frame
-
-# A loop shorter than this keeps its numbers, since it may try one API version after another.
-_MAX_SHORT_LOOP = 16
+# A range shorter than this keeps its numbers, since a loop may try one API version after another.
+_MAX_SHORT_RANGE = 16
 
 
-def items(frame: "Frame", node: nodes.Items) -> Values:
+def items(frame: Frame, node: nodes.Items) -> Values:
     collection: list[Values] = []
     keys: list[Values] = []
     is_whole, outer = True, frame.guard
@@ -66,14 +56,14 @@ def items(frame: "Frame", node: nodes.Items) -> Values:
     return (row(frame, whole, node.items, node),)
 
 
-def block_of(frame: "Frame", node: Node) -> ConstantBlock:
+def block_of(frame: Frame, node: Node) -> ConstantBlock:
     title = frame.assigned_name()
     return ConstantBlock(frame.site(node.at), "map", (title,) if title else frame.block.titles[:1])
 
 
-def _entry(frame: "Frame", pair: nodes.Pair, block: ConstantBlock) -> tuple[Values, Values]:
+def _entry(frame: Frame, pair: nodes.Pair, block: ConstantBlock) -> tuple[Values, Values]:
     key, values = frame.value(pair.key), frame.inside(pair, pair.value)
-    frame.note_translation(pair.key, pair.value)
+    note_translation(frame, pair.key, pair.value)
     if isinstance(pair.key, nodes.Integer) and (named := of_kind(values, StringValue)):
         label = Label(named[0].text, frame.site(pair.at), block)
         return labelled(frame, key, label), values
@@ -85,7 +75,7 @@ def _entry(frame: "Frame", pair: nodes.Pair, block: ConstantBlock) -> tuple[Valu
     )
 
 
-def _note_names(frame: "Frame", collection: Collection, node: Node) -> None:
+def _note_names(frame: Frame, collection: Collection, node: Node) -> None:
     """A list of names may be a table's members, in order."""
     named = [next(iter(of_kind(each, StringValue)), None) for each in collection.items]
     if sum(bool(each and frame.flow.names.members_spelled(each.text)) for each in named) > 1:
@@ -101,7 +91,7 @@ def _note_names(frame: "Frame", collection: Collection, node: Node) -> None:
         frame.emit(Fields("", tuple(fields), site, frame.guard))
 
 
-def row(frame: "Frame", collection: Collection, written: Sequence[Node], node: Node) -> Collection:
+def row(frame: Frame, collection: Collection, written: Sequence[Node], node: Node) -> Collection:
     """In `("Run", 9)` and `{&api.run, 9}`, label the number with the name beside it."""
     if not any(of_kind(values, Number) for values in collection.items):
         return collection
@@ -125,23 +115,27 @@ def _addressed(node: Node) -> str:
     return last_name(node) if isinstance(node, nodes.Address) else ""
 
 
-def operate(frame: "Frame", node: nodes.Operation, left: Values, right: Values) -> Values:
+def operate(frame: Frame, node: nodes.Operation, left: Values, right: Values) -> Values:
     """`first + rest`, `[padding] * 5` and the range `0..5`."""
     sign = node.operator
-    one, other, counts = of_kind(left, Collection), of_kind(right, Collection), numbers_in(right)
+    one, other, counts = (
+        of_kind(left, Collection),
+        of_kind(right, Collection),
+        of_kind(right, Number),
+    )
     if sign == "+" and len(one) == 1:
         rest = other[0] if len(other) == 1 else Collection((UNKNOWN,), ((),), is_whole=False)
         collection = Collection(
             one[0].items + rest.items, one[0].keys + rest.keys, one[0].is_whole and rest.is_whole
         )
         return (collection,) if len(collection.items) < lookups.MAX_ITEMS else ()
-    if sign == "enumerate" and len(other) == len(starts := numbers_in(left)) == 1:
+    if sign == "enumerate" and len(other) == len(starts := of_kind(left, Number)) == 1:
         return (_numbered(frame, starts[0], other[0]),)
-    if sign == ".." and len(counts) == len(starts := numbers_in(left)) == 1:
+    if sign == ".." and len(counts) == len(starts := of_kind(left, Number)) == 1:
         one, times = [Collection((UNKNOWN,), ((),))], counts[0].value - starts[0].value
-        if 0 < times < _MAX_SHORT_LOOP:
+        if 0 < times < _MAX_SHORT_RANGE:
             origin = frame.origin(node, node.at, node.at)
-            counted = [(Number(starts[0].value + step, origin),) for step in range(times)]
+            counted = [(Number(starts[0].value + n, origin, guess=SEVERAL),) for n in range(times)]
             return (Collection(tuple(counted), ((),) * times),)
     elif sign == "*" and len(one) == len(counts) == 1:
         times = counts[0].value
@@ -149,70 +143,18 @@ def operate(frame: "Frame", node: nodes.Operation, left: Values, right: Values) 
         return ()
     if not 0 <= times * max(len(one[0].items), 1) < lookups.MAX_ITEMS:
         return ()
-    return (one[0]._replace(items=one[0].items * times, keys=one[0].keys * times),)
+    return (Collection(one[0].items * times, one[0].keys * times, one[0].is_whole),)
 
 
-def _numbered(frame: "Frame", start: Number, collection: Collection) -> Collection:
+def _numbered(frame: Frame, start: Number, collection: Collection) -> Collection:
     """`enumerate(names, start)`: the list, with each name's position as its key."""
     keys: list[Values] = []
     for step, values in enumerate(collection.items):
         string = next(iter(of_kind(values, StringValue)), None)
-        number: Values = (VARIES,)
+        number = UNKNOWN
         if string:
             origin = frame.origin(string.site.at, string.site.at)
             label = Label(string.text, string.site, ConstantBlock(start.origin.site, "map", ()))
             number = labelled(frame, (Number(start.value + step, origin),), label)
         keys.append(number)
-    return collection._replace(keys=tuple(keys))
-
-
-def loop(frame: "Frame", node: nodes.Loop) -> Values:
-    source = frame.value(node.items)
-    # The body is evaluated once for each item only if the items concern ORT. Otherwise they are
-    # merged into one value.
-    turns = list(_turns(frame, node, source))
-    if len(set(turns)) > 1 and not any(functions.concerns_ort(frame, each) for each in turns):
-        turns = [merged([*turns, (VARIES,)]) if len(turns) < _MAX_SHORT_LOOP else UNKNOWN] * len(
-            turns
-        )
-    is_known = bool(turns) and frame.turn + len(turns) < lookups.MAX_ITEMS
-    # The body may change any number in a local, such as a counter, so mark them all as varying.
-    for name, values in frame.locals.items():
-        if of_kind(values, Number) and VARIES not in values:
-            frame.locals[name] = (*values, VARIES)
-    results: list[Values] = []
-    last = None
-    for item in turns if is_known else [obscured(source) or UNKNOWN]:
-        if item != last:
-            frame.turn += 1
-            _bind(frame, node.target, item)
-            result, last = frame.value(node.body), item
-            frame.has_returned = False
-        results.append(result)
-    if isinstance(node.body, nodes.Pair):
-        pairs = [each for values in results for each in of_kind(values, Collection)]
-        keys = tuple(key for each in pairs for key in each.keys)
-        return (Collection(tuple(v for each in pairs for v in each.items), keys, is_known),)
-    is_whole = is_known and all(each.is_whole for each in of_kind(source, Collection))
-    return (Collection(tuple(results), ((),) * len(results), is_whole),)
-
-
-def _turns(frame: "Frame", node: nodes.Loop, source: Values) -> Iterator[Values]:
-    for namespace in of_kind(source, Namespace):
-        for member in namespace.enum.members if namespace.enum else ():
-            yield variables.attribute_of(frame, (namespace,), member.name, node)
-    takes_pairs = node.has_keys or isinstance(node.target, nodes.Items)
-    for collection in of_kind(source, Collection):
-        for key, values in zip(collection.keys, collection.items, strict=True):
-            if node.has_keys or (key and takes_pairs):
-                yield (Collection((key or (VARIES,), values), ((), ())),)
-            else:
-                yield key or values
-
-
-def _bind(frame: "Frame", target: Node, values: Values) -> None:
-    if isinstance(target, nodes.Items):
-        for inner, part in lookups.unpacked(target, values):
-            _bind(frame, inner, part)
-    elif spelled := last_name(target):
-        frame.locals[spelled] = values
+    return Collection(collection.items, tuple(keys), collection.is_whole)

@@ -4,16 +4,18 @@ from collections.abc import Iterator
 
 from ortgate.bindings import nodes
 from ortgate.bindings.flow.values import (
+    SEVERAL,
     UNKNOWN,
-    VARIES,
     Collection,
     Number,
-    Opaque,
     StringValue,
+    Unknown,
     Values,
+    guessed,
     merged,
-    numbers_in,
+    obscured,
     of_kind,
+    renamed,
 )
 from ortgate.bindings.nodes import Node, last_name
 
@@ -32,21 +34,31 @@ def look_up(collection: Collection, key: str) -> Values:
 
 
 def position_of(collection: Collection, string: StringValue) -> Values:
-    """`NAMES.index("Run")`. It gives no number, since the list is checked as a mirror."""
+    """`NAMES.index("Run")` gives the name itself, since the list is checked as a mirror."""
     is_there = any(
-        each.text == string.text for v in collection.items for each in of_kind(v, StringValue)
+        item.text == string.text for v in collection.items for item in of_kind(v, StringValue)
     )
-    return (VARIES,) if is_there and not any(collection.keys) else ()
+    return (string,) if is_there and not any(collection.keys) else ()
 
 
-def item_at(collection: Collection, numbers: list[Number]) -> Values:
+def item_at(collection: Collection, position: Values) -> Values:
+    numbers = of_kind(position, Number)
     if not numbers:
-        return merged((*collection.items, (VARIES,))) if len(collection.items) < MAX_ITEMS else ()
-    if not any(collection.keys):
-        return merged(v for each in numbers for v in collection.items[each.value :][:1])
-    wanted = {each.value for each in numbers}
-    pairs = zip(collection.items, collection.keys, strict=True)
-    return merged(v for v, keys in pairs if any(k.value in wanted for k in numbers_in(keys)))
+        is_short = len(collection.items) < MAX_ITEMS
+        return guessed(merged(collection.items), SEVERAL) if is_short else UNKNOWN
+    guess = next(filter(None, (number.guess for number in numbers)), "")
+    if collection.is_whole and not any(collection.keys):
+        return guessed(merged(v for n in numbers for v in collection.items[n.value :][:1]), guess)
+    wanted = {number.value for number in numbers}
+    found = []
+    for index, (values, keys) in enumerate(zip(collection.items, collection.keys, strict=True)):
+        if wanted & ({key.value for key in of_kind(keys, Number)} if keys else {index}):
+            # After a part of unknown length, positions are no longer known.
+            is_placed = keys or UNKNOWN not in collection.items[:index]
+            found.append(values if is_placed else UNKNOWN)
+        elif any(not key.parameter_of for key in of_kind(keys, Unknown)):
+            found.append(values)  # It was stored under a key that is not known.
+    return guessed(merged(found), guess)
 
 
 def unpacked(target: nodes.Items, values: Values) -> Iterator[tuple[Node, Values]]:
@@ -56,7 +68,8 @@ def unpacked(target: nodes.Items, values: Values) -> Iterator[tuple[Node, Values
     for position, inner in enumerate(target.items):
         if isinstance(inner, nodes.Pair):
             key = last_name(inner.key)
-            yield inner.value, merged(look_up(each, key) for each in collection) or (Opaque(key),)
+            found = [look_up(each, key) for each in collection]
+            yield inner.value, merged(found) or renamed(obscured(rest), key)
         elif isinstance(inner, nodes.Spread):
             is_last = inner is target.items[-1]
             tails = [
@@ -65,4 +78,4 @@ def unpacked(target: nodes.Items, values: Values) -> Iterator[tuple[Node, Values
             yield inner.value, (*tails,) if tails and is_last else UNKNOWN
         else:
             found = [v for each in collection for v in each.items[position : position + 1]]
-            yield inner, merged([*found, () if position else rest]) or UNKNOWN
+            yield inner, merged([*found, () if position else rest]) or obscured(rest)

@@ -1,44 +1,14 @@
 """What each file and class declares, and which declaration a name means."""
 
 import os
-from bisect import bisect_right
-from collections.abc import Iterable, Sequence
-from functools import cache
-from typing import Generic, TypeVar
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 
 from ortgate.bindings import nodes
 from ortgate.bindings.nodes import Module, Node
 
-_Item = TypeVar("_Item")
-
-
-class ByNearestFile(Generic[_Item]):
-    """Items by file. A look-up gives those of a file, or else of the nearest folder with any."""
-
-    def __init__(self) -> None:
-        self._below: dict[str, list[_Item]] = {}
-
-    def add(self, path: str, item: _Item) -> None:
-        for nearby in _paths_by_nearness(path):
-            self._below.setdefault(nearby, []).append(item)
-
-    def near(self, path: str) -> Sequence[_Item]:
-        for nearby in _paths_by_nearness(path):
-            if nearby in self._below:
-                return self._below[nearby]
-        return ()
-
-
-@cache
-def _paths_by_nearness(path: str) -> tuple[str, ...]:
-    """The file, then the files of its folder, then each folder above with all that is below it."""
-    return (path, os.path.join(os.path.dirname(path), "*"), *upwards(path)[1:])
-
-
-@cache
-def upwards(path: str) -> tuple[str, ...]:
-    folder = os.path.dirname(path)
-    return (path, *upwards(folder)) if folder != path else (path, "")
+# These files stand for their folder in an import.
+_PACKAGE_FILES = ("__init__", "mod", "index")
 
 
 class Namespace:
@@ -58,6 +28,13 @@ class Namespace:
         self.imports: dict[str, nodes.Import] = {}
         self.struct: nodes.StructDeclaration | None = None
         self.enum: nodes.Enum | None = None
+        self.bases: tuple[str, ...] = ()
+        self.externs: set[str] = set()
+        """The names that it declares for what another file defines."""
+
+    @property
+    def names(self) -> Iterable[str]:
+        return {**self.declared, **self.functions, **self.inner, **self.types}
 
     def has(self, name: str) -> bool:
         return (
@@ -69,42 +46,97 @@ class Namespace:
 
 
 class Program:
-    """The files of one language."""
+    """The files of one language that have been read so far."""
 
-    def __init__(self, modules: Iterable[Module]) -> None:
+    def __init__(self) -> None:
         self.files: dict[Module, Namespace] = {}
         self.namespaces: list[Namespace] = []
         self.function_names: set[str] = set()
         self.field_names: set[str] = set()
-        self._having: dict[str, list[Namespace]] = {}
-        self._nearby: dict[str, ByNearestFile[Namespace]] = {}
-        self._by_stem: dict[str, ByNearestFile[Namespace]] = {}
-        for module in modules:
-            top = self.files[module] = self._new("", module, None, 0)
-            self._index(top, module.body)
-            folder, name = os.path.split(os.path.splitext(module.path)[0])
-            for stem in {name, os.path.basename(folder)}:
-                self._by_stem.setdefault(stem, ByNearestFile()).add(module.path, top)
-        for each in self.namespaces:
-            for name in {*each.declared, *each.functions, *each.inner, *each.types}:
-                self._having.setdefault(name, []).append(each)
+        self.variable_names: set[str] = set()
+        self.having: dict[str, list[Namespace]] = {}
+        """For each name, every namespace that declares it."""
+        self.derived: dict[str, list[Namespace]] = {}
+        """For the name of a class, the classes that name it as a base."""
+        self.aliases: dict[str, set[str]] = {}
+        """For the Y of each `import X as Y`, the X."""
+        self._by_stem: dict[str, list[Namespace]] = {}
+        self._imports: dict[tuple[tuple[str, ...], Module], Sequence[Namespace]] = {}
+        self._lineages: dict[Namespace, dict[Namespace, int]] = {}
+        self._seen_from: dict[Module, set[Module]] = {}
 
-    def having(self, name: str, module: Module) -> Sequence[Namespace]:
-        """The nearest namespaces that declare a name."""
-        if name not in self._having:
-            return ()
-        if name not in self._nearby:
-            self._nearby[name] = ByNearestFile()
-            for each in self._having[name]:
-                self._nearby[name].add(each.module.path, each)
-        return self._nearby[name].near(module.path)
+    def add(self, module: Module) -> list[Namespace]:
+        """Index a file, and return its namespaces."""
+        first = len(self.namespaces)
+        top = self.files[module] = self._new("", module, None, 0)
+        self._index(top, module.body)
+        for stem in stems(module):
+            self._by_stem.setdefault(stem, []).append(top)
+        self._seen_from.clear()
+        self._imports.clear()
+        self._lineages.clear()
+        for namespace in self.namespaces[first:]:
+            for name in namespace.names:
+                self.having.setdefault(name, []).append(namespace)
+            self.variable_names.update(namespace.declared, namespace.types)
+            for base in namespace.bases:
+                self.derived.setdefault(base, []).append(namespace)
+        return self.namespaces[first:]
+
+    def lineage(self, namespace: Namespace) -> Mapping[Namespace, int]:
+        """A class, its other parts such as a `partial class` or an `impl`, and then its bases."""
+        if namespace not in self._lineages:
+            found, titles = {namespace: 0}, [namespace.name]
+            for title in titles:
+                for own in (
+                    outer.inner[title]
+                    for outer in self.having.get(title, ())
+                    if title in outer.inner
+                ):
+                    found.setdefault(own, len(found))
+                    titles += [base for base in own.bases if base not in titles]
+            self._lineages[namespace] = found
+        return self._lineages[namespace]
+
+    def in_scope(self, namespaces: Sequence[Namespace], module: Module) -> list[Namespace]:
+        """Those in a file itself, or else those in its package and in the files that it imports."""
+        if own := [namespace for namespace in namespaces if namespace.module is module]:
+            return own
+        return [namespace for namespace in namespaces if self.sees(module, namespace.module)]
+
+    def sees(self, module: Module, other: Module) -> bool:
+        if module not in self._seen_from:
+            self._seen_from[module] = self._imported_by(module)
+        return other in self._seen_from[module] or (
+            module.shares_folder and module.path_parts[:-1] == other.path_parts[:-1]
+        )
+
+    def _imported_by(self, module: Module) -> set[Module]:
+        """An import of everything, such as `#include`, also brings what that file imports."""
+        seen, pending = {module}, [module]
+        for importer in pending:
+            for line in self.files[importer].imports.values():
+                files = {top.module for top in self.imported(line, importer)} - seen
+                seen |= files
+                pending += () if line.name else files
+        return seen
 
     def imported(self, line: nodes.Import, module: Module) -> Sequence[Namespace]:
-        """The files that an import refers to: by their name, or by that of their folder."""
-        for part in reversed(line.origin):
-            if files := self._by_stem.get(part) or self._by_stem.get(os.path.splitext(part)[0]):
-                return files.near(module.path)
-        return ()
+        """The files whose paths end most like an import, as seen from the importing file."""
+        if (line.origin, module) not in self._imports:
+            origin = [_without_suffix(part) for part in line.origin]
+            self._imports[line.origin, module] = self._best_fits(origin, module)
+        return self._imports[line.origin, module]
+
+    def _best_fits(self, origin: list[str], module: Module) -> Sequence[Namespace]:
+        while origin and origin[-1] not in self._by_stem:
+            origin.pop()  # `use slots::Slot` ends in a type.
+        files = self._by_stem[origin[-1]] if origin else []
+        if len(files) < 2:
+            return files
+        ranks = [max(_fits(origin, top.module, module)) for top in files]
+        best = max(ranks)
+        return [top for top, rank in zip(files, ranks, strict=True) if rank == best]
 
     def _new(self, name: str, module: Module, parent: Namespace | None, at: int) -> Namespace:
         self.namespaces.append(Namespace(name, module, parent, at))
@@ -130,7 +162,9 @@ class Program:
                 case nodes.StructDeclaration() | nodes.Enum():
                     self._index_type(namespace, node, node.name)
                 case nodes.Container():
-                    self._index(self._inner(namespace, node.name, node.at), node.body)
+                    inner = self._inner(namespace, node.name, node.at)
+                    inner.bases += node.bases
+                    self._index(inner, node.body)
                 case nodes.Function():
                     owner = self._inner(namespace, node.owner, node.at) if node.owner else namespace
                     name = "" if node.role == "constructor" else node.name
@@ -138,6 +172,11 @@ class Program:
                     self.function_names.add(name)
                 case nodes.Import():
                     namespace.imports[node.name or "/".join(node.origin)] = node
+                    if (
+                        node.name
+                        and (known := node.original or "".join(node.origin[-1:])) != node.name
+                    ):
+                        self.aliases.setdefault(node.name, set()).add(known)
                 case _:
                     namespace.statements.append(node)
                     self._declare(namespace, node, node)
@@ -154,6 +193,7 @@ class Program:
                 namespace.declared.setdefault(member.name, []).append(node)
         else:
             namespace.struct = node
+            namespace.bases += tuple(nodes.last_name(f.type) for f in _embedded(node))
             for field in node.fields:
                 if isinstance(field, nodes.Field):
                     namespace.types.setdefault(field.name, []).append(field.type)
@@ -168,6 +208,8 @@ class Program:
                 inner = [node._replace(target=each) for each in targets]
             case nodes.Assign(target=nodes.Name(name=name)):
                 namespace.declared.setdefault(name, []).append(statement)
+                if not (node.declares or node.value):
+                    namespace.externs.add(name)
                 if node.type:
                     namespace.types.setdefault(name, []).append(node.type)
                 if isinstance(node.value, nodes.Function):
@@ -186,29 +228,31 @@ class Program:
                 inner = node.statements
             case nodes.Other():
                 inner = node.parts
+            case nodes.Attempt():
+                inner = node.body, *node.handlers, node.final
         for each in inner:
             self._declare(namespace, each, statement)
 
 
-class Regions:
-    """Finds the conditionally compiled regions that hold a byte."""
+def _embedded(struct: nodes.StructDeclaration) -> list[nodes.Field]:
+    return [field for field in struct.fields if isinstance(field, nodes.Field) and not field.name]
 
-    def __init__(self, regions: Iterable[nodes.Region]) -> None:
-        self._sorted = sorted(regions, key=lambda each: (each.start, -each.end))
-        self._starts = [each.start for each in self._sorted]
-        self._outer: list[int] = []
-        for position, region in enumerate(self._sorted):
-            self._outer.append(self._holding(position - 1, region.start))
 
-    def _holding(self, position: int, at: int) -> int:
-        while position >= 0 and self._sorted[position].end <= at:
-            position = self._outer[position]
-        return position
+def _without_suffix(name: str) -> str:
+    return os.path.splitext(name)[0]
 
-    def innermost(self, at: int) -> int:
-        """The position of the region, or -1 if there is none."""
-        return self._holding(bisect_right(self._starts, at) - 1, at)
 
-    def __getitem__(self, position: int) -> tuple[Node, int]:
-        """A region's condition, and the position of the region around it."""
-        return self._sorted[position].condition, self._outer[position]
+def stems(module: Module) -> Iterable[str]:
+    """The names by which a file may be imported: its own, and its folder's."""
+    return dict.fromkeys(module.path_parts[-2:])
+
+
+def _fits(origin: Sequence[str], file: Module, importer: Module) -> Iterator[tuple[int, int, bool]]:
+    """Rank a file for an import: by the parts that agree, then as a search upwards finds it."""
+    whole, above = file.path_parts, importer.path_parts[:-1]
+    for parts in (whole, whole[:-1]):
+        pairs = zip(reversed(parts), reversed(origin), strict=False)
+        agreeing = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+        root = parts[: len(parts) - agreeing]
+        is_module = parts is whole or importer.shares_folder or whole[-1] in _PACKAGE_FILES
+        yield agreeing, len(root) if above[: len(root)] == root else 0, is_module

@@ -1,32 +1,38 @@
-"""Reading a table: by an index, by a step of a pointer, or through an unknown function."""
+"""Reading a table: by an index, by a step of a pointer, or through a view that starts inside it."""
 
 import re
-from typing import TYPE_CHECKING
 
 from ortgate.abi.record import MAIN_TABLE
 from ortgate.bindings import nodes
 from ortgate.bindings.builds import both
-from ortgate.bindings.flow.events import EntryTyped, Request
+from ortgate.bindings.flow.arithmetic import are_rivals, operate
+from ortgate.bindings.flow.events import EntryTyped, Request, TableViewed
+from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.namespaces import Namespace
 from ortgate.bindings.flow.values import (
+    BY_NAME,
+    MIXED,
+    POINTER,
+    SEVERAL,
     UNKNOWN,
-    VARIES,
+    Foreign,
+    Form,
     NamedEntry,
     Number,
-    Opaque,
     Read,
     StringValue,
     Table,
+    Unknown,
     Values,
     merged,
-    numbers_in,
+    obscured,
     of_kind,
 )
 from ortgate.bindings.names import AFFIXES, ENTRY_POINT, ENTRY_TABLE, trimmed, words
 from ortgate.bindings.nodes import Node, Unit, last_name
 
-if TYPE_CHECKING:
-    from ortgate.bindings.flow.evaluate import Frame
+PASSED_ON = "the table and this number only go to the unknown function "
+FOREIGN = "it is read from what another library gives"
 
 _NUMBERED_FIELD = re.compile(r"[A-Za-z_]+(\d{1,4})")
 _ENTRY_POINT = NamedEntry("", ENTRY_POINT)
@@ -39,91 +45,171 @@ def tables_in(values: Values) -> list[Table]:
     return [*tables, Table(ENTRY_TABLE)] if is_entry_point else tables
 
 
-def may_be_view(read: Read) -> bool:
-    """Could this read be just a view of the table, like `view(table, 300)` or `pointer[0]`?"""
-    return read.is_guessed or (read.number is not None and not read.number.on(1))
+def viewed_table(frame: Frame, start: Read) -> Table | None:
+    """The table, if a read may be just a view of all of it: `pointer[0]`, `view(table, 300)`."""
+    guess = start.guess
+    if start.number and guess.startswith(PASSED_ON):
+        guess = (
+            f"it is not known what {guess.removeprefix(PASSED_ON)} does with {start.number.value}"
+        )
+    elif not start.number or start.number.on(1):
+        return None
+    frame.emit(TableViewed(start))
+    return start.table._replace(unit=start.view_unit, guess=guess)
 
 
 def array_name(node: Node, values: Values) -> str:
-    named = (each.name for each in of_kind(values, Opaque) if each != VARIES)
-    return next(named, "") or last_name(node)
+    return next((unknown.name for unknown in of_kind(values, Unknown)), "") or last_name(node)
 
 
-def step(frame: "Frame", node: nodes.Operation, left: Values, right: Values) -> Values:
+def step(frame: Frame, node: nodes.Operation, left: Values, right: Values) -> Values:
     """`table + 9`. Whether that counts bytes depends on the language and the type."""
-    for owners, owner, position in ((left, node.left, right), (right, node.right, left)):
-        if tables := tables_in(owners):
-            return merged(
-                read(frame, each, position, "byte" if each.unit == "byte" else "", node)
-                for each in tables
-            )
-        may_point = any(isinstance(each, (Opaque, Namespace)) for each in owners)
-        if may_point and not numbers_in(owners) and owners is left:
-            accessor = array_name(owner, owners)
-            key = f"{frame.module.path}:{accessor}"
-            if numbers_in(position) and (
-                found := through(frame, accessor, key, position, "", node)
-            ):
-                return found if of_kind(found, Read) else ()
+    if node.operator == "-":
+        zero = [Number(0, frame.origin(node, node.at))]
+        if not (of_kind(left, Read) and (back := of_kind(right, Number))):
+            return ()
+        right = (*operate("-", zero, back, lambda *inputs: frame.result_origin(node, inputs)),)
+    for owners, position in ((left, right), (right, left)):
+        found = [
+            read(frame, t, position, "byte" if t.unit == "byte" else "", node)
+            for t in tables_in(owners)
+        ]
+        found += [read_on(frame, start, position, "", node) for start in of_kind(owners, Read)]
+        if found:
+            for start in of_kind(merged(found), Read):
+                frame.emit(TableViewed(start))
+            return merged([*found, others(owners)])
+    may_point = any(isinstance(value, (Unknown, Foreign, Namespace)) for value in left)
+    if may_point and not of_kind(left, Number) and of_kind(right, Number):
+        accessor = array_name(node.left, left)
+        return through(frame, accessor, f"{frame.module.path}:{accessor}", right, "", node, left)
     return ()
 
 
+def others(owners: Values) -> Values:
+    """What comes out of the values beside a table, which may be tables too."""
+    rest = tuple([value for value in owners if isinstance(value, (Unknown, Foreign))])
+    return rest and tuple(
+        [v._replace(is_raw=True) if type(v) is Unknown else v for v in obscured(rest)]
+    )
+
+
 def read(
-    frame: "Frame",
-    table: Table,
-    position: Values,
-    unit: Unit,
-    node: Node,
-    accessor: str = "",
-    is_guessed: bool = False,
+    frame: Frame, table: Table, position: Values, unit: Unit, node: Node, accessor: str = ""
 ) -> Values:
     """Record a read of a table at each value that the position may have."""
-    site, found = frame.site(node.at), []
-    is_blurred = VARIES in position and len(numbers_in(position)) > 1
-    for number in numbers_in(position):
+    site, found, numbers = frame.site(node.at), [], of_kind(position, Number)
+    frame.flow.require(position)
+    for number in numbers:
         if guard := both(frame.guard, number.guard):
-            own = Read(table.name, number, unit, site, guard, accessor, is_guessed)
-            found.append(own._replace(is_blurred=True) if is_blurred else own)
-    unknown = [each for each in position if not numbers_in((each,))]
-    if found:
-        # In `register(handle, table)`, a handle that starts as 0 is no position.
-        unknown = [each for each in unknown if each != VARIES and not is_guessed]
-    for each in unknown:
-        opaque = each if isinstance(each, Opaque) else Opaque()
-        frame.flow.note_parameters((opaque,), frame.flow.reading_helpers)
-        if opaque.parameter_of is None:
-            frame.flow.unresolved.add(opaque.name)
-        own = Read(table.name, None, unit, opaque.site or site, frame.guard, accessor, is_guessed)
-        found.append(own._replace(helper=opaque.parameter_of))
-    for each in found:
-        frame.emit(each)
+            guess = frame.guess or table.guess or number.guess
+            if number.on(1) <= 0 and are_rivals(numbers):
+                guess = SEVERAL  # The 0 that a variable starts with, or a -1 for "none"
+            elif number.on(1) < 0:
+                guess = guess or "a negative index may count from the end"
+            found.append(Read(table, number, unit, site, guard, accessor, guess=guess))
+    unknowns = of_kind(position, Unknown)
+    for unknown in unknowns or ([] if numbers else [Unknown()]):
+        given_at = frame.passed_at(node.at, lambda v: type(v) is Unknown and not v.parameter_of)
+        own = site if unknown.parameter_of else given_at
+        found.append(
+            Read(table, None, unit, own, frame.guard, accessor, unknown.parameter_of, table.guess)
+        )
+    for entry in found:
+        frame.emit(entry)
         if table.signature:
-            frame.emit(EntryTyped(each, table.signature, site))
+            frame.emit(EntryTyped(entry, table.signature, site))
     return tuple(found)
 
 
+def read_on(frame: Frame, start: Read, position: Values, unit: Unit, node: Node) -> Values:
+    """`releases[4]`, after `releases = table + 92`."""
+    if table := viewed_table(frame, start):
+        kind: Unit = "" if type(node) is nodes.Operation else "element"
+        return read(frame, table, position, unit or table.unit or kind, node, start.accessor)
+    frame.emit(TableViewed(start))
+    table = start.table._replace(guess=MIXED if start.guess == SEVERAL else start.guess)
+    numbers, first = of_kind(position, Number), start.number
+    rest = tuple([value for value in position if type(value) is not Number])
+    if first is None:
+        unknown = (Unknown(source=start.helper or ""),)
+        return read(frame, table, unknown, "", node, start.accessor)
+    unit = unit or start.view_unit or start.table.unit
+    first_unit = _unit_of(first, start.unit)
+    if not first_unit and unit and unit != start.table.unit:
+        # `cast(address + 736, POINTER(c_void_p))`: an address that had no type counted bytes.
+        first_unit = "slot" if first.value % 4 or start.table.unit else "byte"
+    if is_first(position):
+        return read(frame, table, (first,), first_unit, node, start.accessor)
+    totals: list[Number] = []
+    for number in numbers:
+        own = _unit_of(number, unit) or (first_unit if type(node) is nodes.Operation else "slot")
+        is_in_bytes = "byte" in (first_unit, own)
+        terms = [
+            [_in_bytes(n, u) if is_in_bytes else n] for n, u in ((first, first_unit), (number, own))
+        ]
+        totals += operate(
+            "+", terms[0], terms[1], lambda *inputs: frame.result_origin(node, inputs)
+        )
+        unit = "byte" if is_in_bytes else first_unit or unit
+    return read(frame, table, (*totals, *rest), unit, node, start.accessor)
+
+
+def is_first(position: Values) -> bool:
+    """Is it a plain 0, as in `(table + 9)[0]`?"""
+    return all(type(v) is Number and not (v.on(1) or v.labels or v.is_argument) for v in position)
+
+
+def _unit_of(number: Number, stated: Unit) -> Unit:
+    if stated in ("slot", "byte"):
+        return stated
+    return "byte" if number.form.stride or number.pointers else "slot" if stated else ""
+
+
+def _in_bytes(number: Number, unit: Unit) -> Number:
+    if unit != "slot":
+        return number
+    return number._replace(value=0, pointers=number.value, form=Form(POINTER, is_rescaled=True))
+
+
 def through(
-    frame: "Frame", accessor: str, key: str, position: Values, unit: Unit, node: Node
+    frame: Frame,
+    accessor: str,
+    key: str,
+    position: Values,
+    unit: Unit,
+    node: Node,
+    owners: Values = (),
 ) -> Values:
     """`entries[9]` or `entry_at(9)`, where no table is known to lie behind the name.
 
     It is a read if the name is a known accessor. Otherwise it is recorded as a possible one.
     """
     flow = frame.flow
-    if accessor in flow.accessors or key in flow.marked:
-        unit, key = (
-            (flow.accessors[accessor], accessor) if accessor in flow.accessors else (unit, key)
+    if accessor in flow.accessors:
+        return read(frame, Table(MAIN_TABLE), position, flow.accessors[accessor], node, accessor)
+    # A helper may serve several tables, so what is guessed for one says nothing of another.
+    given = merged([owners, *(values for _, values in frame.task.bound if frame.task.site)])
+    guess = BY_NAME + "".join(
+        f" behind `{one.name}`" for one in of_kind(given[len(owners) :], Unknown)[:1] if one.name
+    )
+    if of_kind(given, Foreign) and not of_kind(given, Table):
+        guess, key = FOREIGN, f"{key} of a library"
+    flow.tasks.watch(key, frame.task)
+    function = next(iter(of_kind(obscured(owners), Unknown)), Unknown()).parameter_of
+    if key in flow.marked:
+        flow.require(owners)
+        return read(
+            frame, Table(MAIN_TABLE, guess=guess, parameter_of=function), position, unit, node, key
         )
-        return read(frame, Table(MAIN_TABLE), position, unit, node, key)
-    for number in numbers_in(position) if accessor else ():
-        if (number.labels or flow.looks_like_pin(number)) and (
-            guard := both(frame.guard, number.guard)
-        ):
-            frame.emit(Read("", number, unit, frame.site(node.at), guard, key))
-    return UNKNOWN
+    for number in of_kind(position, Number) if accessor else ():
+        is_named = number.labels or flow.names.suggests_a_pin(number.origin.function_name)
+        if (is_named or flow.looks_like_pin(number)) and (guard := both(frame.guard, number.guard)):
+            frame.emit(Read(Table(""), number, unit, frame.site(node.at), guard, key, guess=guess))
+    return ()
 
 
-def numbered_field(frame: "Frame", owners: Values, spelled: str, node: Node) -> Values:
+def numbered_field(frame: Frame, owners: Values, spelled: str, node: Node) -> Values:
     """`api.fn_92`, where the fields were made in a loop."""
     if not (match := _NUMBERED_FIELD.fullmatch(spelled)) or not isinstance(node, nodes.Attribute):
         return ()
@@ -132,46 +218,62 @@ def numbered_field(frame: "Frame", owners: Values, spelled: str, node: Node) -> 
     origin = frame.origin(node, node.at + match.start(1), node.at + match.end(1))
     position = (Number(int(match[1]), origin),)
     if tables := of_kind(owners, Table):
-        return merged(read(frame, each, position, "slot", node) for each in tables)
+        return merged(read(frame, table, position, "slot", node) for table in tables)
     accessor = array_name(node.owner, owners)
-    found = through(frame, accessor, f"{frame.module.path}:{accessor}.", position, "slot", node)
-    return tuple(of_kind(found, Read))
+    return through(frame, accessor, f"{frame.module.path}:{accessor}.", position, "slot", node)
 
 
-def unpacked(frame: "Frame", target: nodes.Items, values: Values) -> list[tuple[Node, Values]]:
+def copied_table(frame: Frame, value: Node | None, counter: Node) -> Values:
+    """The table, if a value is `table[i]` for the very counter `i`, as in `copy[i] = table[i]`."""
+    match value:
+        case nodes.Call(meaning=inner) | nodes.Cast(value=inner) if inner:
+            return copied_table(frame, inner, counter)
+        case nodes.Subscript(owner=owner, position=position, unit=unit):
+            if isinstance(position, nodes.Operation) and position.operator == "*":
+                position = (
+                    position.left
+                    if last_name(position.left) == last_name(counter)
+                    else position.right
+                )
+            elif unit == "byte":
+                return ()
+            while isinstance(position, nodes.Cast):
+                position = position.value
+            if isinstance(counter, nodes.Name) and last_name(position) == counter.name:
+                return _copy(frame, value, owner)
+    return ()
+
+
+def _copy(frame: Frame, value: nodes.Subscript, owner: Node) -> Values:
+    entries = of_kind(frame.value(value), Read)
+    # With one known number, it is a cache of single entries.
+    if not entries or any(entry.helper or (entry.number and not entry.guess) for entry in entries):
+        return ()
+    for entry in entries:
+        frame.emit(TableViewed(entry))
+    return tuple([table._replace(unit="slot") for table in tables_in(frame.value(owner))])
+
+
+def unpacked(frame: Frame, target: nodes.Items, values: Values) -> list[tuple[Node, Values]]:
     """`get_api, get_version = base`. In `base, error = load()` the table goes to the first name."""
     names, table = frame.flow.names, next(iter(of_kind(values, Table)), None)
-    spelled = [last_name(each) for each in target.items]
-    if table is None or not any(
-        names.candidates(trimmed(words(e), AFFIXES), table.name) for e in spelled
-    ):
+    spelled = (trimmed(words(last_name(item)), AFFIXES) for item in target.items)
+    if table is None or table.name != ENTRY_TABLE:
         return []
-    return [
-        (
-            each,
-            read(frame, table, (Number(slot, frame.origin(each, each.at, each.at)),), "slot", each),
-        )
-        for slot, each in enumerate(target.items)
-        if table.name == ENTRY_TABLE
+    if not any(names.candidates(core, table.name) for core in spelled):
+        return []
+    slots = [
+        Number(at, frame.origin(item, item.at, item.at)) for at, item in enumerate(target.items)
     ]
+    pairs = zip(target.items, slots, strict=True)
+    return [(item, read(frame, table, (slot,), "slot", item)) for item, slot in pairs]
 
 
-def request(frame: "Frame", version: Values, node: nodes.Call, is_certain: bool) -> Values:
+def request(frame: Frame, versions: Values, node: nodes.Call, is_certain: bool) -> Values:
     """A call of GetApi."""
-    if of_kind(version, StringValue):
+    if of_kind(versions, StringValue):
         return UNKNOWN
-    site, flow = frame.site(node.at), frame.flow
-    numbers = [each for each in numbers_in(version) if not _is_yet_to_be_set(each)]
-    for number in numbers:
-        if guard := both(frame.guard, number.guard):
-            frame.emit(Request(number, site, guard, is_certain))
-    flow.note_parameters(version, flow.reading_helpers)
-    if not numbers:
-        flow.unresolved.update(e.name for e in of_kind(version, Opaque) if not e.parameter_of)
-        frame.emit(Request(None, site, frame.guard, is_certain))
-    return (Table(MAIN_TABLE),)
-
-
-def _is_yet_to_be_set(number: Number) -> bool:
-    """The 0 of a local that a call then fills: `uint32_t minor = 0; Parse(text, minor);`."""
-    return not number.value and any(each.block.kind == "function" for each in number.labels[:1])
+    frame.flow.require(versions)
+    site = frame.site(node.at)
+    frame.emit(Request(versions, site, frame.guard, is_certain))
+    return (Table(MAIN_TABLE, request=site),)

@@ -1,12 +1,12 @@
 """A struct's fields, each with the type that it holds."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from ortgate.bindings import nodes
 from ortgate.bindings.builds import Guard, both
 from ortgate.bindings.flow import types
 from ortgate.bindings.flow.events import FieldOf, Fields
+from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.values import (
     UNKNOWN,
     ArrayType,
@@ -14,18 +14,17 @@ from ortgate.bindings.flow.values import (
     Signature,
     StringValue,
     Type,
+    Value,
     Values,
     of_kind,
 )
 from ortgate.bindings.packing import Packing
-
-if TYPE_CHECKING:
-    from ortgate.bindings.flow.evaluate import Frame
+from ortgate.bindings.pins import UNKNOWN_TYPE
 
 _UNSIZED: Values = (ArrayType((Type("ptr"),), UNKNOWN),)
 
 
-def struct_declaration(frame: "Frame", node: nodes.StructDeclaration) -> Values:
+def struct_declaration(frame: Frame, node: nodes.StructDeclaration) -> Values:
     fields: list[FieldOf] = []
     for field in node.fields:
         if guard := frame.guard_at(field.at):
@@ -37,13 +36,22 @@ def struct_declaration(frame: "Frame", node: nodes.StructDeclaration) -> Values:
                 offset = frame.value(field.offset) if field.offset else None
                 fields.append(FieldOf(field.name, held, offset, unread.site, guard))
     title = node.name or frame.assigned_name()
-    frame.flow.program.field_names.update(each.name for each in fields)
+    for one in fields:
+        frame.flow.note_field(one.name, is_callable=not all(map(_is_data, one.type)))
+    if frame.module.casts_addresses and not frame.flow.names.is_struct(title):
+        frame.flow.own_function_fields.update(
+            one.name for one in fields if of_kind(one.type, Signature)
+        )
     packings = tuple((each, taken) for each in node.packings if (taken := _taking(frame, each)))
     frame.emit(Fields(title, tuple(fields), frame.site(node.at), frame.guard, node, packings))
     return (frame.task.namespace,) if frame.task.namespace.struct else (Type(f"@{title}"),)
 
 
-def _taking(frame: "Frame", step: Packing) -> Guard | None:
+def _is_data(held: Value) -> bool:
+    return isinstance(held, Type) and not held.spelling.startswith(("@", UNKNOWN_TYPE))
+
+
+def _taking(frame: Frame, step: Packing) -> Guard | None:
     """The builds that compile a step, and each macro that it comes from."""
     taken: Guard | None = frame.guard
     for at in (step.at, *step.macros):
@@ -52,7 +60,7 @@ def _taking(frame: "Frame", step: Packing) -> Guard | None:
     return taken
 
 
-def _computed(frame: "Frame", values: Values, unread: FieldOf) -> Iterator[FieldOf]:
+def _computed(frame: Frame, values: Values, unread: FieldOf) -> Iterator[FieldOf]:
     """Rows such as `("Run", c_void_p)` or `Run: "void *"`."""
     lists = of_kind(values, Collection)
     for key, item in zip(lists[0].keys, lists[0].items, strict=True) if lists else ():
@@ -63,10 +71,11 @@ def _computed(frame: "Frame", values: Values, unread: FieldOf) -> Iterator[Field
         name, site = next(iter(of_kind(rows[0][0], StringValue)), ("", unread.site))
         yield FieldOf(name, _held(frame, rows[0][1]), None, site, unread.guard)
     if len(lists) != 1 or not lists[0].is_whole:
+        frame.flow.require(values)
         yield unread
 
 
-def _held(frame: "Frame", values: Values) -> Values:
+def _held(frame: Frame, values: Values) -> Values:
     """A field's type, as a function type, an array, or a spelling."""
     values = types.resolved(frame, values)
     arrays = [e._replace(element=_held(frame, e.element)) for e in of_kind(values, ArrayType)]

@@ -1,70 +1,107 @@
 """`owner[position]`: an item of a list, an attribute by name, or a read of a table."""
 
-from typing import TYPE_CHECKING
-
 from ortgate.bindings import nodes
-from ortgate.bindings.flow import lookups, reads, variables
-from ortgate.bindings.flow.arithmetic import operate
-from ortgate.bindings.flow.events import TableViewed
+from ortgate.bindings.flow import casts, lookups, operations, reads, variables
+from ortgate.bindings.flow.events import OtherIndexed, TableViewed
+from ortgate.bindings.flow.frame import Frame
+from ortgate.bindings.flow.namespaces import Namespace
 from ortgate.bindings.flow.values import (
     Collection,
-    NamedEntry,
-    Opaque,
+    EnumResult,
+    Foreign,
+    Number,
     Read,
     StringValue,
-    Table,
+    Unknown,
     Value,
     Values,
     as_arguments,
+    entries_in,
     merged,
-    numbers_in,
     obscured,
     of_kind,
 )
 
-if TYPE_CHECKING:
-    from ortgate.bindings.flow.evaluate import Frame
 
-
-def index(frame: "Frame", node: nodes.Subscript) -> Values:
+def index(frame: Frame, node: nodes.Subscript) -> Values:
     owners, position = frame.value(node.owner), frame.value(node.position)
-    collection = of_kind(owners, Collection)
+    collections = of_kind(owners, Collection)
     if keys := of_kind(position, StringValue):
-        found = merged(lookups.position_of(each, keys[0]) for each in collection)
+        found = merged(lookups.position_of(names, keys[0]) for names in collections)
         found = found or merged(variables.attribute_of(frame, owners, k.text, node) for k in keys)
         # In `table[SLOTS[name] + 1]`, treat the number like an argument of a helper, so that it
         # keeps its origin through the arithmetic.
         return found if isinstance(node.position, nodes.Text) else as_arguments(found)
-    numbers = numbers_in(position)
     if node.first:
-        shifted = (e._replace(value=e.value - node.first, is_shifted=True) for e in numbers)
-        position = (*shifted, *(each for each in position if not numbers_in((each,))))
-        numbers = numbers_in(position)
-    tables, passed = reads.tables_in(owners), list[Value]()
-    for entry in (each for each in owners if isinstance(each, (Read, NamedEntry))):
-        if all(not each.value and not each.pointers for each in numbers) and numbers:
-            passed.append(entry)  # `(table + 9)[0]`
-        elif isinstance(entry, Read) and reads.may_be_view(entry):
-            frame.emit(TableViewed(entry))
-            tables.append(Table(entry.table))
-        elif isinstance(entry, Read) and entry.number and numbers:
-            frame.emit(TableViewed(entry))  # `releases = table + 92`, and then `releases[1]`
-            total = operate("+", [entry.number], numbers, lambda *e: frame.result_origin(node, e))
-            passed += reads.read(
-                frame, Table(entry.table), (*total,), entry.unit, node, entry.accessor
-            )
-    if tables:
-        return merged(
-            reads.read(frame, each, position, node.unit or each.unit, node) for each in tables
-        )
-    if passed:
-        return tuple(passed)
-    if any(each.parameter_of for each in of_kind(position, Opaque)) and collection:
-        frame.flow.note_parameters(position, frame.flow.forwarding_helpers)
-        return obscured(position)
-    if found := merged(lookups.item_at(each, numbers) for each in collection):
-        return found
+        position = tuple([v.shifted(-node.first) if type(v) is Number else v for v in position])
+    if found := _of_tables(frame, node, owners, position):
+        _note_others(frame, owners, position)
+        return merged((found, reads.others(owners)))
+    if results := of_kind(owners, EnumResult):
+        return tuple(results)  # `cell[0]`, after a call has filled it
+    if of_kind(position, EnumResult) and any(own.enum for own in of_kind(owners, Namespace)):
+        return casts.converted(frame, position, owners, node.at)  # Ruby's `Levels[code]`
+    if collections:
+        return _of_collections(frame, owners, position)
     accessor = reads.array_name(node.owner, owners)
-    return reads.through(
-        frame, accessor, f"{frame.module.path}:{accessor}", position, node.unit, node
-    )
+    key = f"{frame.module.path}:{accessor}"
+    if found := reads.through(frame, accessor, key, position, node.unit, node, owners):
+        return found
+    _note_others(frame, owners, position)
+    return reads.others(obscured(owners))
+
+
+def _of_tables(frame: Frame, node: nodes.Subscript, owners: Values, position: Values) -> Values:
+    found = [
+        reads.read(frame, t, position, node.unit or t.unit or "element", node)
+        for t in reads.tables_in(owners)
+    ]
+    for entry in () if found else entries_in(owners):
+        # A cast since the step may have shown what its number counts.
+        is_recast = isinstance(entry, Read) and entry.view_unit and not entry.unit
+        if reads.is_first(position) and not is_recast:
+            found.append((entry,))
+        elif isinstance(entry, Read):
+            found.append(reads.read_on(frame, entry, position, node.unit, node))
+    return merged(found)
+
+
+def _of_collections(frame: Frame, owners: Values, position: Values) -> Values:
+    collections = of_kind(owners, Collection)
+    _note_others(frame, tuple(c for c in collections if c.is_whole and not any(c.keys)), position)
+    for collection in collections:
+        operations.note_comparison(frame, position, merged(collection.keys))
+    if any(map(_is_parameter, position)):
+        return obscured(position)
+    found = merged(lookups.item_at(collection, position) for collection in collections)
+    if not of_kind(position, Number) and frame.flow.concerns_ort(found):
+        frame.flow.require(position)
+    return found or reads.others(obscured(owners))
+
+
+def _is_parameter(value: Value) -> bool:
+    return type(value) is Unknown and value.parameter_of is not None
+
+
+def _note_others(frame: Frame, owners: Values, position: Values) -> None:
+    """--fix must leave a number alone that also picks something which is not ORT's."""
+    kinds = (Unknown, Foreign, Collection)
+    if any(isinstance(value, kinds) and not _is_parameter(value) for value in owners):
+        for number in of_kind(position, Number):
+            frame.emit(OtherIndexed(number.origin))
+
+
+def rest(frame: Frame, node: nodes.Slice) -> Values:
+    """`owner[start:]`"""
+    owners, start = frame.value(node.owner), frame.value(node.start)
+    found = [
+        reads.read(frame, table, start, table.unit or "slot", node)
+        for table in reads.tables_in(owners)
+    ]
+    found += [reads.read_on(frame, view, start, "", node) for view in of_kind(owners, Read)]
+    for view in of_kind(merged(found), Read):
+        frame.emit(TableViewed(view))
+    for whole in of_kind(owners, Collection):
+        for number in of_kind(start, Number) if whole.is_whole and len(start) == 1 else ():
+            found.append((Collection(whole.items[number.value :], whole.keys[number.value :]),))
+    return merged([*found, reads.others(owners)]) or obscured(owners)

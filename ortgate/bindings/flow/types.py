@@ -1,21 +1,22 @@
 """Types as values: evaluating them, and spelling them as `pins.py` does."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from ortgate.bindings import nodes
 from ortgate.bindings.flow.events import EntryTyped, StructBuilt
+from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.namespaces import Namespace
 from ortgate.bindings.flow.values import (
     UNKNOWN,
+    AnyMember,
     ArrayType,
     Collection,
     Number,
-    Opaque,
     Signature,
     StringValue,
     Table,
     Type,
+    Unknown,
     Value,
     Values,
     entries_in,
@@ -23,16 +24,14 @@ from ortgate.bindings.flow.values import (
 )
 from ortgate.bindings.nodes import last_name
 from ortgate.bindings.pins import POINTER_SIZED, UNKNOWN_TYPE, is_pointer
-
-if TYPE_CHECKING:
-    from ortgate.bindings.flow.evaluate import Frame
+from ortgate.bindings.site import Site
 
 
-def scalar(frame: "Frame", node: nodes.ScalarType) -> Values:
+def scalar(frame: Frame, node: nodes.ScalarType) -> Values:
     return (Type(node.name),)
 
 
-def pointer(frame: "Frame", node: nodes.Pointer) -> Values:
+def pointer(frame: Frame, node: nodes.Pointer) -> Values:
     values = frame.value(node.to)
     if signatures := of_kind(values, Signature):
         return tuple(signatures)
@@ -40,14 +39,14 @@ def pointer(frame: "Frame", node: nodes.Pointer) -> Values:
     return (*pointers, *of_kind(values, Namespace))
 
 
-def _pointer_to(frame: "Frame", pointee: Type) -> Type:
+def _pointer_to(frame: Frame, pointee: Type) -> Type:
     # After `typedef void* OrtEnv`, bindings write `OrtEnv*` both for the handle and for its
     # address, so the type says only "a pointer".
     is_open = pointee.spelling in ("void", UNKNOWN_TYPE) or frame.flow.names.is_struct(pointee.name)
     return Type("ptr" if is_open else f"*{pointee.spelling}", pointee.guard)
 
 
-def array(frame: "Frame", node: nodes.Array) -> Values:
+def array(frame: Frame, node: nodes.Array) -> Values:
     return (ArrayType(resolved(frame, frame.value(node.element)), frame.value(node.length)),)
 
 
@@ -57,7 +56,7 @@ def repeated(sign: str, left: Values, right: Values) -> Values:
     return (ArrayType(left, right),) if is_array else ()
 
 
-def size(frame: "Frame", node: nodes.SizeOf) -> Values:
+def size(frame: Frame, node: nodes.SizeOf) -> Values:
     sizes: list[Value] = []
     values = frame.value(node.type)
     for each in spelled(frame, values):
@@ -71,7 +70,7 @@ def size(frame: "Frame", node: nodes.SizeOf) -> Values:
     return tuple(sizes) or UNKNOWN
 
 
-def function_type(frame: "Frame", node: nodes.FunctionType) -> Values:
+def function_type(frame: Frame, node: nodes.FunctionType) -> Values:
     result = spelled(frame, frame.value(node.result)) if node.result else None
     site = frame.site(node.at)
     if isinstance(node.parameters, nodes.Items) and not any(
@@ -81,9 +80,10 @@ def function_type(frame: "Frame", node: nodes.FunctionType) -> Values:
     else:
         given = of_kind(frame.value(node.parameters), Collection) if node.parameters else []
         lists = [list(each.items) for each in given if each.is_whole]
-        site = frame.made_at(node.at)
+        site = made_at(frame, node.at)
     if not lists:
-        stated = of_kind(frame.value(node.parameters), Opaque) if node.parameters else []
+        stated = of_kind(frame.value(node.parameters), Unknown) if node.parameters else []
+        frame.flow.require(each for each in stated if not each.parameter_of)
         if node.parameters and not any(each.parameter_of for each in stated):
             result = spelled(frame, UNKNOWN)  # So the signature is admitted as unchecked.
         return (Signature(result, None, node.stdcall, site, frame.guard),)
@@ -97,7 +97,14 @@ def function_type(frame: "Frame", node: nodes.FunctionType) -> Values:
     return tuple(found)
 
 
-def resolved(frame: "Frame", values: Values) -> Values:
+def made_at(frame: Frame, at: int) -> Site:
+    """Where to report a type that a helper builds: at the call that gives it the parts."""
+    if at < 0:
+        return frame.site(at)
+    return frame.passed_at(at, lambda value: isinstance(value, (Collection, Type)))
+
+
+def resolved(frame: Frame, values: Values) -> Values:
     """Replace a string that names a type, such as `"uint32"` or `:pointer`, by that type."""
     if not (named := of_kind(values, StringValue)):
         return values
@@ -106,11 +113,11 @@ def resolved(frame: "Frame", values: Values) -> Values:
     return tuple(each for each in found if not isinstance(each, StringValue))
 
 
-def is_type(frame: "Frame", values: Values) -> bool:
+def is_type(frame: Frame, values: Values) -> bool:
     return any(isinstance(each, Type) for each in resolved(frame, values))
 
 
-def spelled(frame: "Frame", values: Values, is_pointee: bool = False) -> tuple[Type, ...]:
+def spelled(frame: Frame, values: Values, is_pointee: bool = False) -> tuple[Type, ...]:
     """The types that some values stand for, one for each build. Never empty."""
     values = resolved(frame, values)
     if plain := of_kind(values, Type):
@@ -119,19 +126,19 @@ def spelled(frame: "Frame", values: Values, is_pointee: bool = False) -> tuple[T
     return tuple(dict.fromkeys(found)) or (Type(UNKNOWN_TYPE),)
 
 
-def _spelled(frame: "Frame", value: Value, is_pointee: bool) -> Iterator[Type]:
+def _spelled(frame: Frame, value: Value, is_pointee: bool) -> Iterator[Type]:
     if isinstance(value, Signature):
         yield Type("ptr", value.guard)
     elif isinstance(value, ArrayType):
         for each in spelled(frame, value.element):
             yield each if is_pointee else each._replace(spelling=f"*{each.spelling}")
-    elif isinstance(value, Opaque) and value.name.isidentifier():
+    elif isinstance(value, Unknown) and value.name.isidentifier():
         yield Type(f"@{value.name}")
     elif isinstance(value, Namespace):
         yield from _declared_type(frame, value)
 
 
-def _declared_type(frame: "Frame", namespace: Namespace) -> Iterator[Type]:
+def _declared_type(frame: Frame, namespace: Namespace) -> Iterator[Type]:
     fields = namespace.struct.fields if namespace.struct else ()
     if namespace.enum and namespace.enum.members:
         stated = namespace.enum.type
@@ -158,7 +165,7 @@ def _declared_type(frame: "Frame", namespace: Namespace) -> Iterator[Type]:
     yield Type(f"@{namespace.name}" if is_plain else UNKNOWN_TYPE)
 
 
-def attach(frame: "Frame", values: Values, declared: Values, at: int) -> None:
+def attach(frame: Frame, values: Values, declared: Values, at: int) -> None:
     """Record that each entry among the values has the declared function type."""
     signatures = of_kind(declared, Signature)
     for entry in entries_in(values) if signatures else ():
@@ -166,17 +173,17 @@ def attach(frame: "Frame", values: Values, declared: Values, at: int) -> None:
             frame.emit(EntryTyped(entry, signature, frame.site(at)))
 
 
-def implied(frame: "Frame", declared: Values, name: str) -> Values:
+def implied(frame: Frame, declared: Values, name: str) -> Values:
     """What is known of an unknown value by its type: its class, or that it is a table."""
     classes = of_kind(declared, Namespace)
     if any(not each.struct for each in classes):
-        return tuple(each for each in classes if not each.enum)
+        return tuple(AnyMember(each) if each.enum else each for each in classes)
     spellings = [each.spelling.lstrip("*@") for each in of_kind(declared, Type)]
     tables = {name, *spellings} & frame.flow.names.tables.keys()
     return (*classes, *map(Table, sorted(tables)))
 
 
-def instances(frame: "Frame", namespace: Namespace, name: str) -> Values:
+def instances(frame: Frame, namespace: Namespace, name: str) -> Values:
     """What a field's declared type tells of its value, when no assignment to it is found."""
     node = namespace.types[name][0]
     return implied(frame, frame.value_in(namespace, node), last_name(node))

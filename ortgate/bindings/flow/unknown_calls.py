@@ -1,169 +1,191 @@
-"""Calls of functions that no file declares. What one does is guessed from its arguments."""
+"""Calls of functions that no file declares, and that are in none of the language's tables.
+
+The result is unknown, or else a guess that it is what the function was given: `wrap(table)`.
+"""
 
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from ortgate.bindings import nodes
-from ortgate.bindings.flow import (
-    assignments,
-    functions,
-    reads,
-    types,
-)
+from ortgate.bindings.flow import assignments, functions, raw_calls, reads, types
+from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.values import (
-    UNKNOWN,
     Arguments,
     Closure,
     Collection,
-    Entry,
+    EnumResult,
+    Foreign,
     NamedEntry,
     Number,
-    Opaque,
     Read,
-    Signature,
     StringValue,
     Table,
+    Unknown,
     Values,
-    are_opaque,
     entries_in,
+    guessed,
     merged,
-    numbers_in,
     obscured,
     of_kind,
 )
-from ortgate.bindings.names import ENTRY_TABLE
-from ortgate.bindings.nodes import Node, last_name
-
-if TYPE_CHECKING:
-    from ortgate.bindings.flow.evaluate import Frame
+from ortgate.bindings.names import ENTRY_TABLE, ORT_WORDS, SLOT_WORDS, words
+from ortgate.bindings.nodes import last_name
 
 
-class UnknownCall:
-    """One such call, and what its arguments suggest."""
-
-    def __init__(
-        self, frame: "Frame", node: nodes.Call, receiver: Values, given: Arguments
-    ) -> None:
-        self._frame, self._node, self._receiver, self._given = frame, node, receiver, given
-        self._name, self._arguments = last_name(node.callee), given.all
-        self._operands = [receiver, *self._arguments]
-        self._everything = tuple(chain(*self._operands, *given.types))
-        numbers = list(filter(numbers_in, (*self._arguments, *given.types)))
-        self._position = next(filter(_has_named_number, numbers), numbers[0] if numbers else ())
-        """The argument that is most likely a slot."""
-        self._unknown = list(filter(_is_unknown, self._arguments))
-
-    def result(self) -> Values:
-        frame, node = self._frame, self._node
-        if frame.flow.names.members_spelled(self._name) and len(self._arguments) > 1:
-            return UNKNOWN  # A wrapper of that member
-        found = self._guessed_result()
-        if entries := tuple(entries_in(found)):
-            types.attach(frame, entries, self._everything, node.at)
-            for argument in node.arguments:
-                if isinstance(argument, nodes.Address):
-                    assignments.assign(frame, argument, entries)
-        called_back = map(self._called_back, of_kind(self._everything, Closure))
-        return merged([found, *called_back]) or (Opaque(self._name),)
-
-    def _guessed_result(self) -> Values:
-        """`f(table, 9)` is taken for a read, and `f(table)` or `f(entry)` for a cast."""
-        frame, node, position = self._frame, self._node, self._position
-        tables = [table for each in self._operands for table in reads.tables_in(each)]
-        entries = self._entries()
-        if not entries and any(map(self._is_prose, of_kind(self._everything, StringValue))):
-            return ()
-        if of_kind(self._everything, Table) and (position or not of_kind(self._receiver, Table)):
-            frame.flow.table_takers.add(self._name)
-        if tables and position:
-            return merged(reads.read(frame, e, position, "", node, is_guessed=True) for e in tables)
-        if position and (
-            _is_first_entry(node.callee) or any(e.table == ENTRY_TABLE for e in entries)
-        ):
-            return reads.request(frame, position, node, is_certain=bool(entries))
-        has_address = nodes.Address in map(type, node.arguments)
-        if not (entries or tables):
-            if of_kind(self._receiver, Number) and not self._arguments:
-                return self._receiver  # `SLOT_RUN.toLong()`
-            return self._through_accessor(has_address)
-        signature = next(iter(of_kind(self._everything, Signature)), None)
-        is_cast = not position and (not self._unknown or len(self._arguments) <= 2)
-        if entries:
-            return tuple(entries) if signature or is_cast or (has_address and not position) else ()
-        return tuple(Table(each.name, "", signature) for each in tables) if is_cast else ()
-
-    def _entries(self) -> list[Entry]:
-        """The entries that the call is given. In `register(&run, entry)`, `run` is an output."""
-        # Each `&x` of a long list gets all the entries, so repeats would multiply on every run.
-        if not (found := list(dict.fromkeys(entries_in(chain(*self._operands))))):
-            return []
-        written = [each for each in self._node.arguments if not isinstance(each, nodes.Pair)]
-        pairs = zip(written, self._given.positional, strict=False)
-        filled = {v for node, values in pairs if isinstance(node, nodes.Address) for v in values}
-        given = [each for each in found if each not in filled]
-        return given or ([] if self._position else found)
-
-    def _is_prose(self, string: StringValue) -> bool:
-        return not string.text.isidentifier() and not types.is_type(self._frame, (string,))
-
-    def _through_accessor(self, has_address: bool) -> Values:
-        """`bind(9)` may read a table that was not followed, or else wrap its number."""
-        position, name, arguments = self._position, self._name, self._arguments
-        is_sole = len(arguments) == 1 and not self._given.types
-        if is_sole and name[:1].isupper() and not self._receiver and of_kind(position, Number):
-            return tuple(e._replace(wrapper=name) if isinstance(e, Number) else e for e in position)
-        # `entry(base, 0)` and `entry(api, 9)` read different tables.
-        before = arguments[: arguments.index(position)] if position in arguments else arguments[:-1]
-        owners = [e.name for v in (self._receiver, *before) for e in of_kind(v, Opaque)]
-        key = f"{name}({owners[0] if owners and not has_address else ''})"
-        index = position or merged(self._unknown[-1:])
-        found = reads.through(self._frame, name, key, index, "", self._node)
-        if of_kind(found, Read):
-            return found
-        if is_sole and position:
-            return tuple(
-                Opaque(name, number=e._replace(wrapper=name)) for e in numbers_in(position)
-            )
-        # `cast(table)` and `table.cast()` are still that unknown table, or that parameter.
-        unknown = [each for each in self._operands if of_kind(each, Opaque)]
-        return obscured(unknown[-1]) if unknown and len(self._unknown) < 2 else ()
-
-    def _called_back(self, closure: Closure) -> Values:
-        """In `cache.computeIfAbsent(slot, lambda)`, call the lambda with the other operands."""
-        frame, count = self._frame, len(closure.function.parameters)
-        others = [
-            each
-            for each in self._operands
-            if functions.concerns_ort(frame, each) or any(map(_is_passed_in, each))
-            if not of_kind(each, Closure) and not of_kind(each, Collection)
-        ]
-        if len(others) < count:
-            return ()
-        given = Arguments(others[len(others) - count :])
-        result = functions.apply(frame, closure, given, frame.site(self._node.at))
-        return tuple(each for each in result if isinstance(each, (Read, NamedEntry, Table)))
+def result(
+    frame: Frame, node: nodes.Call, callees: Values, receiver: Values, given: Arguments
+) -> Values:
+    name, flow = last_name(node.callee), frame.flow
+    operands = [receiver, *given.all]
+    everything = tuple(chain(*operands, *given.types))
+    if flow.carries(everything):
+        flow.require(callees)
+    guess = f"it is not known what {name or 'a function'} does"
+    called_back = [
+        _called_back(frame, c._replace(guess=guess), operands, node)
+        for c in of_kind(everything, Closure)
+    ]
+    for collection in of_kind(everything, Collection):
+        functions.lose(frame, (collection,))
+    # With more arguments, a function that has a member's name is a wrapper of that member. In a
+    # macro, `api.$method(...)` may be any member.
+    is_wrapper = name.startswith("$") or (flow.names.members_spelled(name) and len(given.all) > 1)
+    found = () if is_wrapper else _passed_on(frame, node, callees, receiver, given, guess)
+    return merged([found, *called_back]) or _unknown(frame, node, callees, everything)
 
 
-def _is_unknown(values: Values) -> bool:
-    return bool(values) and are_opaque(values) and not numbers_in(values)
+def _passed_on(
+    frame: Frame, node: nodes.Call, callees: Values, receiver: Values, given: Arguments, guess: str
+) -> Values:
+    """`f(table, 9)` is taken for a read, and `f(table)`, `f(entry)` or `Slot(9)` for a cast."""
+    position = _position([*given.all, *given.types])
+    # In `register(&run, entry)`, `run` is an output.
+    outputs = [argument for argument in node.arguments if isinstance(argument, nodes.Address)]
+    pairs = zip(node.arguments, given.all, strict=False)
+    inputs = [receiver, *(values for argument, values in pairs if argument not in outputs)]
+    first = next((values for values in inputs if reads.tables_in(values) or entries_in(values)), ())
+    if tables := reads.tables_in(first):
+        frame.flow.tasks.watch(Table, frame.task)
+        if frame.flow.has_real_header:
+            return ()  # A function that is given the table most likely takes its members by name.
+        if not position:
+            return guessed(tuple(table._replace(unit="") for table in tables), guess)
+        views = (table._replace(guess=reads.PASSED_ON + last_name(node.callee)) for table in tables)
+        found = merged(reads.read(frame, view, position, "", node) for view in views)
+    elif first and position:
+        is_request = any(_table_of(entry) == ENTRY_TABLE for entry in entries_in(first))
+        return reads.request(frame, position, node, is_certain=True) if is_request else ()
+    elif first:
+        is_cast = outputs or sum(map(_is_data, given.all)) < 2
+        found = guessed(tuple(entries_in(first)), guess) if is_cast else ()
+    elif results := of_kind(receiver, EnumResult):
+        return tuple(results)  # `cell.read_int()`
+    elif of_kind(receiver, Number) and not given.all:
+        return guessed(receiver, guess)  # `SLOT_RUN.raw()`
+    else:
+        found = _through_accessor(frame, node, callees, receiver, given, position)
+        if not found and _wraps(frame, node, receiver, given, position):
+            frame.flow.note_holders(position, last_name(node.callee))
+            return guessed(position, guess)
+    if found:
+        types.attach(frame, found, merged([*given.all, *given.types]), node.at)
+        for output in outputs:
+            assignments.assign(frame, output, found)
+    return found
 
 
-def _has_named_number(values: Values) -> bool:
-    return any(each.labels or each.is_argument for each in numbers_in(values))
+def _table_of(entry: Read | NamedEntry) -> str:
+    return entry.table.name if isinstance(entry, Read) else entry.table
+
+
+def _is_data(values: Values) -> bool:
+    return bool(of_kind(values, Unknown))
+
+
+def _position(arguments: list[Values]) -> Values:
+    """The argument that is most likely a slot. `flush=True` has no number that is written."""
+    written = [
+        values
+        for values in arguments
+        if any(n.origin.site.at >= 0 for n in of_kind(values, Number))
+    ]
+    named = (v for v in written if any(n.labels or n.is_argument for n in of_kind(v, Number)))
+    return next(named, written[0] if written else ())
+
+
+def _through_accessor(
+    frame: Frame,
+    node: nodes.Call,
+    callees: Values,
+    receiver: Values,
+    given: Arguments,
+    position: Values,
+) -> Values:
+    """`bind(9)` may read a table that was not followed."""
+    name, arguments = last_name(node.callee), given.all
+    # `entry(base, 0)` and `entry(api, 9)` read different tables.
+    before = arguments[: arguments.index(position)] if position in arguments else arguments[:-1]
+    owners = [
+        unknown.name for values in (receiver, *before) for unknown in of_kind(values, Unknown)
+    ]
+    is_plain = owners and nodes.Address not in map(type, node.arguments)
+    index = position or next(filter(_is_data, reversed(arguments)), ())
+    key = f"{name}({owners[0] if is_plain else ''})"
+    return reads.through(frame, name, key, index, "", node, merged([receiver, *before]))
+
+
+def _wraps(
+    frame: Frame, node: nodes.Call, receiver: Values, given: Arguments, position: Values
+) -> bool:
+    """`Slot(9)`, `wrap(SLOT_RUN)` and `SLOT_RUN = wrap(9)`, but not `buffer = allocate(9)`."""
+    if given.all != [position] or not position or given.types:
+        return False
+    if last_name(node.callee)[:1].isupper() and not receiver:
+        return True
+    is_named = any(number.labels or number.is_argument for number in of_kind(position, Number))
+    return (is_named and frame.flow.concerns_ort(position)) or not SLOT_WORDS.isdisjoint(
+        words(frame.assigned_name())
+    )
+
+
+def _unknown(frame: Frame, node: nodes.Call, callees: Values, everything: Values) -> Values:
+    """Another library's symbol gives what is that library's, unless it is given ORT's table."""
+    name = last_name(node.callee)
+    symbols = [value for value in callees if isinstance(value, (Foreign, StringValue))]
+    for string in of_kind(callees, StringValue):
+        raw_calls.note_symbol(frame, string.text, string.site)
+    is_orts = any(isinstance(value, (Table, Read)) for value in everything)
+    if symbols and not is_orts and not of_kind(callees, Unknown):
+        symbol = symbols[0].symbol if isinstance(symbols[0], Foreign) else symbols[0].text
+        if ORT_WORDS.isdisjoint(words(symbol)):
+            return (Foreign(symbol),)
+    unknowns = of_kind(everything, Unknown)
+    if of_kind(everything, Foreign) and not (unknowns or is_orts):
+        return obscured(everything)  # `cast(plugin_table)`
+    # `cast(table)` still goes by the name of that unknown table, and `f(9)` may be an entry.
+    _, source, is_raw = of_kind(obscured((*callees, *unknowns, Unknown())), Unknown)[0]
+    own = unknowns[0].name if len(unknowns) == 1 and not of_kind(everything, Number) else name
+    return (Unknown(own or name, source, is_raw or bool(of_kind(everything, Number))),)
+
+
+def _called_back(
+    frame: Frame, closure: Closure, operands: list[Values], node: nodes.Call
+) -> Values:
+    """In `with_pointer(table, lambda)`, call the lambda with the other operands."""
+    count = len(closure.function.parameters)
+    others = [
+        values
+        for values in operands
+        if frame.flow.concerns_ort(values) or any(map(_is_passed_in, values))
+        if not of_kind(values, Closure) and not of_kind(values, Collection)
+    ]
+    if len(others) < count:
+        functions.lose(frame, (closure,))
+        return ()
+    given = Arguments(others[len(others) - count :])
+    found = functions.apply(frame, closure, given, frame.site(node.at)).result
+    return tuple(value for value in found if isinstance(value, (Read, NamedEntry, Table)))
 
 
 def _is_passed_in(value: object) -> bool:
     is_number = isinstance(value, Number) and value.is_argument
-    return is_number or (isinstance(value, Opaque) and value.parameter_of is not None)
-
-
-def _is_first_entry(callee: Node) -> bool:
-    """Is the callee `Prototype(base[0])`? Called with a number, that is taken for GetApi."""
-    match callee:
-        case nodes.Subscript(position=nodes.Integer(value=0)):
-            return True
-        case nodes.Call(meaning=meaning) if meaning:
-            return _is_first_entry(meaning)
-        case nodes.Call(arguments=(inner,)) | nodes.Cast(value=inner):
-            return _is_first_entry(inner)
-    return False
+    return is_number or (isinstance(value, Unknown) and value.parameter_of is not None)

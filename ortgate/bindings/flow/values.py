@@ -1,95 +1,47 @@
-"""The values that an expression may hold.
+"""What an expression may hold: a set of values, one for each branch and build.
 
-An expression evaluates to a tuple of them, `Values`, since branches and builds differ.
+Each value is exact, guessed or unknown:
+
+    exact    The language, or a library function in its tables, defines it: `api[92:][4]`.
+    guessed  Its `guess` says what was assumed: `mystery(api)[4]`. So is all that it leads to.
+             A guess never gives an error or a fix by itself.
+    unknown  `Unknown` stands for any value at all, and for all that the flow does not model.
+
+Two sets are joined by their union, `merged`, so an unknown value never hides a known one, nor a
+known value an unknown one. The flow ends because there is a limited number of tasks, a task runs
+again only when something that it read has changed, and `widened` limits those changes.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
-from ortgate.bindings import nodes
 from ortgate.bindings.builds import ALWAYS, Guard, both
-from ortgate.bindings.nodes import Function, Module, Node, Unit, last_name
-from ortgate.bindings.site import Site as Site
+from ortgate.bindings.flow.namespaces import Namespace
+from ortgate.bindings.flow.origins import Label, Origin
+from ortgate.bindings.nodes import Function, Module, Unit
+from ortgate.bindings.site import Site
 
-if TYPE_CHECKING:
-    from ortgate.bindings.flow.namespaces import Namespace
-    from ortgate.bindings.flow.tasks import Task
+# Guesses that the ledger tells apart. Any other says what was not known.
+SEVERAL = "it is one of several values that a variable holds"
+OTHER_TABLE = "the variable that holds the table also holds something else"
+MIXED = "it is computed from one of several values that a variable holds"
+RULED_OUT = "it lies in a branch that a constant rules out"
+BY_NAME = "only a name links it to the table"
 
-
-class ConstantBlock(NamedTuple):
-    """Constants that stand together: in an enum, a map, a switch, a class or a function."""
-
-    site: Site
-    kind: Literal["enum", "ordinals", "map", "scope", "function"]
-    titles: tuple[str, ...]
-    """The names of what holds them, innermost first."""
-
-
-class Label(NamedTuple):
-    """A name that a number is given: `SLOT_RUN` in `SLOT_RUN = 9`."""
-
-    name: str
-    site: Site
-    block: ConstantBlock
-    type_name: str = ""
-    is_reference: bool = False
-    """The name is that of another constant, which serves as a key or a case: `Slot::Run => 9`."""
+POINTER = -1
+"""The `stride` of a number that is multiplied by the size of a pointer."""
 
 
-class Origin:
-    """Where a number is written: a literal, or the arithmetic that ends in it."""
+class Form(NamedTuple):
+    """How a number came from its literal, which --fix has to know."""
 
-    __slots__ = ("around", "block", "end", "function", "inputs", "site", "statement", "types")
-
-    def __init__(
-        self,
-        site: Site,
-        end: int | None,
-        around: tuple[Node, ...],
-        function: Function | None,
-        block: ConstantBlock,
-    ) -> None:
-        self.site = site
-        self.end = end
-        """Where the literal ends: at its start if it is only implied, and None for arithmetic."""
-        self.around = around
-        """The calls, casts and assignments that hold it, outermost first."""
-        self.statement = min([site.at, *(each.at for each in around if each.at >= 0)])
-        self.function = function
-        self.block = block
-        self.inputs: set[Origin] = set()
-        """The numbers that it is computed from."""
-        self.types: set[str] = set()
-        """The integer types that it is declared with."""
-
-    @property
-    def is_implied(self) -> bool:
-        return self.end == self.site.at
-
-    def names_around(self) -> Iterator[tuple[str, Literal["beside", "target", "outer"]]]:
-        """The names near it, innermost first.
-
-        In `run = Fn(read(api, 9, "Run"))`, "Run" is beside the 9, `Fn` is outer, and `run` is the
-        target.
-        """
-        is_innermost = True
-        for node in reversed(self.around):
-            match node:
-                case nodes.Assign(target=named) | nodes.Pair(key=named):
-                    first = (
-                        named.items[0] if isinstance(named, nodes.Items) and named.items else named
-                    )
-                    yield last_name(first), "target"
-                case nodes.Cast():
-                    yield last_name(node.type), "outer"
-                case nodes.Call(arguments=arguments):
-                    for each in arguments:
-                        if isinstance(each, (nodes.Text, nodes.Address)):
-                            yield last_name(each), "beside" if is_innermost else "outer"
-                    converters = (*node.types, *[node.callee] * (len(arguments) == 1))
-                    yield from ((last_name(each), "outer") for each in converters)
-                    is_innermost = False
+    stride: int = 0
+    """The literal was multiplied by this: 8 in `9 * 8`, and POINTER in `9 * sizeof(void*)`."""
+    is_rescaled: bool = False
+    """It was multiplied away from where it is written, as in a helper's `slot * 8`."""
+    is_shifted: bool = False
+    """Something was added, as in a helper's `slot + 1`."""
 
 
 class Number(NamedTuple):
@@ -100,27 +52,20 @@ class Number(NamedTuple):
     guard: Guard = ALWAYS
     pointers: int = 0
     """How many pointer sizes are added to `value`: 9 in `9 * sizeof(void*)`."""
-    stride: int = 0
-    """The origin was multiplied by this: 8 in `9 * 8`, and POINTER in `9 * sizeof(void*)`."""
     labels: tuple[Label, ...] = ()
     is_argument: bool = False
-    is_rescaled: bool = False
-    """It was multiplied away from where it is written, as in a helper's `slot * 8`."""
-    is_shifted: bool = False
-    """It differs from its literal, as after a helper's `slot + 1`."""
-    wrapper: str = ""
-    """A function that it passed through, which no file declares: `Slot` in `Slot(9)`."""
+    form: Form = Form()
+    guess: str = ""
 
     def on(self, pointer_size: int) -> int:
         return self.value + self.pointers * pointer_size
 
-
-# The `stride` of a number that is multiplied by the size of a pointer.
-POINTER = -1
+    def shifted(self, by: int = 0) -> "Number":
+        return self._replace(value=self.value + by, form=self.form._replace(is_shifted=True))
 
 
 class StringValue(NamedTuple):
-    """A string or a symbol."""
+    """A string. Where an address is wanted, it is the symbol of that name."""
 
     text: str
     site: Site
@@ -134,25 +79,34 @@ class Table(NamedTuple):
     """What an index into it counts, where a cast has said so."""
     signature: "Signature | None" = None
     """The function type that it was cast to, or to a pointer to."""
+    request: Site | None = None
+    """The call of GetApi that gave it."""
+    guess: str = ""
+    parameter_of: Function | None = None
+    """It is only taken for the table until the calls of this function say what it is."""
 
 
 class Read(NamedTuple):
-    """`table[9]`: an entry taken by number. It serves both as a value and as an event."""
+    """`table[9]` or `table + 9`: an entry, or the rest of the table from there on."""
 
-    table: str
-    """Empty while nothing shows that the accessor reads a table."""
+    table: Table
+    """It has no name while nothing shows that the accessor reads a table."""
     number: Number | None
     unit: Unit
     site: Site
     guard: Guard
     accessor: str = ""
     """The array or function that is read, where no table was followed to it."""
-    is_guessed: bool = False
-    """An unknown function was given the table and the number, and may have done something else."""
     helper: Function | None = None
-    """The function whose parameter the number is, where no caller is known."""
-    is_blurred: bool = False
-    """It is one of several entries that one variable holds in turn, so its name proves nothing."""
+    """The function whose parameter the number is."""
+    guess: str = ""
+    view_unit: Unit = ""
+    """What a further index counts, where a cast has said so: `(void **)(bytes + 736)`."""
+
+    @property
+    def key(self) -> tuple[Site, Origin | None]:
+        """What stays the same wherever the entry goes."""
+        return self.site, self.number and self.number.origin
 
 
 class NamedEntry(NamedTuple):
@@ -161,9 +115,32 @@ class NamedEntry(NamedTuple):
     table: str
     """Empty for an exported function."""
     name: str
-    is_certain: bool = True
-    """False where the owner is unknown, so that `session.Run` may be some other method."""
-    is_blurred: bool = False
+    request: Site | None = None
+    guess: str = ""
+    """BY_NAME where the owner is unknown, so that `session.Run` may be some other method."""
+
+    @property
+    def is_certain(self) -> bool:
+        return self.guess != BY_NAME
+
+
+class Foreign(NamedTuple):
+    """A library, a symbol of it that is not ORT's, or whatever is got from such a symbol."""
+
+    symbol: str
+
+
+class EnumResult(NamedTuple):
+    """What a call of ORT gives as a value of an enum, as GetErrorCode does."""
+
+    enum: str
+    call: Site
+
+
+class AnyMember(NamedTuple):
+    """Some member of one of the binding's own enums, by a declared type."""
+
+    enum: Namespace
 
 
 class Type(NamedTuple):
@@ -197,117 +174,98 @@ class Signature(NamedTuple):
     name: str = ""
 
 
-class Collection(NamedTuple):
-    """A list or a map."""
+class Collection:
+    """A list or a map. Lists nest and share their parts, so each works out its hash only once."""
 
-    items: tuple["Values", ...]
-    keys: tuple["Values", ...]
-    """One for each item; empty for an item without a key."""
-    is_whole: bool = True
+    __slots__ = ("_hash", "is_whole", "items", "keys")
+
+    def __init__(
+        self, items: tuple["Values", ...], keys: tuple["Values", ...], is_whole: bool = True
+    ) -> None:
+        self.items, self.is_whole = items, is_whole
+        self.keys = keys
+        """One for each item; empty for an item without a key."""
+        self._hash = 0
+
+    def __hash__(self) -> int:
+        self._hash = self._hash or hash((self.items, self.keys, self.is_whole))
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is not Collection or hash(self) != hash(other):
+            return False
+        return (self.items, self.keys, self.is_whole) == (other.items, other.keys, other.is_whole)
+
+
+class Instance(NamedTuple):
+    """What one call of a class put in its fields, which tells `View(api, 92)` from others."""
+
+    of: Namespace
+    fields: tuple[tuple[str, "Values"], ...]
+
+
+class Scope:
+    """The locals that a lambda or an inner function sees, and the name that it is assigned to."""
+
+    def __init__(self, name: str, seen: dict[str, "Values"], outermost: Function | None) -> None:
+        self.name, self.locals = name, seen
+        self.outermost = outermost
+        """The function that owns them, for when the lambda assigns to one."""
 
 
 class Closure(NamedTuple):
     """One of the binding's own functions, with what it can see."""
 
     function: Function
-    namespace: "Namespace"
-    maker: "Task | None" = None
-    """For a lambda or an inner function, the task whose locals it sees."""
-    turn: int = 0
-    """Tells apart the closures that one loop makes."""
+    namespace: Namespace
+    scope: Scope | None = None
     receiver: "Values" = ()
     earlier: tuple["Values", ...] = ()
     """The arguments that it already has, in a language that curries."""
+    guess: str = ""
 
 
-class Opaque(NamedTuple):
-    """An unknown value. `name` is the variable or the function that it last came from."""
+class Unknown(NamedTuple):
+    """Any value. `name` is the variable or the function that it last came from."""
 
     name: str = ""
-    parameter_of: Function | None = None
-    number: Number | None = None
-    """The 9 of an unknown `f(9)`, since `f` may be only a cast."""
-    site: Site | None = None
-    """Where it was passed to a helper that takes a slot number."""
+    source: Function | str = ""
+    """What might make it known: a call of this function, or declarations, as in `config.slot`."""
+    is_raw: bool = False
+    """It was read from unknown memory by number, as in `lost[9]`, so it may be an entry."""
+
+    @property
+    def parameter_of(self) -> Function | None:
+        return None if isinstance(self.source, str) else self.source
 
 
 Entry = Read | NamedEntry
-if TYPE_CHECKING:
-    Value = (
-        Number
-        | StringValue
-        | Table
-        | Entry
-        | Type
-        | ArrayType
-        | Signature
-        | Collection
-        | Closure
-        | Opaque
-    ) | Namespace
-else:
-    Value = object
+Value = (
+    (Number | StringValue | Collection | Instance | Closure | Namespace)
+    | (Table | Entry | Foreign | EnumResult | AnyMember)
+    | (Type | ArrayType | Signature)
+    | Unknown
+)
 Values = tuple[Value, ...]
 
-UNKNOWN: Values = (Opaque(),)
-VARIES = Opaque("$varies")
-"""Added to the values of a variable that may change, so that `if count == 0` takes both ways."""
+UNKNOWN: Values = (Unknown(),)
+NULL = Type("void")
+
+# A variable that changes more often than this most likely depends on itself: `a = [a]`.
+_FREE_CHANGES = 8
+_LAST_CHANGE = 12
 
 
-class Arguments(NamedTuple):
-    """The values that one call passes."""
+def widened(old: Values, new: Values, changes: int) -> Values:
+    """What a variable or a result holds next. It changes freely, then only grows, then stops.
 
-    positional: Sequence[Values] = ()
-    named: Sequence[tuple[str, Values]] = ()
-    types: Sequence[Values] = ()
-    is_counted: bool = True
-    """False when a list of unknown length is spread."""
-
-    @property
-    def all(self) -> list[Values]:
-        found = list(self.positional)
-        for _, values in self.named:
-            found.append(values)
-        return found
-
-
-_Kind = TypeVar("_Kind")
-
-
-def of_kind(values: Iterable[object], kind: type[_Kind]) -> list[_Kind]:
-    # Here and below, a loop takes half the time of a comprehension: most tuples have one value.
-    found = []
-    for each in values:
-        if type(each) is kind:
-            found.append(each)
-    return found
-
-
-def are_opaque(values: Values) -> bool:
-    """Is nothing known of any of them?"""
-    for each in values:  # noqa: SIM110
-        if type(each) is not Opaque:
-            return False
-    return True
-
-
-def entries_in(values: Iterable[Value]) -> list[Entry]:
-    found = []
-    for each in values:
-        if type(each) is Read or type(each) is NamedEntry:
-            found.append(each)
-    return found
-
-
-def numbers_in(values: Values) -> list[Number]:
-    """The numbers among some values. An unknown `f(9)` counts as 9."""
-    found: list[Number] = []
-    for each in values:
-        if type(each) is Number:
-            found.append(each)
-        elif type(each) is Opaque and each.number:
-            found.append(each.number)
-    return found
+    The changes of a value that is still unknown are counted apart, and it may always become known.
+    """
+    if changes < _FREE_CHANGES:
+        return new
+    if are_unknown(old):
+        return merged((old, new)) if are_unknown(new) else new
+    return merged((old, new if changes < _LAST_CHANGE else UNKNOWN))
 
 
 def merged(parts: Iterable[Values]) -> Values:
@@ -315,6 +273,27 @@ def merged(parts: Iterable[Values]) -> Values:
     if len(filled) < 2:
         return filled[0] if filled else ()
     return tuple(dict.fromkeys(chain.from_iterable(filled)))
+
+
+def guessed(values: Values, guess: str) -> Values:
+    """The same values, resting on a guess. An earlier guess stays."""
+    kinds = (Number, Table, Read, Closure)
+    if not guess:
+        return values
+    return tuple(v._replace(guess=v.guess or guess) if isinstance(v, kinds) else v for v in values)
+
+
+def obscured(values: Values) -> Values:
+    """The result of an operation that is not modelled. It depends on what its operands do."""
+    unknowns = of_kind(values, Unknown)
+    if not unknowns:
+        return (*of_kind(values, Foreign)[:1],) or UNKNOWN
+    found = max(unknowns, key=lambda one: (bool(one.parameter_of), bool(one.source)))
+    return (found._replace(is_raw=True) if any(one.is_raw for one in unknowns) else found,)
+
+
+def renamed(values: Values, name: str) -> Values:
+    return tuple([Unknown(name, v.source, v.is_raw) if type(v) is Unknown else v for v in values])
 
 
 def under(values: Values, guard: Guard) -> Values:
@@ -330,33 +309,52 @@ def under(values: Values, guard: Guard) -> Values:
     return tuple(kept)
 
 
-def unknown_arguments(function: Function) -> list[tuple[str, Values]]:
-    names = (*function.type_parameters, *(each.name for each in function.parameters))
-    return [(name, (Opaque(name, function),)) for name in names]
-
-
 def as_arguments(values: Values) -> Values:
-    return tuple([e._replace(is_argument=True) if isinstance(e, Number) else e for e in values])
+    return tuple([v._replace(is_argument=True) if type(v) is Number else v for v in values])
 
 
-def renamed(values: Values, name: str) -> Values:
-    return tuple(
-        [
-            Opaque(name, e.parameter_of, e.number, e.site)
-            if type(e) is Opaque and e != VARIES
-            else e
-            for e in values
-        ]
-    )
+class Arguments(NamedTuple):
+    """The values that one call passes."""
+
+    positional: Sequence[Values] = ()
+    named: Sequence[tuple[str, Values]] = ()
+    types: Sequence[Values] = ()
+    is_counted: bool = True
+    """False when a list of unknown length is spread."""
+
+    @property
+    def all(self) -> list[Values]:
+        return [*self.positional, *[values for _, values in self.named]]
 
 
-def obscured(values: Values) -> Values:
-    """The result of an unknown operation: unknown, but with its operand's name and function."""
-    found = None
-    for each in values:
-        if type(each) is Opaque and each != VARIES:
-            is_better = found is None or (each.parameter_of and not found.parameter_of)
-            found = each if is_better else found
-    if found is None:
-        return values[:1] if are_opaque(values) else UNKNOWN
-    return (found._replace(number=None) if found.number else found,)
+_Kind = TypeVar("_Kind")
+
+
+def of_kind(values: Iterable[object], kind: type[_Kind]) -> list[_Kind]:
+    # Here and below, a loop takes half the time of a comprehension: most tuples have one value.
+    found = []
+    for value in values:
+        if type(value) is kind:
+            found.append(value)
+    return found
+
+
+def are_unknown(values: Values) -> bool:
+    for value in values:  # noqa: SIM110
+        if type(value) is not Unknown and type(value) is not Foreign:
+            return False
+    return True
+
+
+def entries_in(values: Iterable[Value]) -> list[Entry]:
+    found = []
+    for value in values:
+        if type(value) is Read or type(value) is NamedEntry:
+            found.append(value)
+    return found
+
+
+def classes_in(values: Values) -> list[Namespace]:
+    """The classes and files among some values, and the classes of the instances."""
+    found = [instance.of for instance in of_kind(values, Instance)] + of_kind(values, Namespace)
+    return list(dict.fromkeys(found)) if len(found) > 1 else found

@@ -1,236 +1,452 @@
-"""Names and attributes: what they hold."""
+"""Names and attributes: which declaration each means, and what it holds.
+
+A name means what the language's scopes, imports and packages say. Where those say nothing, as for
+`thing.table` on an unknown `thing`, every declaration of the name counts, as a guess.
+"""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from ortgate.bindings import nodes
-from ortgate.bindings.flow import (
-    functions,
-    lookups,
-    reads,
-    types,
-)
-from ortgate.bindings.flow.events import TableViewed
+from ortgate.bindings.flow import functions, lookups, raw_calls, reads, types
+from ortgate.bindings.flow.arithmetic import are_rivals
+from ortgate.bindings.flow.events import RawCall
+from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.namespaces import Namespace
-from ortgate.bindings.flow.tasks import Owner
+from ortgate.bindings.flow.tasks import Variable
 from ortgate.bindings.flow.values import (
+    BY_NAME,
+    MIXED,
+    OTHER_TABLE,
+    SEVERAL,
+    AnyMember,
     Arguments,
     Closure,
     Collection,
+    EnumResult,
+    Foreign,
+    Instance,
     NamedEntry,
     Number,
-    Opaque,
     Read,
+    Signature,
     Table,
+    Unknown,
     Values,
-    are_opaque,
+    are_unknown,
+    classes_in,
     entries_in,
+    guessed,
     merged,
     obscured,
     of_kind,
-    renamed,
 )
 from ortgate.bindings.names import ENTRY_TABLE, GET_API
-from ortgate.bindings.nodes import Module, Node
+from ortgate.bindings.nodes import Module, Node, last_name
 
-if TYPE_CHECKING:
-    from ortgate.bindings.flow.evaluate import Frame
+# The attributes by which FFIs and enums give what they wrap, and the values that they may wrap.
+_UNWRAPPING = frozenset(
+    {"0", "address", "cdata", "contents", "index", "ordinal", "pointed", "pointee", "ptr"}
+    | {"rawValue", "ref", "value", "Value"}
+)
+_WRAPPED = (Number, Read, NamedEntry, Table, EnumResult, AnyMember)
+# Of `a.b.c.d`, this many names are searched for.
+_MAX_SOURCE_NAMES = 3
 
-# A name that more classes than this declare, equally near, could mean any of them.
-_MAX_RIVALS = 8
 
-
-def name(frame: "Frame", node: nodes.Name, is_called: bool = False) -> Values:
+def name(frame: Frame, node: nodes.Name, is_called: bool = False) -> Values:
     spelled = node.name
-    if spelled in frame.locals:
-        values = frame.locals[spelled] or _stored_nearby(frame, spelled)
-    else:
+    if spelled not in frame.locals:
         values = _declared(frame, spelled, is_called)
-    return _or_upstreams(frame, spelled, values)
+        return _or_upstreams(frame, spelled, values or (Unknown(spelled, spelled),))
+    values = frame.locals[spelled]
+    if frame.sharer:
+        values = merged(
+            (values, frame.flow.tasks.load(Variable(frame.sharer, spelled), frame.task))
+        )
+    return _or_upstreams(frame, spelled, values or (Unknown(spelled),))
 
 
-def _declared(frame: "Frame", spelled: str, is_called: bool) -> Values:
-    program, receiver, written = frame.flow.program, frame.locals.get("", ()), spelled
+def _declared(frame: Frame, spelled: str, is_called: bool) -> Values:
+    receiver, written = frame.locals.get("", ()), spelled
+    # In Dart's `extension on OrtApi`, a bare `Run` is the field.
+    is_field = of_kind(receiver, Table) and spelled not in frame.task.namespace.functions
+    if is_field and (entry := _entry_by_name(frame, receiver, spelled)):
+        return (entry,)
     for namespace in frame.task.namespace.outwards:
-        if namespace.has(spelled):
-            return member(frame, namespace, spelled, receiver, is_called)
+        if namespace is frame.task.namespace and of_kind(receiver, Instance):
+            if values := _of_classes(frame, receiver, spelled, is_called):
+                return values
+        elif owner := home(frame, namespace, spelled, is_stored=False):
+            values = member(frame, owner, spelled, receiver, is_called)
+            return _with_overrides(frame, namespace, spelled, values, is_called)
         if line := namespace.imports.get(spelled):
-            files = program.imported(line, frame.module)
-            if not line.original:
-                return tuple(files)
-            spelled = line.original
-            if having := [each for each in files if each.has(spelled)]:
-                return _members(frame, having, spelled, (), is_called)
+            # A module cannot be called: with `mod tuning`, `tuning(...)` is a function in it.
+            if not line.original and not is_called:
+                modules = (*_imported(frame, line),)
+                return (
+                    modules or _under_alias(frame, spelled, False) or (Unknown(spelled, spelled),)
+                )
+            spelled = line.original or spelled
+            if files := [top for top in _imported(frame, line) if top.has(spelled)]:
+                return _members(frame, files, spelled, (), is_called)
             break
-    found = _anywhere(frame, spelled, (), is_called)
-    for number in of_kind(found, Number):
-        if number.origin.site.module is not frame.module:
-            frame.flow.borrowed_names.add(spelled)
-    return found or (Opaque(spelled),) * (spelled != written)
+    having = declaring(frame, spelled)
+    found = _members(frame, having, spelled, (), is_called) or _stored_anywhere(frame, spelled)
+    if not any(frame.flow.program.sees(frame.module, namespace.module) for namespace in having):
+        frame.flow.note_holders(found, spelled)  # A file that is yet unread may be in scope.
+    if having and not any(_is_global(frame, namespace) for namespace in having):
+        found = guessed(found, BY_NAME)
+    found = found or _under_alias(frame, spelled, is_called)
+    return found or (Unknown(spelled, spelled),) * (spelled != written)
 
 
-def _anywhere(frame: "Frame", spelled: str, receiver: Values, is_called: bool) -> Values:
-    having = frame.flow.program.having(spelled, frame.module)
-    if having:
-        return _members(frame, having, spelled, receiver, is_called)
-    return _stored_nearby(frame, spelled)
+def _under_alias(frame: Frame, spelled: str, is_called: bool) -> Values:
+    """A name that only an import declares, and that other files take from the importing one."""
+    originals = sorted(frame.flow.program.aliases.get(spelled, ()))
+    return merged(
+        _members(frame, declaring(frame, name), name, (), is_called) for name in originals
+    )
+
+
+def _imported(frame: Frame, line: nodes.Import) -> Sequence[Namespace]:
+    for part in line.origin:
+        frame.flow.tasks.watch(part.partition(".")[0], frame.task)
+    return frame.flow.program.imported(line, frame.module)
+
+
+def declaring(frame: Frame, spelled: str) -> Sequence[Namespace]:
+    """The namespaces that a name with no known owner may belong to."""
+    for namespace in frame.task.namespace.outwards:
+        if (
+            owner := home(frame, namespace, spelled, is_stored=False)
+        ) and spelled not in owner.externs:
+            return [owner]
+    having = frame.declaring(spelled)
+    having = [namespace for namespace in having if spelled not in namespace.externs] or having
+    return frame.flow.program.in_scope(having, frame.module) or having
+
+
+def _is_global(frame: Frame, namespace: Namespace) -> bool:
+    """Can a bare name reach into this namespace?"""
+    is_open = not namespace.name or namespace.enum is not None
+    return is_open or frame.flow.program.sees(frame.module, namespace.module)
+
+
+def home(
+    frame: Frame, namespace: Namespace, spelled: str, is_stored: bool = True
+) -> Namespace | None:
+    """The class that declares a member of this one, or with `is_stored` assigns to it."""
+    if namespace.has(spelled):
+        return namespace
+    if not namespace.name:
+        return None
+    stored = frame.flow.tasks.owners(spelled, frame.task) if is_stored else []
+    if not (owners := [*frame.declaring(spelled), *of_kind(stored, Namespace)]):
+        return None
+    ranks = frame.flow.program.lineage(namespace)
+    return min((owner for owner in owners if owner in ranks), key=ranks.__getitem__, default=None)
 
 
 def _members(
-    frame: "Frame", having: Sequence[Namespace], spelled: str, receiver: Values, is_called: bool
+    frame: Frame, having: Sequence[Namespace], spelled: str, receiver: Values, is_called: bool
 ) -> Values:
-    if len(having) > _MAX_RIVALS:
-        return ()
-    return merged([member(frame, each, spelled, receiver, is_called) for each in having])
+    found = [member(frame, namespace, spelled, receiver, is_called) for namespace in having]
+    return _one_of(merged(found)) if len(found) > 1 else merged(found)
 
 
 def member(
-    frame: "Frame",
-    namespace: Namespace,
-    spelled: str,
-    receiver: Values = (),
-    is_called: bool = False,
+    frame: Frame, namespace: Namespace, spelled: str, receiver: Values = (), is_called: bool = False
 ) -> Values:
     flow = frame.flow
+    if spelled in namespace.externs and (others := declaring(frame, spelled))[0] is not namespace:
+        return _members(frame, others, spelled, receiver, is_called)
     is_shadowed = spelled in namespace.types or spelled in namespace.inner
     # In a method of `enum Slot(val index: Int)`, the field is the enumerator's number.
     is_enums_field = namespace.enum and spelled in namespace.types and not is_called
-    if is_enums_field and (numbers := [e for e in receiver if isinstance(e, (Number, Opaque))]):
+    if is_enums_field and (numbers := [v for v in receiver if isinstance(v, (Number, Unknown))]):
         return tuple(numbers)
     if spelled in namespace.functions and (is_called or not is_shadowed):
         own = () if receiver == (namespace,) else receiver
-        found = [Closure(each, namespace, receiver=own) for each in namespace.functions[spelled]]
-        if is_called:
+        found = [Closure(f, namespace, receiver=own) for f in namespace.functions[spelled]]
+        getters = [closure for closure in found if closure.function.role == "getter"]
+        if is_called or not getters:
             return tuple(found)
         site = frame.site(frame.task.node.at)
-        getters = [each for each in found if each.function.role == "getter"]
-        return merged(functions.apply(frame, each, Arguments(), site) for each in getters) or (
-            *found,
+        return merged(
+            functions.apply(frame, getter, Arguments(), site).result for getter in getters
         )
     if spelled in namespace.inner and spelled not in namespace.declared:
         return (namespace.inner[spelled],)
     if latest := _latest(frame, namespace, spelled):
         return flow.tasks.result_of(flow.statement(namespace, latest), frame.task)
     for statement in namespace.declared.get(spelled, ()):
-        if statement is not frame.task.node:
+        is_bare = type(statement) is nodes.Assign and statement.value is None
+        if statement is not frame.task.node and not is_bare:
             flow.tasks.need(flow.statement(namespace, statement), frame.task)
+    values = _loaded(frame, [namespace], spelled)
     # Also take `thing.table = ...` where the class of `thing` is unknown: it may be this one.
-    others = flow.tasks.owners(spelled, namespace.module, frame.task) if namespace.name else ()
-    files = of_kind(others[:_MAX_RIVALS], Module)
-    values = _loaded(frame, (namespace, *files), spelled)
-    if spelled in namespace.types and are_opaque(values):
-        return types.instances(frame, namespace, spelled)
+    files = of_kind(flow.tasks.owners(spelled, frame.task), Module) if namespace.name else []
+    if files and flow.concerns_ort(others_values := _loaded(frame, files, spelled)):
+        values = _one_of(merged((values, others_values)))
+    if spelled in namespace.types and are_unknown(values):
+        implied = types.instances(frame, namespace, spelled)
+        return implied if of_kind(implied, Table) else merged((values, implied))
     return values
 
 
-def _latest(frame: "Frame", namespace: Namespace, spelled: str) -> Node | None:
+def _latest(frame: Frame, namespace: Namespace, spelled: str) -> Node | None:
     """Where a script assigns a name several times, the last assignment before this statement."""
     statements = namespace.declared.get(spelled, ())
     if len(statements) < 2 or frame.function or frame.task.namespace is not namespace:
         return None
-    last = next((each for each in reversed(statements) if each.at < frame.task.node.at), None)
+    last = next((line for line in reversed(statements) if line.at < frame.task.node.at), None)
     is_plain = isinstance(last, nodes.Assign) and isinstance(last.target, nodes.Name)
     return last if is_plain and not frame.module.regions else None
 
 
-def _stored_nearby(frame: "Frame", spelled: str) -> Values:
-    owners = frame.flow.tasks.owners(spelled, frame.module, frame.task)
-    return _loaded(frame, owners, spelled) if 0 < len(owners) <= _MAX_RIVALS else ()
+def _stored_anywhere(frame: Frame, spelled: str) -> Values:
+    """What is assigned to a name that nothing declares, such as Ruby's `@table`."""
+    owners = frame.flow.tasks.owners(spelled, frame.task)
+    files = [(owner if isinstance(owner, Module) else owner.module, owner) for owner in owners]
+    seen = [owner for file, owner in files if file is frame.module] or [
+        owner for file, owner in files if frame.flow.program.sees(frame.module, file)
+    ]
+    return functions.as_guess(_loaded(frame, seen or owners, spelled), "" if seen else BY_NAME)
 
 
-def _loaded(frame: "Frame", owners: Iterable[Owner], spelled: str) -> Values:
-    own, load = frame.stores, frame.flow.tasks.load
-    values = merged(
-        [own.get((each, spelled)) or load(each, spelled, frame.task) for each in owners]
-    )
-    if len(values) > 1 and len(set(map(_identity, entries_in(values)))) > 1:
-        return tuple(
-            each._replace(is_blurred=True) if isinstance(each, (Read, NamedEntry)) else each
-            for each in values
+def _loaded(frame: Frame, owners: Iterable[Namespace | Module], spelled: str) -> Values:
+    found: list[Values] = []
+    for owner in owners:
+        variables = [Variable(owner, spelled)]
+        if isinstance(owner, Namespace) and owner.name:
+            variables.append(Variable(owner, spelled, is_initial=True))
+        own = [frame.stores[variable] for variable in variables if variable in frame.stores]
+        if not own or any(not c.is_whole for values in own for c in of_kind(values, Collection)):
+            own += [frame.flow.tasks.load(variable, frame.task) for variable in variables]
+        found += own
+        if isinstance(owner, Namespace) and (owner.enum or spelled.isupper()):
+            continue  # A constant
+        is_record = isinstance(owner, Namespace) and owner.struct is not None
+        frame.flow.note_holders(
+            merged(own), spelled, owner.name if isinstance(owner, Namespace) and is_record else ""
         )
+    return _one_of(merged(found))
+
+
+def _one_of(values: Values) -> Values:
+    """Which of a variable's values it has at one place is not known."""
+    if len(values) < 2:
+        return values
+    entries = {
+        e.name if isinstance(e, NamedEntry) else e.number and e.number.value
+        for e in entries_in(values)
+    }
+    guesses: dict[type, str] = {
+        Number: SEVERAL * are_rivals(of_kind(values, Number)),
+        Table: OTHER_TABLE * bool(of_kind(values, Foreign)) or MIXED * bool(of_kind(values, Read)),
+        Read: SEVERAL * (len(entries) > 1 or bool(of_kind(values, Table))),
+        NamedEntry: SEVERAL * (len(entries) > 1),
+    }
+    return tuple(
+        v._replace(guess=guesses[type(v)])
+        if isinstance(v, (Number, Table, Read, NamedEntry)) and not v.guess
+        else v
+        for v in values
+    )
+
+
+def _or_upstreams(frame: Frame, spelled: str, values: Values) -> Values:
+    """An unknown value may still be known by its name, such as `OrtGetApiBase` or `get_api`."""
+    if are_unknown(values):
+        if spelled in frame.flow.names.exports:
+            return (NamedEntry("", spelled),)
+        if frame.flow.names.is_get_api(spelled) and not of_kind(values, Foreign):
+            return (NamedEntry(ENTRY_TABLE, GET_API, guess=BY_NAME),)
     return values
 
 
-def _identity(entry: Read | NamedEntry) -> object:
-    return entry.name if isinstance(entry, NamedEntry) else entry.number and entry.number.value
-
-
-def _or_upstreams(frame: "Frame", spelled: str, values: Values) -> Values:
-    """An unknown value may still be known by its name, such as `OrtGetApiBase` or `get_api`."""
-    if are_opaque(values):
-        if spelled in frame.flow.names.exports:
-            return (NamedEntry("", spelled),)
-        if frame.flow.names.is_get_api(spelled):
-            return (NamedEntry(ENTRY_TABLE, GET_API, is_certain=False),)
-    return values or (Opaque(spelled),)
-
-
-def attribute(frame: "Frame", node: nodes.Attribute) -> Values:
+def attribute(frame: Frame, node: nodes.Attribute) -> Values:
     return attribute_of(frame, frame.value(node.owner), node.name, node)
 
 
 def attribute_of(
-    frame: "Frame", owners: Values, spelled: str, node: Node, is_called: bool = False
+    frame: Frame, owners: Values, spelled: str, node: Node, is_called: bool = False
 ) -> Values:
-    program = frame.flow.program
-    frame.flow.used_fields.add(spelled)
-    lists, namespaces = of_kind(owners, Collection), of_kind(owners, Namespace)
-    if lists and (found := merged(lookups.look_up(each, spelled) for each in lists)):
-        return found
+    flow = frame.flow
+    flow.used_fields.add(spelled)
+    flow.tasks.watch(spelled, frame.task)
+    if found := merged(lookups.look_up(items, spelled) for items in of_kind(owners, Collection)):
+        later = _loaded(frame, [frame.module], spelled) if not flow.concerns_ort(found) else ()
+        return merged((found, later if flow.concerns_ort(later) else ()))
     entry = _entry_by_name(frame, owners, spelled)
-    having = [each for each in namespaces if each.has(spelled)]
-    carried = tuple([e for e in owners if isinstance(e, (Number, Read, NamedEntry, Table))])
-    values: Values = ()
-    if having:
-        values = _members(frame, having, spelled, owners, is_called)
-    elif entry and entry.is_certain and (entry.name == spelled or spelled in program.field_names):
-        values = _stored_nearby(frame, spelled)
-    elif spelled in program.function_names or spelled in program.field_names or not carried:
-        if namespaces:
-            values = _loaded(frame, [each for each in namespaces if each.name], spelled)
-        if not values and not _is_foreign_class(frame, owners, node):
-            values = _anywhere(frame, spelled, carried, is_called)
-    if of_kind(values, Closure) or entries_in(values):
+    if entry and is_called and not entry.is_certain and spelled not in flow.callable_fields:
+        entry = None  # A plain pointer cannot be called, so `session.Run(...)` is something else.
+    # In a macro, `api.$method` may be any member.
+    wrapped: Values = tuple(
+        [v for v in owners if isinstance(v, _WRAPPED) and not spelled.startswith("$")]
+    )
+    is_declared = spelled in flow.program.function_names or spelled in flow.program.field_names
+    values = _of_classes(frame, owners, spelled, is_called, _owner_name(node))
+    is_own = bool(values) or any(namespace.has(spelled) for namespace in classes_in(owners))
+    if is_own:
+        pass
+    elif (
+        entry
+        and entry.is_certain
+        and (entry.name == spelled or spelled in flow.program.field_names)
+    ):
+        values = _stored_anywhere(frame, spelled)
+    elif owners and all(type(owner) is Foreign for owner in owners):
+        raw_calls.note_symbol(frame, spelled, frame.site(node.at))
+        return _or_upstreams(frame, spelled, (Foreign(spelled),))
+    elif is_declared or not wrapped:
+        values = _by_name(frame, owners, wrapped, spelled, node, is_called)
+    # A test may fill a table of its own with functions, which says nothing of ORT's.
+    is_field = (
+        entry
+        and entry.is_certain
+        and not (is_called and spelled in flow.program.function_names and is_own)
+    )
+    closures = of_kind(values, Closure)
+    if entries_in(values) or (closures and not is_field):
         return values
     if entry and not of_kind(values, Number):
         return (entry,)
-    if is_called or having or (values and not carried):
-        return _or_upstreams(frame, spelled, values)
+    if tables := of_kind(owners, Table):
+        if found := reads.numbered_field(frame, owners, spelled, node):
+            return found
+        _note_own_field(frame, tables[0], spelled, node)
+    if is_called or is_own or (values and not wrapped):
+        return _or_upstreams(frame, spelled, values or _unknown(owners, spelled))
     if found := reads.numbered_field(frame, owners, spelled, node):
         return found
-    # `.value`, `.ref` and `.contents` unwrap what they are taken from.
-    is_unwrapped = carried and not of_kind(values, Table) and not of_kind(values, Namespace)
-    values = carried if is_unwrapped else values or renamed(obscured(owners), spelled)
-    return _or_upstreams(frame, spelled, values)
+    if wrapped and not of_kind(values, Table) and not classes_in(values):
+        is_known = spelled in _UNWRAPPING or spelled in flow.program.variable_names
+        wrapped = guessed(wrapped, "" if is_known else f"it is not known what {spelled} holds")
+        return merged((wrapped, tuple(of_kind(owners, Unknown))))
+    return _or_upstreams(frame, spelled, values or _unknown(owners, spelled))
 
 
-def _is_foreign_class(frame: "Frame", owners: Values, node: Node) -> bool:
-    """`Arc::new` is not the `new` of any class that the binding declares."""
-    title = nodes.last_name(node.owner) if isinstance(node, nodes.Attribute) else ""
-    if not title[:1].isupper() or title.isupper() or owners != (Opaque(title),):
-        return False
-    having = frame.flow.program.having(
-        node.name if isinstance(node, nodes.Attribute) else "", frame.module
-    )
-    is_own = any(each.name in ("", title) for each in having) or frame.flow.program.having(
-        title, frame.module
-    )
-    return not is_own
+def _is_class_name(name: str) -> bool:
+    return name[:1].isupper() and not name.isupper() and name.isidentifier()
 
 
-def _entry_by_name(frame: "Frame", owners: Values, spelled: str) -> NamedEntry | None:
+def _owner_name(node: Node) -> str:
+    return last_name(node.owner) if isinstance(node, nodes.Attribute) else ""
+
+
+def _unknown(owners: Values, spelled: str) -> Values:
+    _, source, is_raw = next(iter(of_kind(obscured(owners), Unknown)), Unknown())
+    if isinstance(source, str):
+        # What `Arc::new` means depends on `Arc` alone.
+        own = [] if _is_class_name(source) else [spelled]
+        source = ".".join([*filter(None, source.split(".")), *own][-_MAX_SOURCE_NAMES:])
+    return (Unknown(spelled, source, is_raw),)
+
+
+def _of_classes(
+    frame: Frame, owners: Values, spelled: str, is_called: bool, written: str = ""
+) -> Values:
+    """A member of the classes among the owners. An instance has its own fields."""
+    found: list[Values] = []
+    instances = of_kind(owners, Instance)
+    for instance in instances:
+        owner = home(frame, instance.of, spelled)
+        if held := merged(values for field, values in instance.fields if field == spelled):
+            later = frame.flow.tasks.load(Variable(owner or instance.of, spelled), frame.task)
+            found += [held, later]
+        elif owner:
+            found.append(member(frame, owner, spelled, (instance,), is_called))
+    for namespace in of_kind(owners, Namespace):
+        if any(maker.name == spelled for maker in namespace.functions.get("", ())):
+            found.append((namespace,))  # Dart's `Ort.load(...)` is a constructor.
+        elif all(instance.of is not namespace for instance in instances) and (
+            owner := home(frame, namespace, spelled)
+        ):
+            values = member(frame, owner, spelled, owners, is_called)
+            is_static = written == namespace.name
+            found.append(
+                values
+                if is_static
+                else _with_overrides(frame, namespace, spelled, values, is_called)
+            )
+    return _one_of(merged(found)) if len(found) > 1 else merged(found)
+
+
+def _with_overrides(
+    frame: Frame, namespace: Namespace, spelled: str, values: Values, is_called: bool
+) -> Values:
+    """An object whose class is known only by a declaration may be of a derived class."""
+    if not namespace.name:
+        return values
+    frame.flow.tasks.watch(spelled, frame.task)
+    frame.flow.note_holders(values, spelled * (not namespace.enum))
+    derived = frame.flow.program.derived.get(namespace.name, ())
+    overrides = [member(frame, own, spelled, (), is_called) for own in derived if own.has(spelled)]
+    if not overrides:
+        return values
+    found = merged([values, *overrides])
+    return guessed(found, MIXED) if len(found) > 1 else found
+
+
+def _by_name(
+    frame: Frame, owners: Values, receiver: Values, spelled: str, node: Node, is_called: bool
+) -> Values:
+    """The member of an owner whose class is not known."""
+    program, title, having = frame.flow.program, _owner_name(node), frame.declaring(spelled)
+    is_path = bool(title) and title not in frame.locals and are_unknown(owners)
+    if is_outsider := is_path and _is_class_name(title) and not frame.declaring(title):
+        # `Arc::new` is not the `new` of any class that the binding declares.
+        having = [namespace for namespace in having if not namespace.name]
+    if receiver and spelled in _UNWRAPPING:
+        # Of all the classes that have a `value`, only an enum's can apply to a number.
+        having = [
+            own for own in having if own.name and any(part.enum for part in program.lineage(own))
+        ]
+        is_outsider = True
+    seen = program.in_scope(having, frame.module)
+    having = seen or having
+    values = _members(frame, having, spelled, receiver, is_called)
+    if classes := [namespace for namespace in having if namespace.name]:
+        is_sure = len({own.name for own in classes}) == 1 and bool(
+            seen or (receiver and classes[0].enum)
+        )
+    else:
+        # `slots::RUN` may be in any file, but `socket.bind` is not the `bind` of this one.
+        is_outside = title in frame.task.namespace.outwards[-1].imports
+        is_sure = bool(receiver or classes_in(owners)) or (is_path and not is_outside)
+    if not is_sure:
+        values = merged(
+            _unknown(owners, spelled) if type(v) is Unknown else (v,)
+            for v in guessed(values, BY_NAME)
+        )
+    values = values or (() if is_outsider else _stored_anywhere(frame, spelled))
+    values = values or _under_alias(frame, spelled, is_called)
+    frame.flow.note_holders(values, spelled, title)
+    if frame.flow.carries(values) and any(getattr(value, "guess", "") for value in values):
+        frame.flow.require(owners)
+        frame.flow.wanted.update(base for own in classes_in(owners) for base in own.bases)
+    return values
+
+
+def _entry_by_name(frame: Frame, owners: Values, spelled: str) -> NamedEntry | None:
     """`api.Run`. If `api` is unknown, it counts only when some struct has a field `Run`."""
     names, is_field = frame.flow.names, spelled in frame.flow.program.field_names
     members = names.members_named(spelled) if is_field else names.members_spelled(spelled)
-    if not is_field and spelled not in members.values():
+    if not members or (not is_field and spelled not in members.values()):
         return None
-    tables = [each.name for each in of_kind(owners, Table)] if members else []
-    for read in of_kind(owners, Read) if members else ():
-        if reads.may_be_view(read):
-            frame.emit(TableViewed(read))  # `pointer[0].Run`
-            tables.append(read.table)
-    if table := next((each for each in tables if each in members), None):
-        return NamedEntry(table, members[table])
-    return (
-        NamedEntry(*next(iter(members.items())), is_certain=False) if members and is_field else None
-    )
+    views = (reads.viewed_table(frame, read) for read in of_kind(owners, Read))  # `pointer[0].Run`
+    for table in (*of_kind(owners, Table), *filter(None, views)):
+        if table.name in members:
+            return NamedEntry(table.name, members[table.name], table.request)
+    return NamedEntry(*next(iter(members.items())), guess=BY_NAME) if is_field else None
+
+
+def _note_own_field(frame: Frame, table: Table, spelled: str, node: Node) -> None:
+    """`api->go(...)` calls an entry through a struct whose names are not upstream's."""
+    for owner in frame.declaring(spelled):
+        declared = owner.types.get(spelled, ()) if owner.struct else ()
+        held = merged(frame.value_in(owner, written) for written in declared)
+        if of_kind(held, Signature):
+            entry = NamedEntry(table.name, spelled)
+            frame.emit(RawCall(frame.site(node.at), (entry,), frame.guard))

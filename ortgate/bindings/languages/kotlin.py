@@ -49,6 +49,7 @@ from ortgate.bindings.nodes import (
     Pair,
     Parameter,
     Pointer,
+    Return,
     last_name,
 )
 from ortgate.bindings.source_file import SourceFile
@@ -91,6 +92,9 @@ class Language(JvmLowering):
         "assignment": "assignment",
         "conditional": "if_expression",
         "block": "block",
+        "attempt": "try_expression",
+        "thrown": "throw_expression",
+        "repeating": "while_statement do_while_statement",
         "items": "collection_literal multi_variable_declaration",
         "spread": "spread_expression",
         "returned": "return_expression",
@@ -112,6 +116,7 @@ class Language(JvmLowering):
         ("mapOf mutableMapOf hashMapOf linkedMapOf", lists),
         ("mapIndexed forEachIndexed associate", each_item),
         ("toTypedArray toMap getOrThrow getOrNull", lambda c: reads(0, 1, "")(c) or passes(0)(c)),
+        ("error TODO", lambda call: Block(call.at, (*call.arguments, Return(call.at, None)))),
         ("getValue", reads(0, 1, "")),
         ("requireNotNull checkNotNull", passes(1)),
         ("sizeOf", size_of),
@@ -181,10 +186,6 @@ class Language(JvmLowering):
         if sign == "to":
             return Pair(at, left, right)
         return super().operation_of(at, sign, left, plus(right, 1) if sign == ".." else right)
-
-    def on_try_expression(self, node: Syntax) -> Node:
-        tried, *handlers = self.lower_children(node) or [Other(node.start_byte)]
-        return Block(node.start_byte, (*handlers, tried))
 
     def on_for_statement(self, node: Syntax) -> Node:
         parts = self.lower_children(node)

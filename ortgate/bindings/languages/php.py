@@ -11,6 +11,8 @@ from ortgate.bindings.languages.shared.constructs import (
     address_of,
     declare,
     flattened,
+    from_position,
+    returning,
     stored,
     switch,
 )
@@ -66,13 +68,17 @@ class Language(Lowering):
     KINDS = {
         "inner": "parenthesized_expression expression_statement qualified_name named_type "
         "optional_type else_clause error_suppression_expression by_ref",
-        "nothing": "null php_tag text text_interpolation attribute_list heredoc nowdoc",
+        "void": "null",
+        "attempt": "try_statement",
+        "thrown": "throw_expression",
+        "repeating": "while_statement do_statement",
+        "nothing": "php_tag text text_interpolation attribute_list heredoc nowdoc",
         "integer": "integer",
         "boolean": "boolean",
         "string": "string",
         "name": "name",
         "unary": "unary_op_expression update_expression",
-        "block": "compound_statement colon_block try_statement catch_clause finally_clause "
+        "block": "compound_statement colon_block catch_clause finally_clause "
         "function_static_declaration",
         "items": "array_creation_expression list_literal",
         "spread": "variadic_unpacking",
@@ -86,6 +92,8 @@ class Language(Lowering):
         "cast_expression": (same, "value"),
         "assignment_expression reference_assignment_expression": (Assign, "left", "right"),
     }
+    RAW_CALL = r"cast\("
+    CASTS_ADDRESSES = True
     NAMES = {"PHP_INT_SIZE": POINTER_SIZE}
     LIBRARY = library(
         ("cast", casts_to),
@@ -94,6 +102,7 @@ class Language(Lowering):
         ("sizeof", as_method(size_of)),
         ("define", takes(_define)),
         ("intval array_values array_flip", passes(1)),
+        ("array_slice", takes(lambda at, items, start, *_: from_position(at, items, start))),
         ("intdiv", operates("/", 1)),
         ("array_search", takes(lambda at, key, items, *_: Subscript(at, items, key))),
         ("call_user_func", invokes(1)),
@@ -149,7 +158,7 @@ class Language(Lowering):
 
     def on_class_declaration(self, node: Syntax) -> Node:
         name, body = self.source.field(node, "name"), node.child_by_field_name("body")
-        return Container(node.start_byte, name, self._statements(body))
+        return Container(node.start_byte, name, self._statements(body), self.bases(node))
 
     on_trait_declaration = on_interface_declaration = on_class_declaration
 
@@ -206,7 +215,9 @@ class Language(Lowering):
             if each.type == "property_promotion_parameter":
                 name = self.source.field(each, "name")
                 promoted.append(stored(at, name[1:], Name(at, name), Name(at, "$this")))
-        return body if function.type == "arrow_function" else Other(at, (*promoted, body))
+        return (
+            body if function.type == "arrow_function" else returning(Block(at, (*promoted, body)))
+        )
 
     def on_member_access_expression(self, node: Syntax) -> Node:
         first, *rest = [each for each in self.children(node) if each.type != "arguments"]

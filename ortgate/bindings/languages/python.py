@@ -1,6 +1,7 @@
 """Python, with ctypes, and the C declarations that are given to cffi."""
 
 import re
+from functools import cached_property
 
 import tree_sitter_python
 from tree_sitter import Node as Syntax
@@ -9,23 +10,28 @@ from ortgate.bindings.languages.shared.constructs import (
     C_STRING,
     POINTER_SIZE,
     VALUE,
+    from_position,
     implied,
     joined,
     returning,
     scalars,
+    storing,
 )
 from ortgate.bindings.languages.shared.lowering import Lowering
 from ortgate.bindings.languages.shared.rewrites import (
+    appends,
     as_method,
     library,
     lists,
     looks_up,
+    opens_library,
     passes,
     reads,
     size_of,
     takes,
 )
 from ortgate.bindings.nodes import (
+    BASE_CONSTRUCTOR,
     NOWHERE,
     Address,
     Assign,
@@ -53,6 +59,7 @@ from ortgate.bindings.nodes import (
     Pair,
     Parameter,
     Pointer,
+    Return,
     ScalarType,
     Spread,
     StructDeclaration,
@@ -135,10 +142,17 @@ def _split(call: Call) -> Node | None:
     return Items(call.at, _names_in(text))
 
 
+def _record_fields(body: tuple[Node, ...]) -> list[Parameter]:
+    fields = (line for line in body if isinstance(line, Assign) and line.type)
+    return [Parameter(last_name(line.target), line.type, line.value) for line in fields]
+
+
 class Language(Lowering):
     """Lowers one file of Python."""
 
     GRAMMAR = tree_sitter_python.language()
+    RAW_CALL = r"FUNCTYPE|\.cast\("
+    CASTS_ADDRESSES = True
     ZERO_STARTS_OCTAL = False
     KINDS = {
         "inner": "parenthesized_expression expression_statement type await else_clause",
@@ -146,11 +160,12 @@ class Language(Lowering):
         "boolean": "true false",
         "name": "identifier",
         "attribute": "attribute dotted_name",
-        "index": "subscript",
         "binary": "binary_operator boolean_operator comparison_operator",
         "unary": "unary_operator not_operator",
         "assignment": "augmented_assignment named_expression",
-        "block": "block try_statement except_clause finally_clause with_statement",
+        "block": "block except_clause finally_clause with_statement with_clause",
+        "attempt": "try_statement",
+        "thrown": "raise_statement",
         "items": "list tuple set dictionary expression_list pattern_list tuple_pattern",
         "pair": "keyword_argument",
         "entry": "pair",
@@ -194,7 +209,10 @@ class Language(Lowering):
         ("byref", takes(lambda at, target: Address(at, target))),
         ("cast", takes(_cast)),
         ("int list tuple from_address MappingProxyType", passes(1)),
-        ("items", passes(0)),
+        ("items copy", passes(0)),
+        ("addressof", passes(1)),
+        ("append", appends),
+        ("CDLL WinDLL PyDLL LoadLibrary dlopen", opens_library),
         ("dict", lists),
         ("range", takes(_range)),
         ("split", _split),
@@ -243,7 +261,29 @@ class Language(Lowering):
         callee, listed = self.lower_field(node, "function"), node.child_by_field_name("arguments")
         is_generator = listed and listed.type == "generator_expression"
         arguments = [self.lower(listed)] if is_generator else self.lower_children(listed)
+        if isinstance(callee, Attribute) and callee.name == "__init__":
+            is_explicit = not isinstance(callee.owner, Call)  # `Base.__init__(self, ...)`
+            callee, arguments = Name(callee.at, BASE_CONSTRUCTOR), arguments[is_explicit:]
         return self.call_of(node.start_byte, callee, arguments)
+
+    def on_subscript(self, node: Syntax) -> Node:
+        if (span := self.part(node, "slice")) is None:
+            return self.index(node)
+        first, *rest = self.tokens(span)
+        start = self.lower(first) if first.is_named else None
+        has_step = [first, *rest][-1].is_named and sum(
+            not part.is_named for part in span.children
+        ) > 1
+        if has_step:
+            return Other(node.start_byte, self.lower_children(node))
+        return from_position(node.start_byte, self.first(node), start)
+
+    def on_with_item(self, node: Syntax) -> Node:
+        """`with opened() as table`"""
+        match self.children(self.part(node, "as_pattern")):
+            case [value, target]:
+                return Assign(node.start_byte, self.inner(target), self.lower(value))
+        return self.inner(node)
 
     def on_assignment(self, node: Syntax) -> Node:
         at, target = node.start_byte, self.lower_field(node, "left")
@@ -257,11 +297,17 @@ class Language(Lowering):
                 return StructDeclaration(at, last_name(owner), (Spread(at, value),))
         return Assign(at, target, value, self.optional(node, "type"), self._declares(node, target))
 
+    @cached_property
+    def _has_outer_names(self) -> bool:
+        return b"global " in self.source.data or b"nonlocal " in self.source.data
+
     def _declares(self, node: Syntax, target: Node) -> bool:
-        if not isinstance(target, Name) or b"global " not in self.source.data:
+        if not isinstance(target, Name) or not self._has_outer_names:
             return True
         function = self.around(node, "function_definition")
-        return not re.search(rf"\bglobal [\w, ]*\b{target.name}\b", self.source.text(function))
+        return not re.search(
+            rf"\b(?:global|nonlocal) [\w, ]*\b{target.name}\b", self.source.text(function)
+        )
 
     def on_conditional_expression(self, node: Syntax) -> Node:
         parts = self.lower_children(node)
@@ -290,6 +336,14 @@ class Language(Lowering):
         if isinstance(definition, Function) and any("property" in each for each in decorators):
             definition.role = "getter"
         return definition
+
+    def on_yield(self, node: Syntax) -> Node:
+        """What a context manager yields is its result, and its code goes on after that."""
+        at, given = node.start_byte, self.lower_children(node)
+        decorators = self.parts(self.around(node, "decorated_definition"), "decorator")
+        is_manager = any("contextmanager" in self.source.text(each) for each in decorators)
+        result = given[0] if is_manager and given else Other(at, given)
+        return Choice(at, (Case(Other(at), Return(at, result)),))
 
     def on_function_definition(self, node: Syntax) -> Node:
         name = self.source.field(node, "name")
@@ -324,7 +378,10 @@ class Language(Lowering):
             methods = tuple(each for each in body if not isinstance(each, Assign))
             return Enum(at, name, tuple(members), None, "Int" in bases, 1, methods)
         if "_fields_" not in values and "Structure" not in bases:
-            return Container(at, name, body)
+            made = (
+                storing(at, name, _record_fields(body))[-1:] if self._is_record(node, bases) else ()
+            )
+            return Container(at, name, (*body, *made), self.bases(node))
         listed = values.pop("_fields_", None)
         fields = (Spread(listed.at, listed.value),) if listed and listed.value else ()
         pack = values["_pack_"].value if "_pack_" in values else None
@@ -332,6 +389,11 @@ class Language(Lowering):
         return StructDeclaration(
             at, name, fields, "asked", packing, tuple(e for e in body if e is not listed)
         )
+
+    def _is_record(self, node: Syntax, bases: str) -> bool:
+        """A dataclass and a named tuple get a constructor from their fields."""
+        decorators = map(self.source.text, self.parts(node.parent, "decorator"))
+        return "NamedTuple" in bases or any("dataclass" in text for text in decorators)
 
     @staticmethod
     def _enumerator(name: str, line: Assign) -> Enumerator:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from ortgate.abi.record import MAIN_TABLE
 from ortgate.bindings import comments
 from ortgate.bindings.flow.events import Constant, Fields, NamedType, Request
-from ortgate.bindings.flow.values import ConstantBlock, Label, Signature, Site, of_kind
+from ortgate.bindings.flow.origins import ConstantBlock, Label, Origin
+from ortgate.bindings.flow.values import Signature, of_kind
 from ortgate.bindings.ledger.build_facts import BuildFacts
 from ortgate.bindings.ledger.cross_check import unplaced_runs, unseen
 from ortgate.bindings.ledger.enums import EnumLedger
@@ -18,27 +19,34 @@ from ortgate.bindings.ledger.slots import SlotLedger
 from ortgate.bindings.ledger.struct_layouts import Layouts
 from ortgate.bindings.ledger.structs import struct_named, struct_pins
 from ortgate.bindings.ledger.unfixed import unfixed
-from ortgate.bindings.ledger.versions import StatedVersion, Versions, stated_versions
+from ortgate.bindings.ledger.versions import Versions
 from ortgate.bindings.names import ENTRY_POINT, ENTRY_TABLE, GET_API
-from ortgate.bindings.pins import UNKNOWN_TYPE, MirrorPin, Pin, SignaturePin, SlotPin, UnreadPin
+from ortgate.bindings.pins import (
+    UNKNOWN_TYPE,
+    MirrorPin,
+    Pin,
+    SignaturePin,
+    SlotPin,
+    UnreadPin,
+    VersionPin,
+)
+from ortgate.bindings.site import Site
 
 
 class Ledger(NamedTuple):
     pins: list[Pin]
-    versions: Versions
-    stated: list[StatedVersion]
+    stated: list[VersionPin]
     slot_labels: Set[Label]
+    accounted: Set[tuple[Site, Origin | None]]
+    """The keys of the reads that were checked or admitted."""
 
 
-def account(facts: BuildFacts, rows: Rows, elsewhere: Sequence[StatedVersion]) -> Ledger:
+def account(facts: BuildFacts, rows: Rows, elsewhere: Sequence[VersionPin]) -> Ledger:
     """`elsewhere` are the versions of the languages that may load these files, if they are C."""
     events = facts.events
     records = [each for each in events.of(Fields) if each.site.module in events.modules]
-    if "with slots" not in events.memo:
-        events.memo["with slots"] = _files_with_slots(rows, records, facts)
-    stated = stated_versions(facts)
-    versions = Versions(stated or elsewhere, events.memo["with slots"])
-    facts.versions = {each.path: versions.of(each.path) for each in events.modules}
+    versions = Versions(facts, elsewhere)
+    facts.versions = {module.path: versions.of(module) for module in events.modules}
     signatures = SignatureLedger(facts)
     slots = SlotLedger(facts, rows, signatures)
     pins = list(slots.pins())
@@ -56,9 +64,9 @@ def account(facts: BuildFacts, rows: Rows, elsewhere: Sequence[StatedVersion]) -
     pins += EnumLedger(facts, signatures, slots.members).pins(slots.claimed, bool(pinned))
     if any(map(_lacks_a_type, pins)):
         facts.wanted |= signatures.undeclared
-    if pinned and not stated:
-        pins += _unknown_requests(facts)
-    return Ledger(pins, versions, stated, slots.claimed)
+    if pinned and not facts.override:
+        pins += versions.unknown_requests() if events.of(Request) else _lost_entry_point(facts)
+    return Ledger(pins, versions.stated, slots.claimed, slots.accounted)
 
 
 def is_numbered(pin: Pin) -> bool:
@@ -74,14 +82,6 @@ def _lacks_a_type(pin: Pin) -> bool:
     if isinstance(pin, SignaturePin):
         return UNKNOWN_TYPE in (pin.result, *(pin.parameters or ()))
     return isinstance(pin, UnreadPin) and pin.kind == "field"
-
-
-def _files_with_slots(rows: Rows, records: Sequence[Fields], facts: BuildFacts) -> set[str]:
-    sites = [e.site for family in rows.families for e in family.rows if e.named or e.reads]
-    for record in records:
-        if sum(bool(facts.names.members_spelled(each.name)) for each in record.fields) > 2:
-            sites.append(record.site)
-    return {each.module.path for each in sites}
 
 
 def _of_records(
@@ -113,18 +113,14 @@ def _of_records(
                 loose.append(NamedType(field.name, typed, field.site, block, True))
 
 
-def _unknown_requests(facts: BuildFacts) -> Iterator[UnreadPin]:
-    events, step = facts.events, "set api_version in the config"
-    sites = [each.site for each in events.of(Request) if each.is_certain]
-    reason = "the version that it requests cannot be evaluated"
-    if not sites:
-        found = ((e, re.finditer(ENTRY_POINT.encode(), e.source.data)) for e in events.modules)
-        mentions = (Site(module, each.start()) for module, all_in in found for each in all_in)
-        sites = sorted((e for e in mentions if not comments.at(*e)), key=lambda e: e.place)[:1]
+def _lost_entry_point(facts: BuildFacts) -> Iterator[UnreadPin]:
+    found = ((e, re.finditer(ENTRY_POINT.encode(), e.source.data)) for e in facts.events.modules)
+    mentions = (Site(module, each.start()) for module, all_in in found for each in all_in)
+    for site in sorted((e for e in mentions if not comments.at(*e)), key=lambda e: e.place)[:1]:
         reason = f"{ENTRY_POINT} was not followed to its call of GetApi"
-    for site in sites if not facts.override else ():
-        if site.module in events.modules:
-            yield UnreadPin(GET_API, reason, site.place, step, "constant", False)
+        yield UnreadPin(
+            GET_API, reason, site.place, "set api_version in the config", "constant", False
+        )
 
 
 def cross_checked(facts: BuildFacts, pins: Sequence[Pin]) -> Iterator[UnreadPin]:

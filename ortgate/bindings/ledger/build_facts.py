@@ -1,23 +1,36 @@
 """What every part of the ledger works from: the events of one build, and upstream's names."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from math import prod
 from typing import Any, TypeVar
 
 from ortgate.bindings.builds import Build
 from ortgate.bindings.enum_names import EnumVocabulary
-from ortgate.bindings.flow.events import Constant, Event
-from ortgate.bindings.flow.follow import Flow
-from ortgate.bindings.flow.values import POINTER, ConstantBlock, Number, Origin, Read
+from ortgate.bindings.flow.events import (
+    Constant,
+    EntryCalled,
+    EntryTyped,
+    Event,
+    Fields,
+    FunctionUsed,
+    NamedType,
+    RawCall,
+    Request,
+)
+from ortgate.bindings.flow.follow import Follower
+from ortgate.bindings.flow.origins import ConstantBlock, Origin
+from ortgate.bindings.flow.values import POINTER, NamedEntry, Number, Read, of_kind
 from ortgate.bindings.names import Vocabulary
-from ortgate.bindings.nodes import Module
+from ortgate.bindings.nodes import Function, Module
 from ortgate.bindings.pins import VersionPin
+from ortgate.bindings.site import Site
 from ortgate.bindings.sniffing import mentions_ort
 from ortgate.place import Place
 
 _Event = TypeVar("_Event")
+_Result = TypeVar("_Result")
 
 # A name holds the number n by chance about once in n + 1 tries. Neighbours bear a block out when
 # all their right numbers together are less likely than this: 3 and 7 do, and 3 alone does not.
@@ -26,20 +39,72 @@ _UTF16 = re.compile(rb"utf-?16|ucs-?2|wchar|wide|unicode")
 
 
 class Events:
-    """The events of a flow, by kind and without repeats."""
+    """The events of a flow, by kind and without repeats. They hold for every build."""
 
-    def __init__(self, events: Iterable[Event], modules: Set[Module], flow: Flow) -> None:
-        self.accessors = flow.accessors
-        self.used_fields, self.is_dead = flow.used_fields, flow.is_dead
-        self.called = flow.called
-        self.assigned = {name for name, _ in flow.tasks.variables()}
-        self.modules = modules
+    def __init__(
+        self, events: Iterable[Event], modules: Sequence[Module], follower: Follower
+    ) -> None:
+        self.flow, self.is_dead = follower.flow, follower.is_dead
+        self.modules = dict.fromkeys(modules).keys()
         """The files whose pins are reported. Others only lend their values."""
         self._by_kind: dict[type, dict[Any, None]] = {}
         for event in events:
             self._by_kind.setdefault(type(event), {})[event] = None
-        self.memo: dict[object, Any] = {}
-        """Results that do not depend on the build."""
+        self._worked_out: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, work_out: Callable[[], _Result]) -> _Result:
+        """A result that is the same in every build."""
+        if key not in self._worked_out:
+            self._worked_out[key] = work_out()
+        result: _Result = self._worked_out[key]
+        return result
+
+    def is_closed(self, helper: Function | None) -> bool:
+        """Is a helper called, and was each of its calls followed?"""
+        uses = self._by_kind.get(FunctionUsed, ())
+        return (helper, True) in uses and (helper, False) not in uses
+
+    def is_lost(self, helper: Function | None) -> bool:
+        """Is a helper handed to code that is not followed?"""
+        return (helper, False) in self._by_kind.get(FunctionUsed, ())
+
+    @cached_property
+    def assigned(self) -> Set[str]:
+        """The variables and fields that something stores a value in."""
+        tasks = self.flow.tasks.live
+        return {
+            variable.name
+            for task in tasks
+            for variable in task.stores
+            if variable.owner is not task
+        }
+
+    @cached_property
+    def called_reads(self) -> Set[tuple[Site, Origin | None]]:
+        """The reads whose entries are called or made callable, by their keys."""
+        addresses = [address for call in self.of(RawCall) for address in call.addresses]
+        addresses += [call.entry for call in self.of(EntryCalled)]
+        return {read.key for read in of_kind(addresses, Read)}
+
+    @cached_property
+    def requests_behind(self) -> Mapping[Module, Set[Site]]:
+        """For each file whose pins are used, the calls of GetApi that give the tables."""
+        found: dict[Module, set[Site | None]] = {}
+        for read in (read for read in self.of(Read) if read.table.name):
+            sites = [read.site, read.number.origin.site] if read.number else [read.site]
+            for site in sites:
+                found.setdefault(site.module, set()).add(read.table.request)
+        mirrors: dict[str, set[Module]] = {}
+        for record in self.of(Fields):
+            for field in record.fields:
+                for member in self.flow.names.members_named(field.name).values():
+                    mirrors.setdefault(member, set()).add(record.site.module)
+        uses = [(call.entry, call.site) for call in self.of(EntryCalled)]
+        for entry, site in (*uses, *((typed.subject, typed.site) for typed in self.of(EntryTyped))):
+            if isinstance(entry, NamedEntry) and entry.table and entry.is_certain:
+                for module in (site.module, *mirrors.get(entry.name, ())):
+                    found.setdefault(module, set()).add(entry.request)
+        return {module: set(filter(None, sites)) for module, sites in found.items()}
 
     def of(self, kind: type[_Event]) -> Iterable[_Event]:
         return self._by_kind.get(kind, ())
@@ -47,7 +112,9 @@ class Events:
     @cached_property
     def blocks(self) -> Mapping[ConstantBlock, Sequence[Constant]]:
         """The constants that are reported on or read, in the order of the source."""
-        read = {label for e in self.of(Read) if e.table and e.number for label in e.number.labels}
+        read = {
+            label for e in self.of(Read) if e.table.name and e.number for label in e.number.labels
+        }
         found: dict[ConstantBlock, list[Constant]] = {}
         for each in sorted(self.of(Constant), key=lambda each: each.label.site.at):
             if each.label.site.module in self.modules or each.label in read:
@@ -62,19 +129,28 @@ class Events:
 
     @cached_property
     def makes_utf16(self) -> bool:
-        return any(_UTF16.search(each.source.written.lower()) for each in self.modules)
+        return any(_UTF16.search(module.source.written.lower()) for module in self.with_entries)
+
+    @cached_property
+    def with_entries(self) -> Set[Module]:
+        """The files that take the table, or read, type or call one of its entries."""
+        sites = [call.site for call in self.of(EntryCalled)]
+        sites += [typed.site for typed in self.of(EntryTyped)]
+        sites += [request.site for request in self.of(Request)]
+        named = (e.site for e in self.of(NamedType) if self.flow.names.members_named(e.name))
+        return {*self.requests_behind, *(site.module for site in (*sites, *named))}
+
+    def is_related(self, module: Module) -> bool:
+        """Has a file to do with ORT, by its words or by what it uses or imports?"""
+        sees = self.flow.program.sees
+        return self.mentions_ort(module) or any(sees(module, other) for other in self.with_entries)
 
     def names_table(self, module: Module) -> bool:
-        if (module, "table") not in self.memo:
-            self.memo[module, "table"] = re.search(
-                rb"Ort(?:Get)?Api|ORT_API", module.source.written
-            )
-        return bool(self.memo[module, "table"])
+        pattern = rb"Ort(?:Get)?Api|ORT_API"
+        return self.once((module, pattern), lambda: bool(re.search(pattern, module.source.written)))
 
     def mentions_ort(self, module: Module) -> bool:
-        if (module, "ort") not in self.memo:
-            self.memo[module, "ort"] = mentions_ort(module.source.written)
-        return bool(self.memo[module, "ort"])
+        return self.once(module, lambda: mentions_ort(module.source.written))
 
     @cached_property
     def dependants(self) -> Mapping[Origin, Sequence[Constant]]:
@@ -114,25 +190,11 @@ class BuildFacts:
         is_there = layout and 0 <= slot < len(layout.members)
         return layout.members[slot].name if layout and is_there else self.names.holder(table, slot)
 
-    def slots_of(self, table: str, member: str) -> Set[int]:
-        """Every slot that a member has ever had."""
-        memo = self.events.memo
-        if (table, "slots") not in memo:
-            found: dict[str, set[int]] = {}
-            for slots in {
-                id(each): each for each in self.history.lineages(table).values()
-            }.values():
-                for name, slot in slots.items():
-                    found.setdefault(name, set()).add(slot)
-            memo[table, "slots"] = found
-        slots_by_member: dict[str, set[int]] = memo[table, "slots"]
-        return slots_by_member.get(member, set())
-
     def literal_place(self, number: Number) -> Place:
         """Where a number is written, with the span of the literal if changing that can mend it."""
         origin = number.origin
-        stride = self.pointer_size if number.stride == POINTER else number.stride
-        is_literal = origin.end and origin.end > origin.site.at and not number.is_shifted
+        stride = self.pointer_size if number.form.stride == POINTER else number.form.stride
+        is_literal = origin.end and origin.end > origin.site.at and not number.form.is_shifted
         is_sound = is_literal and stride in (0, self.pointer_size)
         place = origin.site.module.source.place_at(
             max(origin.site.at, 0), origin.end if is_sound else None

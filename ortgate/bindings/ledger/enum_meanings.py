@@ -7,9 +7,10 @@ from typing import NamedTuple
 from ortgate.bindings import comments
 from ortgate.bindings.enum_names import KnownEnum
 from ortgate.bindings.flow.events import Constant
-from ortgate.bindings.flow.values import ConstantBlock, Site
+from ortgate.bindings.flow.origins import ConstantBlock
 from ortgate.bindings.ledger.build_facts import BuildFacts
 from ortgate.bindings.names import ORT_WORDS, letters, words
+from ortgate.bindings.site import Site
 
 LISTS = ("enum", "ordinals", "map")
 

@@ -1,20 +1,44 @@
 """Constants that are values of upstream's enums. Each is checked, or admitted as unchecked."""
 
 from collections.abc import Iterator, Mapping, Sequence, Set
+from typing import NamedTuple
 
-from ortgate.abi.ctype import bare
 from ortgate.bindings import comments
 from ortgate.bindings.builds import Guard
 from ortgate.bindings.enum_names import KnownEnum
-from ortgate.bindings.flow.events import EnumTranslated, LiteralPassed
-from ortgate.bindings.flow.values import ConstantBlock, Label, Number, Origin, numbers_in
+from ortgate.bindings.flow.events import EntryCalled, EnumTranslated, LiteralPassed, ResultCompared
+from ortgate.bindings.flow.origins import ConstantBlock, Label, Origin
+from ortgate.bindings.flow.values import (
+    SEVERAL,
+    AnyMember,
+    EnumResult,
+    NamedEntry,
+    Number,
+    Read,
+    Unknown,
+    Value,
+    Values,
+    of_kind,
+)
 from ortgate.bindings.ledger.build_facts import BuildFacts, bears_out, too_narrow
 from ortgate.bindings.ledger.enum_meanings import LISTS, EnumMeaning, EnumMeanings
 from ortgate.bindings.ledger.signatures import SignatureLedger
 from ortgate.bindings.names import NEAR_MISS, letters, similarity, words
+from ortgate.bindings.nodes import Module
 from ortgate.bindings.pins import EnumPin, MisnamedPin, Pin, UnreadPin, UnresolvedPin
 
-Members = Mapping[Origin, tuple[str, str]]
+Members = Mapping[Origin | str, tuple[str, str]]
+
+
+class _Use(NamedTuple):
+    """An enum argument of one call, or its enum result."""
+
+    subject: str
+    call: EntryCalled
+    enum: KnownEnum
+    values: Values
+    """What is passed, or what the result is compared with."""
+    is_result: bool
 
 
 class EnumLedger:
@@ -22,48 +46,92 @@ class EnumLedger:
         self._facts, self._names = facts, facts.names
         self._translated = {each.block for each in facts.events.of(EnumTranslated)}
         self._done: set[Origin] = set()
-        self._passed = dict(self._arguments(signatures, members))
+        self._checked: set[tuple[Module, str]] = set()
+        """The binding's own enums that were compared, by their files and names."""
+        self._all_uses = list(self._uses(signatures, members))
+        self._passed = {
+            number: use.enum
+            for use in self._all_uses
+            for number in of_kind(use.values, Number)
+            if number.guess in ("", SEVERAL) and number.origin.site.at >= 0
+        }
+        self._compared = {value for use in self._all_uses if use.is_result for value in use.values}
         self._passed_origins = {each.origin for each in self._passed}
         self._reached: dict[object, KnownEnum] = {}
         for number, enum in self._passed.items():
             for label in number.labels[:1]:
                 is_enum = label.block.kind in ("enum", "ordinals") and label.block.titles[0]
                 self._reached[label.block if is_enum else label] = enum
+        for use in self._all_uses:
+            for (own,) in of_kind(use.values, AnyMember):
+                # Where `into()` stands between, the enum's own numbers never get to ORT.
+                is_translated = any(
+                    block.site.at == own.at
+                    for block in self._translated
+                    if block.site.module is own.module
+                )
+                if own.enum and own.enum.is_numeric and not is_translated:
+                    self._reached.setdefault((own.name, own.module), use.enum)
         for table, member, type_names in signatures.named_parameters:
             pairs = zip(self._parameters(table, member), type_names, strict=False)
             self._reached |= {name: taken for taken, name in pairs if name[0] and taken}
 
     def _parameters(self, table: str, member: str) -> list[KnownEnum | None]:
         """The enum that each parameter takes, if it takes one."""
-        function = self._names.newest.prototype(self._facts.history.members[table][member])
         enums = self._facts.enum_names.enums
-        return [enums.get(bare(each.ctype)) for each in function.parameters] if function else []
+        return [enums.get(name) for name in self._names.enums_of(table, member).taken]
 
-    def _arguments(
-        self, signatures: SignatureLedger, members: Members
-    ) -> Iterator[tuple[Number, KnownEnum]]:
+    def _uses(self, signatures: SignatureLedger, members: Members) -> Iterator[_Use]:
+        """Each enum argument and enum result of the calls, with what gets there or meets it."""
+        compared: dict[EnumResult, list[Value]] = {}
+        for result, other in self._facts.events.of(ResultCompared):
+            compared.setdefault(result, []).append(other)
+        enums = self._facts.enum_names.enums
         for key, call in signatures.calls():
-            if isinstance(key, str):
-                owner = next(iter(self._names.members_spelled(key).items()), None)
+            entry = call.entry
+            owner = (entry.table, entry.name) if isinstance(entry, NamedEntry) else members.get(key)
+            if not owner or call.arguments is None:
+                continue
+            use = self._names.enums_of(*owner)
+            if len(use.taken) != len(call.arguments):
+                continue
+            subject = ".".join(filter(None, owner))
+            for name, values in zip(use.taken, call.arguments, strict=True):
+                if name in enums:
+                    yield _Use(subject, call, enums[name], values, is_result=False)
+            for name in (name for name in (*use.written, use.returned) if name in enums):
+                others = tuple(compared.get(EnumResult(name, call.site), ()))
+                yield _Use(subject, call, enums[name], others, is_result=True)
+
+    def _unexplained(self) -> Iterator[UnreadPin]:
+        """The arguments and results whose numbers are not all known."""
+        events = self._facts.events
+        for subject, call, enum, values, is_result in self._all_uses:
+            is_sure = isinstance(call.entry, Read) or call.entry.is_certain
+            if not (
+                is_sure and call.site.module in events.modules and self._facts.build.has(call.guard)
+            ):
+                continue
+            # A parameter that has one of the binding's own enums as its type holds its members.
+            own = of_kind(values, AnyMember)
+            is_typed = bool(own) and all(
+                (member.enum.module, member.enum.name) in self._checked for member in own
+            )
+            is_open = any(not events.is_closed(u.parameter_of) for u in of_kind(values, Unknown))
+            if is_typed or not (is_open or not values):
+                continue
+            if is_result:
+                reason = f"what its {enum.name} is compared with was not followed"
             else:
-                owner = members.get(key)
-            enums = self._parameters(*owner) if owner else []
-            if call.arguments and len(enums) == len(call.arguments):
-                for enum, values in zip(enums, call.arguments, strict=True):
-                    yield from ((each, enum) for each in numbers_in(values) if enum)
+                reason = f"not every number that can be its {enum.name} is known"
+            step = "give the values upstream's names, which are checked wherever they stand"
+            yield UnreadPin(subject, reason, call.site.place, step, "constant", False)
 
     def pins(self, slots: Set[Label], has_slots: bool) -> Iterator[Pin]:
         events = self._facts.events
         key = "enums", *self._reached, len(slots)
-        if key not in events.memo:
-            meanings = EnumMeanings(self._facts, self._reached)
-            events.memo[key] = [
-                meaning
-                for block, constants in events.blocks.items()
-                for meaning in meanings.of(block, [e for e in constants if e.label not in slots])
-            ]
         groups: dict[tuple[ConstantBlock, str], list[EnumMeaning]] = {}
-        for meaning in events.memo[key]:
+        for meaning in events.once(key, lambda: list(self._meanings(slots))):
             if self._facts.build.has(meaning.constant.guard):
                 groups.setdefault((meaning.constant.label.block, meaning.enum.name), []).append(
                     meaning
@@ -71,6 +139,12 @@ class EnumLedger:
         for (block, _), group in groups.items():
             yield from self._of_group(block, group, has_slots)
         yield from self._at_calls()
+        yield from self._unexplained() if has_slots else ()
+
+    def _meanings(self, slots: Set[Label]) -> Iterator[EnumMeaning]:
+        meanings = EnumMeanings(self._facts, self._reached)
+        for block, constants in self._facts.events.blocks.items():
+            yield from meanings.of(block, [each for each in constants if each.label not in slots])
 
     def _value(self, meaning: EnumMeaning) -> int | None:
         number = meaning.constant.number
@@ -113,12 +187,14 @@ class EnumLedger:
         is_warned = not is_translated and (
             bool(right) or are_full or (has_slots and block.kind != "map")
         )
+        is_warned = is_warned and self._facts.events.is_related(block.site.module)
         is_vouched = has_slots or is_borne_out or any(each.is_declared for each in group)
         for meaning in group:
             label, number = meaning.constant.label, meaning.constant.number
             self._done.update([number.origin] if number else ())
             is_harmless = self._fitting(meaning) and is_vouched and not label.is_reference
             if not is_own and (meaning.is_declared or is_borne_out or is_harmless):
+                self._checked.add((block.site.module, title))
                 yield from self._of_constant(meaning, group)
             elif meaning.candidates and (is_vouched or are_full) and self._is_own(meaning):
                 name = title if is_warned and is_own else label.name
@@ -136,13 +212,18 @@ class EnumLedger:
     def _of_constant(self, meaning: EnumMeaning, group: Sequence[EnumMeaning]) -> Iterator[Pin]:
         label, number, _, needs = meaning.constant
         if number is None or (value := self._value(meaning)) is None:
-            if meaning.candidates and not self._facts.enum_names.exact(needs):
-                self._facts.wanted.add(needs)
+            if meaning.candidates and not self._facts.enum_names.exact(needs.rpartition(".")[2]):
+                self._facts.wanted.update(needs.split("."))
                 step = "write it as a number, or state it in a pin file"
                 yield UnreadPin(label.name, "its value cannot be evaluated", label.site.place, step)
             return
+        if number.guess not in ("", SEVERAL) and not self._fitting(meaning):
+            self._facts.wanted.update(self._facts.events.flow.holders.get(number.origin, ()))
+            reason = f"its value seems to be {value}, but {number.guess}"
+            yield UnreadPin(label.name, reason, label.site.place, "write it as a plain number")
+            return
         place = self._facts.literal_place(number)
-        if not place.span or number.stride or number.labels[0] != label:
+        if not place.span or number.form.stride or number.labels[0] != label:
             place = label.site.place
         enumerator = self._fitting(meaning) or next(iter(meaning.candidates), None)
         if enumerator is None:
@@ -206,9 +287,7 @@ class EnumLedger:
     def _at_calls(self) -> Iterator[Pin]:
         """`set_level(3 /* ORT_ENABLE_ALL */)`, and a bare number that is no value of its enum."""
         events = self._facts.events
-        if "cited" not in events.memo:
-            events.memo["cited"] = list(self._cited_at_calls())
-        for number, enumerator, guard in events.memo["cited"]:
+        for number, enumerator, guard in events.once("cited", lambda: list(self._cited_at_calls())):
             self._done.add(number.origin)
             if self._facts.build.has(guard):
                 yield EnumPin(enumerator, number.value, self._facts.literal_place(number))
@@ -218,7 +297,10 @@ class EnumLedger:
             is_valid = number.value in self._names.newest.enums.get(enum.name, {}).values()
             if is_open and not is_valid and self._facts.build.has(number.guard):
                 pin = UnresolvedPin(enum.name, site.place, slot=number.value, enum=enum.name)
-                yield pin._replace(is_reached=True)
+                # A result may be compared with a number of the binding's own, such as -1.
+                yield pin._replace(
+                    is_reached=number not in self._compared, may_be_own=number.value < 0
+                )
 
     def _cited_at_calls(self) -> Iterator[tuple[Number, str, Guard]]:
         for number, guard in self._facts.events.of(LiteralPassed):

@@ -2,16 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from ortgate.bindings import comments
 from ortgate.bindings.ledger.build_facts import BuildFacts, bears_out
 from ortgate.bindings.ledger.mirrors import is_in_order
 from ortgate.bindings.ledger.positions import Position, Positions
 from ortgate.bindings.ledger.rows import Family
 from ortgate.bindings.ledger.signatures import SignatureLedger
 from ortgate.bindings.names import AFFIXES, ORT_WORDS, SLOT_WORDS, words
-
-# One function that is given this many of upstream's names is an accessor, right or wrong.
-_NAMES_OF_AN_ACCESSOR = 3
 
 
 def is_counted(family: Family, positions: Sequence[Position]) -> bool:
@@ -44,12 +40,14 @@ class Evidence:
             unfollowed.setdefault(None if family.block else family.module, []).extend(listed)
         borne_out = {key for key, listed in unfollowed.items() if self._is_borne_out(listed)}
         self._declared |= {e for e in placed if not e.block and e.module in borne_out}
-        self._accessors = {"", *facts.events.accessors} | {
+        self._accessors = {"", *facts.events.flow.accessors} | {
             read.accessor for each in self._declared for read in each.reads
         }
 
     def is_sure(self, family: Family) -> bool:
         if family in self._declared or any(e.accessor in self._accessors for e in family.reads):
+            return True
+        if any(not read.guess for row in family.rows for total in row.sums for read in total.reads):
             return True
         # A lone `SLOT_RUN`, or abbreviations alone, need other slots to vouch for them.
         is_named = any(row.named for row in family.rows)
@@ -74,7 +72,7 @@ class Evidence:
         if is_distinctive and is_about_ort and any(map(self._is_typed, positions)):
             return True
         if not family.block:
-            return len(named) >= _NAMES_OF_AN_ACCESSOR
+            return False
         if family.block.kind == "ordinals" or len(named) < 1 + (family.block.kind == "function"):
             return False
         is_orts = not family.marks.isdisjoint(ORT_WORDS)
@@ -85,16 +83,11 @@ class Evidence:
             is_at_table = is_plain and self._facts.events.names_table(family.module)
             return is_orts or len(named) > 1 or (is_distinctive and is_near) or is_at_table
         is_plainly_orts = is_orts and AFFIXES.issuperset(family.marks - {"", "table"})
-        return is_distinctive and (is_plainly_orts or self._is_headed(family))
+        return is_distinctive and is_plainly_orts
 
     def _is_typed(self, position: Position) -> bool:
         """`(9, CFUNCTYPE(...))`: a number that is paired with a C function type is a slot."""
         return bool(position.named) and self._signatures.has_type(position.number)
-
-    def _is_headed(self, family: Family) -> bool:
-        """`// Positions in OrtApi`"""
-        heading = comments.heading(family.rows[0].site)
-        return not self._facts.names.tables.keys().isdisjoint(comments.identifiers(heading))
 
     def _follows_the_table(self, positions: Sequence[Position]) -> bool:
         slots = self._facts.history.slots(positions[0].table)

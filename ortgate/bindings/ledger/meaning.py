@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence, Set
 
-from ortgate.bindings.flow.values import Origin
+from ortgate.bindings.flow.events import OtherIndexed
+from ortgate.bindings.flow.origins import Origin
+from ortgate.bindings.flow.values import SEVERAL
 from ortgate.bindings.ledger.build_facts import BuildFacts, too_narrow
 from ortgate.bindings.ledger.positions import Position
 from ortgate.bindings.ledger.rows import DIRECT, Clue
@@ -121,8 +123,14 @@ class MemberResolver:
         slot = facts.history.slots(self._table).get(member, 0)
         if clue.members.get(self._table) != member or clue.weight < DIRECT:
             return f"{clue.name} is only taken to mean this; map or rename it first"
-        if position.number.wrapper:
-            return f"it is not known what {position.number.wrapper} does with the number"
+        if position.number.guess not in ("", SEVERAL):
+            return position.number.guess
+        if position.guess not in ("", SEVERAL) and not position.row.constant:
+            return position.guess
+        if OtherIndexed(position.number.origin) in facts.events.of(OtherIndexed):
+            return "the number is also a position in something that is not ORT's table"
+        if not position.row.reads and any(row.sums for row in position.row.family.rows):
+            return "the table is read only after another number is added to it"
         if self.holder and self._may_stand_for_holder(clue):
             return f"{clue.name} may be short for {self.holder}; write the name that you mean"
         if self._version and self._needs(member) > self._version:
@@ -136,5 +144,5 @@ class MemberResolver:
                 members = facts.names.members_named(label.name).items()
                 name = next((f"{table}.{each}" for table, each in members), label.name)
                 return f"the right number here would make {name} wrong, which is derived from it"
-        is_plain_offset = position.in_bytes and not position.number.stride
+        is_plain_offset = position.in_bytes and not position.number.form.stride
         return too_narrow(position.number, slot * (facts.pointer_size if is_plain_offset else 1))

@@ -64,7 +64,7 @@ class MirrorLedger:
 
     def pins(self, record: Fields) -> list[Pin]:
         facts, width = self._facts, self._facts.pointer_size
-        named = self._named(record)
+        named = facts.events.once(id(record), lambda: self._named(record))
         counts = Counter(table for members in named.values() for table in members)
         titled = next((each for each in facts.names.tables if _is_titled(record, each)), None)
         table = max(counts, key=lambda t: (t == titled, counts[t], t == MAIN_TABLE), default=titled)
@@ -100,27 +100,22 @@ class MirrorLedger:
                 pin = self._signatures.pin(signature, table, holder, fields[slot].field.site)
                 # A placeholder may have any type, unless the binding calls it.
                 if member or (
-                    fields[slot].field.name in facts.events.used_fields and pin.parameters
+                    fields[slot].field.name in facts.events.flow.used_fields and pin.parameters
                 ):
                     pins.append(pin if member else pin._replace(slot=slot))
         return [*pins, *self._unplaced(layout)]
 
     def _named(self, record: Fields) -> Mapping[str, Mapping[str, str]]:
-        memo, names = self._facts.events.memo, self._facts.names
-        if (id(record), "named") not in memo:
-            found = {e.name: self._members_of(e.name) for e in record.fields}
-            memo[id(record), "named"] = {name: each for name, each in found.items() if each}
-            if not memo[id(record), "named"] and record.record:
-                labels = [
-                    comments.label_of(each.site, self._facts.names)
-                    for each in record.fields
-                    if each.site.at >= 0
-                ]
-                memo[id(record), "named"] = {
-                    f"//{e}": names.members_spelled(e) for e in labels if e
-                }
-        named: Mapping[str, Mapping[str, str]] = memo[id(record), "named"]
-        return named
+        """The members that the fields name, or else those that their comments do."""
+        names = self._facts.names
+        found = {field.name: self._members_of(field.name) for field in record.fields}
+        if (
+            named := {name: members for name, members in found.items() if members}
+        ) or not record.record:
+            return named
+        sites = (field.site for field in record.fields if field.site.at >= 0)
+        labels = filter(None, (comments.label_of(site, names) for site in sites))
+        return {f"//{label}": names.members_spelled(label) for label in labels}
 
     def _members_of(self, name: str) -> Mapping[str, str]:
         names = self._facts.names
@@ -138,7 +133,7 @@ class MirrorLedger:
         has_names = not next(iter(named), "//").startswith("//")
         is_unused = has_names and is_placeholder(placed.field.name) and not placed.signatures
         if placed.is_array or (
-            is_unused and placed.field.name not in self._facts.events.used_fields
+            is_unused and placed.field.name not in self._facts.events.flow.used_fields
         ):
             return None
         return self._facts.names.members_spelled(
@@ -169,7 +164,7 @@ class MirrorLedger:
         is_padded = len(spelled) < len(entries)
         if not named:
             return is_titled and any(
-                e.name in self._facts.events.used_fields
+                e.name in self._facts.events.flow.used_fields
                 and e.type
                 and not isinstance(e.type[0], Type)
                 for e in record.fields
@@ -237,7 +232,7 @@ def _without_stray_placeholders(
     slots = facts.names.history.slots(table)
     stray = {each for each in entries if each.member and slots.get(each.member) != each.slot}
     if not stray or not all(
-        is_placeholder(each.spelled) and each.spelled not in facts.events.used_fields
+        is_placeholder(each.spelled) and each.spelled not in facts.events.flow.used_fields
         for each in stray
     ):
         return entries

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ortgate.abi.record import MAIN_TABLE
-from ortgate.bindings.flow.values import POINTER, Number, Read
+from ortgate.bindings.flow.values import POINTER, SEVERAL, Number, Read
 from ortgate.bindings.ledger.build_facts import BuildFacts, bears_out
 from ortgate.bindings.ledger.rows import Family, Row
 from ortgate.bindings.ledger.signatures import SignatureLedger
@@ -22,6 +22,8 @@ class Position(NamedTuple):
     in_bytes: bool
     """The binding writes it in bytes."""
     is_unit_known: bool
+    guess: str = ""
+    """What was assumed on the way to the table, if anything."""
 
     @property
     def named(self) -> str:
@@ -47,9 +49,19 @@ class Positions:
         has, modules = self._facts.build.has, self._facts.events.modules
         for row in family.rows:
             if any(each.module in modules for each in (row.site, *(e.site for e in row.reads))):
-                reads = {(e.number, e.unit, e.table): e for e in row.reads if has(e.guard)}
-                distinct = {(n and n.on(self._size), *key): e for (n, *key), e in reads.items()}
-                yield from ((row, each.number, each) for each in distinct.values())
+                reads = [read for read in row.reads if has(read.guard)]
+                # Where a call was followed exactly, the guesses of a summary add nothing.
+                reads = [read for read in reads if read.guess in ("", SEVERAL)] or reads
+                distinct = {
+                    (
+                        read.number and read.number.on(self._size),
+                        read.unit,
+                        read.table.name,
+                        read.helper,
+                    ): read
+                    for read in sorted(reads, key=lambda read: not read.guess)
+                }
+                yield from ((row, read.number, read) for read in distinct.values())
                 if not reads and row.constant and has(row.constant.guard):
                     yield row, row.number, None
 
@@ -67,23 +79,26 @@ class Positions:
             unit = _Unit(stated) if stated or usual is None else usual
             offset = number.on(self._size) * unit.scale + unit.shift
             # `SLOT_RUN * 8` in a helper is still reported as the slot that SLOT_RUN holds.
-            is_whole = number.is_rescaled and number.stride in (POINTER, self._size)
+            is_whole = number.form.is_rescaled and number.form.stride in (POINTER, self._size)
             in_bytes = unit.scale != self._size and not (is_whole and not offset % self._size)
-            number = number._replace(is_shifted=True) if unit.shift else number
-            yield Position(row, number, self._table(row, read), offset, in_bytes, unit.is_known)
+            number = number.shifted() if unit.shift else number
+            guess = read.guess if read else number.guess
+            yield Position(
+                row, number, self._table(row, read), offset, in_bytes, unit.is_known, guess
+            )
 
     def _stated_scale(self, number: Number, read: Read | None) -> int:
         """The bytes that one unit of a number stands for, or 0 if the source does not say."""
-        if read and read.unit:
+        if read and read.unit in ("slot", "byte"):
             return 1 if read.unit == "byte" else self._size
-        return 1 if number.stride or number.pointers else 0
+        return 1 if number.form.stride or number.pointers else 0
 
     def _as_read(self, listed: Sequence[tuple[Row, Number, Read | None]]) -> _Unit | None:
         """A constant that is never read has the unit of its neighbours that are."""
         units = set()
         for row, number, read in listed:
             if read and row.constant and row.number and (scale := self._stated_scale(number, read)):
-                own = self._size if number.stride and not row.number.stride else scale
+                own = self._size if number.form.stride and not row.number.form.stride else scale
                 shift = number.on(self._size) * scale - row.number.on(self._size) * own
                 units.add(_Unit(own, True, shift))
         return units.pop() if len(units) == 1 else None
@@ -117,7 +132,7 @@ class Positions:
 
     def _table(self, row: Row, read: Read | None) -> str:
         if read and not read.accessor:
-            return read.table
+            return read.table.name
         siblings = (each.named for each in row.family.rows if each.named and row.constant)
         tables = row.named or next(siblings, {})
         # `TRAINING_SLOT_RELEASE_SESSION`: the table is the one whose words the family has.
@@ -128,7 +143,7 @@ class Positions:
         """Does a name of the row, or else its type, fit this slot?"""
         names, table = self._facts.names, self._table(row, next(iter(row.reads), None))
         if member := row.named.get(table):
-            return slot in self._facts.slots_of(table, member)
+            return slot in self._facts.names.slots_of(table, member)
         if not (holder := names.holder(table, slot)):
             return False
         if any(holder in names.candidates(each.core, table) for each in row.clues):

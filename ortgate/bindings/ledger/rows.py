@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from ortgate.abi.record import MAIN_TABLE
 from ortgate.bindings import comments
-from ortgate.bindings.flow.events import Constant, EntryAssigned, EntryTyped, TableViewed
-from ortgate.bindings.flow.reads import may_be_view
-from ortgate.bindings.flow.relevance import is_short
-from ortgate.bindings.flow.values import ConstantBlock, Label, Number, Origin, Read, Site
+from ortgate.bindings.flow.events import Constant, EntryAssigned, EntryTyped, Request, TableViewed
+from ortgate.bindings.flow.origins import ConstantBlock, Label, Origin
+from ortgate.bindings.flow.reads import FOREIGN, PASSED_ON
+from ortgate.bindings.flow.values import SEVERAL, Number, Read
 from ortgate.bindings.ledger.build_facts import Events
 from ortgate.bindings.names import (
     AFFIXES,
@@ -25,6 +25,7 @@ from ortgate.bindings.names import (
 )
 from ortgate.bindings.nodes import Module
 from ortgate.bindings.pins import Kind
+from ortgate.bindings.site import Site
 
 DIRECT, NEARBY, HINT = 2, 1, 0
 """How much a name says about a read: DIRECT for `run = table[9]`, NEARBY for the variable that
@@ -82,6 +83,8 @@ class Row:
         self.clues, self.constant = clues, constant
         self.kind: Kind = "constant" if constant else "read"
         self.reads: list[Read] = []
+        self.sums: list[Row] = []
+        """The reads to whose numbers it adds, as in `table[RELEASES + VALUE]`."""
         self.is_read_elsewhere = False
         """Its neighbours index one of ORT's tables, but it only indexes some other array."""
         family.rows.append(self)
@@ -106,35 +109,63 @@ class Rows:
         self._families: dict[object, Family] = {}
         self._entry_names: dict[Origin, list[str]] = {}
         self._type_names: dict[Origin, set[str]] = {}
-        self.read_names: dict[Read, list[str]] = {}
-        """The names that the entry of each single read is given."""
+        self.read_names: dict[object, list[str]] = {}
+        """By a read's key, the names that it is assigned to: `run` in `run = table[N]`."""
         for read, name in events.of(EntryAssigned):
-            if read.number and not read.is_blurred:
-                self.read_names.setdefault(read, []).append(name)
+            if read.number and read.guess != SEVERAL:
+                self.read_names.setdefault(read.key, []).append(name)
                 self._entry_names.setdefault(read.number.origin, []).append(name)
         for subject, signature, *_ in events.of(EntryTyped):
-            number = subject.number if type(subject) is Read and not subject.is_blurred else subject
+            number = (
+                subject.number if type(subject) is Read and subject.guess != SEVERAL else subject
+            )
             if signature.name and isinstance(number, Number):
                 self._type_names.setdefault(number.origin, set()).add(signature.name)
         self._type_uses = Counter(name for each in self._type_names.values() for name in each)
-        self.views = {each.read._replace(is_blurred=False) for each in events.of(TableViewed)}
-        """Reads that give a part of the table, as `rest = table + 8` before `rest[1]`."""
+        self.views = {view.read.key for view in events.of(TableViewed)} - events.called_reads
+        """The keys of reads that may only give a part of the table: `rest = table + 8`."""
         reads = [
-            e
-            for e in events.of(Read)
-            if e.table and not (e in self.views and (may_be_view(e) or not e.number))
+            read for read in events.of(Read) if read.table.name and not self._is_whole_view(read)
         ]
+        reads = [read for read in reads if not events.is_closed(read.table.parameter_of)]
+        reads.sort(key=lambda read: read.guess not in ("", SEVERAL))
         self._reached = {label for each in reads if each.number for label in each.number.labels}
         for block, constants in events.blocks.items():
             self._add_block(block, constants)
         for read in reads:
             self._add_read(read)
+        for row in (row for family in self._families.values() for row in family.rows):
+            if entries := [read for read in row.reads if read.key not in self.views]:
+                row.reads = entries
+            elif not row.constant:
+                # `releases = table + 92` is no short form of ReleaseSession.
+                row.clues = [clue for clue in row.clues if clue.members]
         self._weigh_shared_clues()
+        self._note_sums()
         self.families = list(self._families.values())
         self._followed = {e for e in self.families if any(not read.accessor for read in e.reads)}
         for read in events.of(Read):
-            if not read.table and read.number and (row := self._row_of(read.number)):
-                row.is_read_elsewhere = row.family in self._followed
+            if not read.table.name and read.number and (shared := self._row_of(read.number)):
+                shared.is_read_elsewhere = shared.family in self._followed
+
+    def _is_whole_view(self, read: Read) -> bool:
+        """`view(table, 300)` or the `table[i]` of a copy. Such a number says nothing of a slot."""
+        is_open = read.number is None or read.number.origin.is_implied
+        if read.guess.startswith(PASSED_ON) and not read.number:
+            return read.key not in self._events.called_reads
+        return read.key in self.views and (
+            read.guess.startswith(PASSED_ON) or (is_open and not read.helper)
+        )
+
+    def _note_sums(self) -> None:
+        constants = {origin: row for (_, origin), row in self._by_label.items()}
+        for origin, row in self._by_origin.items():
+            terms = list(origin.inputs) if isinstance(origin, Origin) else []
+            for term in terms:
+                if term in constants:
+                    constants[term].sums.append(row)
+                else:
+                    terms += term.inputs.difference(terms)
 
     def _add_block(self, block: ConstantBlock, constants: Sequence[Constant]) -> None:
         named = self._named_in_full(block, constants)
@@ -209,9 +240,8 @@ class Rows:
 
     def _is_like_a_member(self, own: Words, is_reached: bool) -> bool:
         """`GET_ERR_MSG` is, but `NUM_THREADS` is a setting, and starts unlike its setter."""
-        if found := self._names.candidates(own, MAIN_TABLE):
-            return is_reached or any(words(each)[0] == own[0] for each in found)
-        return len(own) > 1 and self._names.is_misspelt(own)
+        found = self._names.candidates(own, MAIN_TABLE)
+        return any(is_reached or words(member)[0] == own[0] for member in found)
 
     def _passes_on(self, number: Number | None, clue: Clue) -> bool:
         """`run_index = SLOT_RUN` says nothing new, and `run_index = SLOT_CREATE_ENV` does."""
@@ -226,7 +256,8 @@ class Rows:
         number = read.number
         site = number.origin.site if number else read.site
         if (row := self._row_of(number) if number else self._by_origin.get(site)) is None:
-            key = site.module, read.table, read.accessor
+            guess = read.guess != SEVERAL and read.guess
+            key = site.module, read.table.name, read.accessor, guess, read.unit == "element"
             family = self._families.setdefault(key, Family(site.module, None))
             row = Row(number, site, family, self._clues(number) if number else [])
             self._by_origin[number.origin if number else site] = row
@@ -242,11 +273,6 @@ class Rows:
             label = comments.label_in(comment, names)
             found += [(e, DIRECT if e == label else HINT) for e in comments.cited(comment, names)]
             found += [(each, HINT) for each in comments.identifiers(comment)[:2]]
-        # `// 5. Create env (index 3)`, a few lines up
-        step = names.mention(comments.of_paragraph(origin.site, origin.statement))
-        found += (
-            [(each, HINT) for each in step.members.values()] if step and step.is_distinctive else []
-        )
         weights = {"beside": DIRECT, "target": NEARBY, "outer": HINT}
         found += [(name, weights[role]) for name, role in origin.names_around()]
         # A type that serves several slots is named after one of them at most.
@@ -276,7 +302,7 @@ class Rows:
                 else each
                 for each in row.clues
             ]
-            if origin.function and (clue := self._clue(origin.function.name, HINT)).core:
+            if origin.function and (clue := self._clue(origin.function_name, HINT)).core:
                 is_sole = in_function[origin.function] == 1 and len(clue.core) > 1
                 row.clues.append(clue._replace(weight=NEARBY if is_sole else HINT))
 
@@ -284,14 +310,20 @@ class Rows:
         """The arrays and functions that are given numbers which their names mark as slots."""
         marked: set[str] = set()
         named: dict[Module, dict[str, set[str]]] = {}
+        origins = {read.number.origin for read in self._events.of(Read) if read.number}
+        numbers = Counter(origin.function for origin in origins)
+        # A shim may hand out ORT's table, but not to a binding that calls GetApi itself.
+        has_request = any(request.is_certain for request in self._events.of(Request))
         for read in self._events.of(Read):
-            if read.table or not read.number:
+            if read.table.name or not read.number or (has_request and read.guess == FOREIGN):
                 continue
             if row := self._row_of(read.number):
                 is_open = row.constant and row.named and not row.reads
                 if is_open and row.family not in self._followed and _is_marked(row.family):
                     marked.add(read.accessor)
-            elif name := self._first_name(read.number.origin):
+            elif name := self._first_name(
+                origin := read.number.origin, numbers[origin.function] == 1
+            ):
                 member = next(iter(self._names.members_named(name).values()))
                 if read.number.value in (0, 1) and member != self._names.holder(
                     MAIN_TABLE, read.number.value
@@ -305,11 +337,12 @@ class Rows:
                 marked.update(*by_member.values())
         return marked
 
-    def _first_name(self, origin: Origin) -> str:
-        around, function = [name for name, _ in origin.names_around()], origin.function
+    def _first_name(self, origin: Origin, is_sole: bool) -> str:
+        """A function names its only number, as `get createEnv => this[3]` does."""
+        around = [name for name, _ in origin.names_around()]
         label = comments.label_of(origin.site, self._names, origin.statement)
-        listed = (*around, label, function.name if function and is_short(function) else "")
-        # What is called a slot or an offset is a number, and no entry: `SLOT_RUN = base + 9`.
+        listed = (*around, label, origin.function_name * is_sole)
+        # `SLOT_RUN = base + 9` computes a slot, and reads no entry.
         entries = (each for each in listed if SLOT_WORDS.isdisjoint(words(each)))
         return next(filter(self._names.members_named, entries), "")
 

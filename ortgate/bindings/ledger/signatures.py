@@ -6,19 +6,12 @@ from collections.abc import Iterable, Iterator, Set
 from ortgate.bindings.builds import ALWAYS, Guard, both
 from ortgate.bindings.fit import mismatch
 from ortgate.bindings.flow.events import EntryCalled, EntryTyped, NamedType
-from ortgate.bindings.flow.values import (
-    ConstantBlock,
-    NamedEntry,
-    Number,
-    Origin,
-    Read,
-    Signature,
-    Site,
-    Type,
-)
+from ortgate.bindings.flow.origins import ConstantBlock, Origin
+from ortgate.bindings.flow.values import SEVERAL, NamedEntry, Number, Read, Signature, Type
 from ortgate.bindings.ledger.build_facts import BuildFacts
 from ortgate.bindings.names import ENTRY_TABLE, letters, words
 from ortgate.bindings.pins import UNKNOWN_TYPE, UNSTATED, SignaturePin, is_pointer
+from ortgate.bindings.site import Site
 
 _WINDOWS = Guard("on", "windows")
 
@@ -40,7 +33,7 @@ class SignatureLedger:
         self._facts = facts
         self._typed: dict[Origin | str, list[EntryTyped]] = {}
         self._calls: dict[Origin | str, list[EntryCalled]] = {}
-        self.undeclared: set[str] = facts.events.memo.setdefault("undeclared", set())
+        self.undeclared: set[str] = facts.events.once("undeclared", set)
         """The types that no file read so far declares."""
         self.named_parameters: set[tuple[str, str, tuple[tuple[object, ...], ...]]] = set()
         """For a member, the binding's names for the types of its parameters."""
@@ -53,6 +46,10 @@ class SignatureLedger:
         self._sharers = Counter(
             s for listed in self._typed.values() for s in {e.signature.site for e in listed}
         )
+        self._callers = Counter(
+            site for calls in self._calls.values() for site in {call.site for call in calls}
+        )
+        """How many different entries each place calls."""
         self._loose: dict[str, list[NamedType]] = {}
         for each in self._unreached(facts.events.of(NamedType)):
             member = next(iter(facts.names.members_named(each.name).values()), each.name)
@@ -94,7 +91,7 @@ class SignatureLedger:
             if pin.parameters == () and key in self._calls and not site.module.recasts:
                 # A type that is called is no placeholder, so a wrong one is a fault.
                 pin = pin._replace(is_exact=not self.fits(pin._replace(is_exact=True)))
-            yield pin, getattr(subject, "is_blurred", False)
+            yield pin, subject.guess == SEVERAL
 
     def _counted(
         self, key: Origin | str, table: str, member: str, own: Site | None
@@ -102,20 +99,10 @@ class SignatureLedger:
         for entry, arguments, site, guard in self._calls.get(key, ()):
             is_certain = getattr(entry, "is_certain", True)
             if arguments is not None and is_certain and self._facts.build.has(guard):
-                is_shared = own and site.module is own.module and len(self._callers(site)) > 1
+                is_shared = own and site.module is own.module and self._callers[site] > 1
                 place = (own if own and is_shared else site).place
                 pin = SignaturePin(table, member, UNSTATED, (UNSTATED,) * len(arguments), place)
-                yield pin._replace(is_exact=True), entry.is_blurred
-
-    def _callers(self, site: Site) -> set[object]:
-        memo = self._facts.events.memo
-        if "callers" not in memo:
-            memo["callers"] = {}
-            for key, calls in self._calls.items():
-                for call in calls:
-                    memo["callers"].setdefault(call.site, set()).add(key)
-        found: set[object] = memo["callers"][site]
-        return found
+                yield pin._replace(is_exact=True), entry.guess == SEVERAL
 
     def fits(self, pin: SignaturePin) -> bool:
         names = self._facts.names
@@ -209,9 +196,8 @@ class SignatureLedger:
 
     def pin(self, signature: Signature, table: str, member: str, site: Site) -> SignaturePin:
         """It is made once for all the builds that agree on the guards of its types."""
-        memo = self._facts.events.memo
-        if (known := memo.get(key := (signature, table, member, site))) is None:
-            known = memo[key] = _Variants(signature)
+        key = signature, table, member, site
+        known = self._facts.events.once(key, lambda: _Variants(signature))
         if table and known.type_names:
             self.named_parameters.add((table, member, known.type_names))
         holding = tuple(map(self._facts.build.has, known.guards))

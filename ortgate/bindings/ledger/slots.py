@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from ortgate.bindings.flow.values import Label, Origin, Read
-from ortgate.bindings.ledger.build_facts import BuildFacts
+from ortgate.bindings.builds import NEWEST
+from ortgate.bindings.flow.origins import Label, Origin
+from ortgate.bindings.flow.values import MIXED, OTHER_TABLE, RULED_OUT, SEVERAL, Read
+from ortgate.bindings.ledger.build_facts import BuildFacts, bears_out
+from ortgate.bindings.ledger.discharge import open_helper
 from ortgate.bindings.ledger.evidence import Evidence, is_counted
 from ortgate.bindings.ledger.meaning import MemberResolver
 from ortgate.bindings.ledger.positions import Position, Positions
-from ortgate.bindings.ledger.rows import DIRECT, HINT, Clue, Family, Rows
+from ortgate.bindings.ledger.rows import DIRECT, HINT, Clue, Family, Row, Rows
 from ortgate.bindings.ledger.signatures import SignatureLedger
 from ortgate.bindings.names import AFFIXES, ENTRY_TABLE, SLOT_WORDS, words
 from ortgate.bindings.pins import (
@@ -20,7 +23,11 @@ from ortgate.bindings.pins import (
     UnreadPin,
     UnresolvedPin,
 )
+from ortgate.bindings.site import Site
 from ortgate.place import Place
+
+# With these guesses, one read may be right and the next be meant for something else.
+_RIVALS = (MIXED, OTHER_TABLE, RULED_OUT, SEVERAL)
 
 
 class SlotLedger:
@@ -30,7 +37,9 @@ class SlotLedger:
         self._positions = Positions(facts, signatures)
         unfollowed: dict[object, list[Family]] = {}
         for family in rows.families:
-            unfollowed.setdefault(family if family.block else family.module, []).append(family)
+            is_indexed = any(read.unit == "element" for read in family.reads)
+            key = family if family.block else (family.module, is_indexed)
+            unfollowed.setdefault(key, []).append(family)
         self._placed = {
             family: list(self._positions.of(family, neighbours))
             for neighbours in unfollowed.values()
@@ -38,8 +47,10 @@ class SlotLedger:
         }
         everything = (each for listed in self._placed.values() for each in listed)
         self._right = {each.number.origin for each in everything if self._positions.is_right(each)}
-        self.members: dict[Origin, tuple[str, str]] = {}
+        self.members: dict[Origin | str, tuple[str, str]] = {}
         """The member that each number was taken to mean."""
+        self.accounted: set[tuple[Site, Origin | None]] = set()
+        """The keys of the reads that were checked or admitted."""
         self.claimed: set[Label] = set()
         """The constants that are slots."""
 
@@ -49,13 +60,97 @@ class SlotLedger:
             if not evidence.is_sure(family):
                 yield from self._resembling(family, positions)
                 continue
+            confirming = [
+                position.offset // self._facts.pointer_size
+                for position in positions
+                if position.guess and position.named and self._positions.is_right(position)
+            ]
             self.claimed.update(row.constant.label for row in family.rows if row.constant)
             is_mirror = is_counted(family, positions) and all(each.named for each in positions)
             if is_mirror:
                 yield self._mirror(positions)
-            for position in positions:
-                yield from self._pins_of(position, is_mirror)
+            for position in self._as_summed(positions):
+                if position.guess not in _RIVALS and bears_out(confirming):
+                    position = position._replace(guess="")  # Its neighbours declare it.
+                pins = list(self._pins_of(position, is_mirror))
+                yield from self._account(
+                    position.row, self._weighed(position, pins, any(confirming))
+                )
             yield from self._without_numbers(family)
+
+    def _account(self, row: Row, pins: Sequence[Pin]) -> Sequence[Pin]:
+        self.accounted.update(read.key for read in row.reads if pins)
+        return pins
+
+    def _as_summed(self, positions: Sequence[Position]) -> Iterator[Position]:
+        """`RELEASE_VALUE = 4` counts from 92 if it is only read in `table[92 + RELEASE_VALUE]`.
+
+        The constants beside it that are never read count from there too.
+        """
+        starts = {
+            total.offset - position.offset
+            for position in positions
+            for row in (() if position.row.reads else position.row.sums)
+            for total in self._placed[row.family]
+            if total.row is row
+        }
+        for position in positions:
+            slot = self._facts.history.slots(position.table).get(position.named)
+            if position.row.reads or slot is None or not starts:
+                yield position
+                continue
+            gap = slot * self._facts.pointer_size - position.offset
+            start = min((0, *sorted(starts)), key=lambda start: abs(gap - start))
+            number = position.number.shifted() if start else position.number
+            yield position._replace(offset=position.offset + start, number=number)
+
+    def _weighed(self, position: Position, pins: list[Pin], is_confirmed: bool) -> list[Pin]:
+        """A guess that names and types confirm is checked. One that they contradict is a warning.
+
+        `is_confirmed`: the neighbours that rest on the same guess are right.
+        """
+        row, guess = position.row, position.guess
+        own = row.constant and row.constant.number
+        if guess in ("", SEVERAL):
+            return pins
+        self._facts.wanted.update(self._facts.events.flow.holders.get(position.number.origin, ()))
+        if not any(self._is_contradicted(position, pin) for pin in pins):
+            if own and own.guess and guess != RULED_OUT:  # `SLOT_RUN = elsewhere(9)`
+                step = "add the file that declares that, or write the number as a constant"
+                pins.append(
+                    UnreadPin(
+                        row.name,
+                        f"its number is right, but {guess}",
+                        row.site.place,
+                        step,
+                        row.kind,
+                        False,
+                    )
+                )
+            return pins
+        if own and row.named and not own.guess and not position.number.form.is_shifted:
+            return pins  # Its name declares it, whichever way it takes.
+        if is_confirmed and guess not in _RIVALS:
+            return pins
+        is_used = any(read.key in self._facts.events.called_reads for read in row.reads)
+        is_used = is_used or self._signatures.has_type(position.number)
+        holder = MemberResolver(self._facts, self._signatures, position).holder
+        reason = f"it seems to read {holder or f'no slot of {position.table}'}, but {guess}"
+        step = "check it by hand, then read the table directly or name its accessor in the config"
+        is_warned = bool(row.named) or (is_used and self._facts.events.is_related(row.site.module))
+        return [UnreadPin(row.name or "a read", reason, row.site.place, step, row.kind, is_warned)]
+
+    def _is_contradicted(self, position: Position, pin: Pin) -> bool:
+        match pin:
+            case SlotPin(is_unnamed=True):
+                version = self._facts.version(position.row.site.module) or NEWEST
+                return self._facts.history.needed_for(pin.table, pin.name) > version
+            case SlotPin():
+                slot, rest = divmod(position.offset, self._facts.pointer_size)
+                return bool(rest) or slot not in self._facts.names.slots_of(pin.table, pin.name)
+            case SignaturePin():
+                return pin.slot is not None and not self._signatures.fits(pin)
+        return isinstance(pin, UnresolvedPin)
 
     def _resembling(self, family: Family, positions: Sequence[Position]) -> Iterator[Pin]:
         """Numbers not known to be ORT's: checked if all are right, else admitted as unchecked."""
@@ -73,27 +168,31 @@ class SlotLedger:
         for position in positions:
             row = position.row
             if is_all_right:
-                yield from self._pins_of(position, False)
+                yield from self._account(row, list(self._pins_of(position, False)))
             elif row.named or row.reads:
                 reason = "it has one of upstream's names, but is not seen to reach the table"
                 step = "if it is a slot, put `slot` in its name or name its accessor in the config"
-                yield UnreadPin(
+                pin = UnreadPin(
                     row.name or "a read", reason, row.site.place, step, row.kind, is_warned
                 )
+                yield from self._account(row, [pin])
                 is_warned = False
 
     def _without_numbers(self, family: Family) -> Iterator[UnreadPin]:
         step = "write the number as a constant, or state it in a pin file"
         for row, number, read in self._positions.in_build(family):
             name, place = row.name or "a read of the table", row.site.place
-            if number or (read and read.helper in self._facts.events.called):
+            if number:
                 continue
+            self.accounted.update([read.key] if read else ())
             if read and read.helper:
-                reason = "nothing is seen to give this helper a number"
-                yield UnreadPin(name, reason, place, "add the files that call it", "read", False)
+                yield from open_helper(self._facts.events, read.helper, name, place)
             elif row.reads or family.marks & SLOT_WORDS or (row.named and self._placed[family]):
-                self._facts.wanted.add(row.constant.needs if row.constant else "")
-                yield UnreadPin(name, "its number cannot be evaluated", place, step, row.kind)
+                self._facts.wanted.update(row.constant.needs.split(".") if row.constant else ())
+                is_warned = not (read and read.guess) or read.key in self._facts.events.called_reads
+                yield UnreadPin(
+                    name, "its number cannot be evaluated", place, step, row.kind, is_warned
+                )
 
     def _mirror(self, positions: Sequence[Position]) -> MirrorPin:
         entries: list[MirrorEntry] = []
@@ -106,7 +205,7 @@ class SlotLedger:
         return MirrorPin(positions[0].table, tuple(entries), entries[0].place, called)
 
     def _pins_of(self, position: Position, is_mirrored: bool) -> Iterator[Pin]:
-        row, number, table, offset, in_bytes, _ = position
+        row, number, table, offset, in_bytes, *_ = position
         meaning = MemberResolver(self._facts, self._signatures, position)
         if meaning.is_of_another_table():
             reason = "it is read from something that is not seen to be one of the recorded tables"
@@ -118,11 +217,6 @@ class SlotLedger:
             is_mirrored=is_mirrored, kind=row.kind, is_read=bool(row.reads)
         )
         meant = meaning.member()
-        self._facts.wanted.add(number.wrapper)
-        if number.wrapper and meant and meant[0] == meaning.holder:
-            reason = f"its number is right, but goes through {number.wrapper}, which was not found"
-            step = "add the file that declares that, or write the number as a constant"
-            yield UnreadPin(row.name or "a read", reason, row.site.place, step, row.kind, False)
         if meant is None:
             yield from self._unnamed(position, pin)
             return
@@ -151,7 +245,7 @@ class SlotLedger:
         """In `env = table[N]` and `run = table[N]`, each read has a name of its own."""
         names = self._facts.names
         for read in position.row.reads if position.number.labels else ():
-            spelled = self._entry_names.get(read, ())
+            spelled = self._entry_names.get(read.key, ())
             meant = {names.members_named(each).get(position.table, "") for each in spelled} - {""}
             if member not in meant:
                 yield from ((read, each) for each in sorted(meant)[:1])
@@ -179,17 +273,12 @@ class SlotLedger:
             if own and all(map(self._signatures.fits, typed)):
                 evidence = "only its signature could be compared"
                 yield MisnamedPin(own, f"{table}.{holder}", pin.place, evidence)
-        elif not row.constant and all(e.is_blurred or e in self._views for e in row.reads):
-            # A literal is the default of a switch, or the start of a part of the table.
-            if position.number.origin.inputs and any(each.is_blurred for each in row.reads):
-                reason, place = "its number changes as the program runs", row.reads[0].site.place
-                yield UnreadPin("a read of the table", reason, place, kind="read")
-        elif not holder and not row.constant and all(each.is_guessed for each in row.reads):
-            reason = f"an unknown function is given the table and {pin.number}, which is no slot"
-            step = "if it reads the table, name it as an accessor in the config"
-            yield UnreadPin("a use of the table", reason, pin.place, step, "read", False)
+        elif not row.constant and all(read.key in self._views for read in row.reads):
+            return  # The start or the end of a part of the table
+        elif not row.constant and position.guess == SEVERAL and pin.number <= 0:
+            self.accounted.update(read.key for read in row.reads)  # The default of a switch
         else:
-            is_reached = any(not each.is_guessed and not each.accessor for each in row.reads)
+            is_reached = any(not read.guess and not read.accessor for read in row.reads)
             name = row.name if row.constant else f"{table}[{pin.number}]"
             known = tuple(self._facts.names.tables[table]) if row.constant else ()
             yield UnresolvedPin(name, pin.place, known, table, pin.number)._replace(

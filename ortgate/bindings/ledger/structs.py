@@ -74,14 +74,11 @@ def struct_pins(
 def _is_only_read(record: Fields, struct: str, facts: BuildFacts) -> bool:
     """The library hands out an OrtAllocator, so a binding that makes none needs only its start."""
     version = facts.version(record.site.module) or NEWEST
-    memo = facts.events.memo
-    if (struct, "handed out since") not in memo:
-        memo[struct, "handed out since"] = [
-            facts.history.needed_for(table, member)
-            for table, members in facts.names.tables.items()
-            for member, declared in members.items()
-            if struct in declared
-            and (f"{struct}** " in declared or declared.startswith(f"const {struct}* ("))
-        ]
-    is_handed_out = any(since <= version for since in memo[struct, "handed out since"])
+    is_handed_out = any(
+        facts.history.needed_for(table, member) <= version
+        for table, members in facts.names.tables.items()
+        for member, declared in members.items()
+        if struct in declared
+        and (f"{struct}** " in declared or declared.startswith(f"const {struct}* ("))
+    )
     return is_handed_out and StructBuilt(record.name) not in facts.events.of(StructBuilt)

@@ -42,7 +42,7 @@ def _is_laid_over(mirror: MirrorPin, facts: BuildFacts) -> bool:
     """The program fills a struct of looked-up functions itself, and has no cause to pad it."""
     spelled = [each.spelled for each in mirror.entries if each.spelled]
     is_padded = len(spelled) < len(mirror.entries)
-    return is_padded or not facts.events.assigned.issuperset(spelled)
+    return is_padded or not set(spelled) <= facts.events.assigned
 
 
 def _used(pins: Sequence[Pin], facts: BuildFacts) -> Iterator[str]:

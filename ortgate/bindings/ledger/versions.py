@@ -1,98 +1,119 @@
-"""The API version of each file: what reaches GetApi, or else what a constant states."""
+"""The API version of each file: the request that its pins are used under, or else an assumption."""
 
-from collections.abc import Iterable, Iterator, Sequence, Set
-from typing import NamedTuple
+import os
+from collections.abc import Iterable, Iterator, Sequence
 
 from ortgate.bindings.flow.events import Constant, Request
-from ortgate.bindings.flow.namespaces import ByNearestFile, upwards
+from ortgate.bindings.flow.values import RULED_OUT, SEVERAL, Number, Unknown, of_kind
 from ortgate.bindings.ledger.build_facts import BuildFacts
 from ortgate.bindings.names import FILLER_WORDS, GET_API, ORT_WORDS, words
 from ortgate.bindings.nodes import Module
-from ortgate.bindings.pins import VersionPin
-from ortgate.bindings.search.folders import is_test_file
+from ortgate.bindings.pins import UnreadPin, VersionPin
+from ortgate.bindings.site import Site
 
 _VERSION_WORDS = FILLER_WORDS | {"version", "requested", "required", "supported", "target"}
 
 
-class StatedVersion(NamedTuple):
-    pin: VersionPin
-    path: str
-    is_request: bool
-    is_shared: bool
-    """It applies to other files too, unlike one in a test or another library's `API_VERSION`."""
+class Versions:
+    def __init__(self, facts: BuildFacts, elsewhere: Sequence[VersionPin]) -> None:
+        """`elsewhere` are the versions of the languages that may load these files, as C."""
+        self._facts = facts
+        self._requests = [request for request in _requests(facts) if facts.build.has(request.guard)]
+        self._by_site: dict[Site, list[VersionPin]] = {}
+        for request in self._requests:
+            self._by_site.setdefault(request.site, []).extend(self._pins(request))
+        self._constants: dict[Module, list[VersionPin]] = {}
+        shared: list[VersionPin] = []
+        for module, pin, is_orts in _constants(facts):
+            self._constants.setdefault(module, []).append(pin)
+            shared += [pin] * is_orts
+        self._with_constants = {module.path for module in self._constants}
+        # A test may ask for a version only to see it refused, and never use what it gets.
+        used = {site for sites in facts.events.requests_behind.values() for site in sites}
+        self._requested = self._at(used) or self._at(self._by_site)
+        self._is_any_used = bool(used)
+        self.stated = self._requested or shared or list(elsewhere)
+        """The versions of the language as a whole."""
 
+    def of(self, module: Module) -> VersionPin | None:
+        behind = self._facts.events.requests_behind.get(module)
+        own = [site for site in self._by_site if site.module is module]
+        if followed := self._at(behind or ()) or self._at(own):
+            # Of several copies of a generated file, each serves with its own constant.
+            is_copied = len({pin.place.path for pin in followed} & self._with_constants) > 1
+            mine = [pin for pin in followed if pin.place.path == module.path and is_copied]
+            return _highest(mine or followed)
+        # A request that is seen to serve other pins says nothing of a file that is not used.
+        is_apart = not self._requested or (behind is None and self._is_any_used)
+        if is_apart and module in self._constants:
+            return _highest(self._constants[module])
+        if len({pin.version for pin in self.stated}) < 2:
+            return _highest(self.stated)
+        # Nothing links this file to one of several versions, so assume that of its folder.
+        shared = {pin: _shared_folders(pin.place.path, module.path) for pin in self.stated}
+        closest = (pin for pin, count in shared.items() if count == max(shared.values()))
+        return _highest(pin._replace(is_assumed=True) for pin in closest)
 
-def stated_versions(facts: BuildFacts) -> list[StatedVersion]:
-    has, found = facts.build.has, []
-    requests = list(facts.events.of(Request))
-    is_any_certain = any(each.is_certain for each in requests)
-    for version, site, guard, is_certain in requests:
-        is_orts = is_certain or (not is_any_certain and _is_about_ort(facts, site.module))
-        if version and is_orts and has(guard):
-            pin = VersionPin(version.value, version.origin.site.place)
-            is_test = is_test_file(pin.place.path)
-            found.append(
-                StatedVersion(
-                    pin, pin.place.path if is_test else site.module.path, True, not is_test
-                )
+    def unknown_requests(self) -> Iterator[UnreadPin]:
+        """The calls of GetApi that may be given a number which is not known."""
+        events, step = self._facts.events, "set api_version in the config"
+        for versions, site, _, is_certain in self._requests:
+            # A parameter may be left to the binding's users, if it has a default.
+            is_open = any(not unknown.parameter_of for unknown in of_kind(versions, Unknown))
+            if (
+                is_certain
+                and (is_open or not self._by_site[site])
+                and site.module in events.modules
+            ):
+                reason = "the version that it requests cannot be evaluated"
+                yield UnreadPin(GET_API, reason, site.place, step, "constant", False)
+
+    def _at(self, sites: Iterable[Site]) -> list[VersionPin]:
+        return [pin for site in sites for pin in self._by_site.get(site, ())]
+
+    def _pins(self, request: Request) -> Iterator[VersionPin]:
+        for number in of_kind(request.versions, Number):
+            # The 0 of `uint32_t minor = 0; Parse(text, minor);` is yet to be set.
+            is_unset = not number.value and any(
+                e.block.kind == "function" for e in number.labels[:1]
             )
-    return [*found, *_constants(facts)]
+            if not is_unset and number.guess != RULED_OUT and self._facts.build.has(number.guard):
+                is_assumed = number.guess not in ("", SEVERAL)
+                yield VersionPin(number.value, number.origin.site.place, is_assumed=is_assumed)
 
 
-def _constants(facts: BuildFacts) -> Iterator[StatedVersion]:
+def _requests(facts: BuildFacts) -> list[Request]:
+    """Other libraries have a `getAPI(1)` too."""
+    requests = list(facts.events.of(Request))
+    return [request for request in requests if request.is_certain] or [
+        request
+        for request in requests
+        if GET_API.encode() in request.site.module.source.data
+        or facts.events.mentions_ort(request.site.module)
+    ]
+
+
+def _constants(facts: BuildFacts) -> Iterator[tuple[Module, VersionPin, bool]]:
+    """Each comes with whether it is ORT's. Another library may have an `API_VERSION` too."""
     for label, number, guard, _ in facts.events.of(Constant):
         parts, module = words(label.name), label.site.module
         is_version = parts[1:][-1:] == ("version",) and _VERSION_WORDS.issuperset(parts)
         if number is None or not is_version or label.block.kind == "function":
             continue
-        is_orts = not ORT_WORDS.isdisjoint(parts)
+        is_marked = not ORT_WORDS.isdisjoint(parts)
         # ORT_VERSION may as well be the major version, or 11700.
-        if ("api" in parts or (is_orts and 1 < number.value < 100)) and facts.build.has(guard):
-            is_about_ort = is_orts or b"OrtApi" in module.source.written
-            is_shared = is_about_ort and not is_test_file(module.path)
-            yield StatedVersion(
-                VersionPin(number.value, label.site.place), module.path, False, is_shared
-            )
+        if ("api" in parts or (is_marked and 1 < number.value < 100)) and facts.build.has(guard):
+            pin = VersionPin(number.value, label.site.place, is_assumed=True)
+            yield module, pin, is_marked or b"OrtApi" in module.source.written
 
 
-def _is_about_ort(facts: BuildFacts, module: Module) -> bool:
-    """Other libraries have a `getAPI(1)` too."""
-    return GET_API.encode() in module.source.data or facts.events.mentions_ort(module)
-
-
-class Versions:
-    def __init__(self, stated: Sequence[StatedVersion], with_slots: Set[str]) -> None:
-        self._requests: dict[str, list[VersionPin]] = {}
-        self._own: dict[str, list[VersionPin]] = {}
-        self._others: tuple[ByNearestFile[VersionPin], ByNearestFile[VersionPin]] = (
-            ByNearestFile(),
-            ByNearestFile(),
-        )
-        holding = {place for path in with_slots for place in upwards(path)}
-        for pin, path, is_request, is_shared in stated:
-            # A request is for the nearest folder that has slots, and for all below that.
-            reach = next((each for each in upwards(path) if each in holding), path)
-            if is_request:
-                self._requests.setdefault(reach if is_shared else path, []).append(pin)
-            else:
-                self._own.setdefault(path, []).append(pin)
-            if is_shared:
-                self._others[is_request].add(path, pin)
-
-    def of(self, path: str) -> VersionPin | None:
-        places = upwards(path)
-        requests = next((self._requests[each] for each in places if each in self._requests), None)
-        return _highest(
-            requests
-            or self._own.get(path)
-            or self._others[0].near(path)
-            or self._others[1].near(path)
-        )
+def _shared_folders(path: str, other: str) -> int:
+    return len(os.path.commonpath([os.path.dirname(os.path.abspath(p)) for p in (path, other)]))
 
 
 def _highest(pins: Iterable[VersionPin]) -> VersionPin | None:
     """A binding that falls back to an older version is held to the newest, and warned of both."""
-    ranked = sorted(pins, key=lambda each: each.version)
+    ranked = sorted(pins, key=lambda pin: (pin.version, pin.place.order))
     if not ranked or ranked[0].version == ranked[-1].version:
         return next(iter(ranked), None)
     return ranked[-1]._replace(lower=ranked[0])

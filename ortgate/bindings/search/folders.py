@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ortgate.bindings.search.tracked import Repository
 from ortgate.errors import CannotCheck
-from ortgate.files import is_within, read_bytes, relative_path
+from ortgate.files import is_within, read_bytes
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -216,9 +216,8 @@ def _gitignore(folder: str) -> list[IgnorePatterns]:
     ]
 
 
-def is_test_file(path: str) -> bool:
-    """Is it a test, an example or a benchmark? Those use a binding, and do not define it."""
-    pattern = (
-        r"(?i:(?:^|[\W_])(?:tests?|specs?|examples?|bench(?:es|marks?)?)(?:[\W_]|$))|[a-z]Tests?\."
-    )
-    return re.search(pattern, relative_path(path)) is not None
+def is_passed_over(file: Candidate, passed_over: PassedOver) -> bool:
+    """Does a rule leave this file out? If so it is counted, so ask only about a wanted file."""
+    if reason := file.reason_to_pass:
+        passed_over[file.path] = reason
+    return reason is not None

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ortgate.bindings.pins import Binding, MirrorPin, StructPin
-from ortgate.bindings.search.files import SearchResult, declared_names
+from ortgate.bindings.search.declarations import declared_names
+from ortgate.bindings.search.files import SearchResult
 from ortgate.files import is_within, read_bytes
 from ortgate.place import Place
 

@@ -98,10 +98,14 @@ class NameFinder:
         """The stretches of a file in which a name may be declared."""
         return sorted([found.span() for each in self._finders for found in each.finditer(code)])
 
+    def finds_any(self, code: bytes) -> bool:
+        return any(finder.search(code) for finder in self._finders)
+
     def _hinted(self) -> str:
         """A pattern for pins that lack a full name: `SLOT_CREATE_SESS = 7`, `RUN = 9`, casts."""
         label, verb = "|".join(sorted(SLOT_WORDS - {"off"})), "|".join(sorted(self._by_start))
         single = "|".join(sorted(parts[0] for parts in self._members if len(parts) == 1))
+        endings = "|".join(sorted({parts[-1] for parts in self._enums}))
         forms = [
             rf"(?:(?:{label})_?|off_)(?:{verb})\w*(?:{_VALUE}|[ \t]*=[^=]|: \w+ =|,?$| \w+\(\d)",
             rf"(?-i:[oO]ff[A-Z])\w*{_VALUE}",
@@ -112,7 +116,7 @@ class NameFinder:
             rf"\b(?:p?fn|d|mk|ort)_?(?:{single})\b",
             rf"(?:\b|ort_?)(?:{single})_?(?:fn|func|delegate|proc|t)\b",
             rf"(?:^[ \t]*|[\"'*])(?:{single})(?:[:,;\"']| +[\w.]+$)",
-            r"\b(?:enum(?: class)?|struct|class|type) \w*(?:type|level|mode|api)\b",
+            rf"\b(?:enum(?: class)?|struct|class|type) \w*(?:{endings}|api)\b",
             r"(?:\*[>)] ?\(?|Pointer\()\w*(?:api|ort)_?[;),]",
             r"\bdelegate [^\n;(]*\(|\btypedef [\w *]*\w\(",
         ]

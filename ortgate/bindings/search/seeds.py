@@ -185,6 +185,9 @@ class SeedFilter:
                     return True
         return False
 
+    def has_name(self, code: bytes) -> bool:
+        return self._names.finds_any(code)
+
     def _occurrences(self, code: bytes) -> Iterator[tuple[_Occurrence, IdentifierMeaning]]:
         stop = 0
         for start, end in self._names.spans_in(code):

@@ -36,4 +36,4 @@ def _named(source: TokenFile) -> Iterator[VersionPin]:
     for each in source.numbered:
         is_ort = source.entry or not ORT_WORDS.isdisjoint(words(each.name.text))
         if is_ort and letters(each.name.text).endswith("apiversion") and (each.value or 0) > 0:
-            yield VersionPin(each.value or 0, source.place(each.name))
+            yield VersionPin(each.value or 0, source.place(each.name), is_assumed=True)

@@ -45,6 +45,8 @@ class _BindingVersions(NamedTuple):
     path: str
     api_version: int
     api_version_from: Literal["option", "source", "inferred"]
+    api_version_is_assumed: bool
+    """No number is seen to reach GetApi, and no option gives one."""
     needs_api_version: int
     safe_releases: list[str]
 
@@ -193,6 +195,8 @@ def _versions(results: list[BindingResult], is_overridden: bool) -> _BindingVers
         first.binding.path,
         max(result.scope.api_version for result in results),
         "option" if is_overridden else "source" if first.scope.is_stated else "inferred",
+        not is_overridden
+        and (first.binding.requested is None or first.binding.requested.is_assumed),
         max(result.needs for result in results),
         [name for name in first.safe if all(name in each.safe for each in results)],
     )
@@ -206,7 +210,9 @@ def _safety_sentence(
     safe = [name for name in ordered if all(name in each.safe_releases for each in bindings)]
     if not safe and all(each.safe_releases for each in bindings):
         return "The files are safe on different releases (--verbose lists them)."
-    whole = max(stating, key=lambda each: each.api_version)._replace(
+    whole = max(
+        stating, key=lambda one: (one.api_version, not one.api_version_is_assumed)
+    )._replace(
         path="The binding",
         needs_api_version=max(each.needs_api_version for each in bindings),
         safe_releases=safe,
@@ -223,10 +229,15 @@ def _binding_sentence(
 ) -> str:
     version, needs = binding.api_version, binding.needs_api_version
     and_needs = f" and needs API {needs}" if with_needs else ""
+    verb = (
+        "makes no request that was seen, and is assumed to use"
+        if binding.api_version_is_assumed
+        else "requests"
+    )
     request = {
-        "source": f"requests API {version}{and_needs}",
+        "source": f"{verb} API {version}{and_needs}",
         "option": f"was checked as API {version}{and_needs}",
-        "inferred": f"states no API version, so the oldest with all its pins was used: {needs}",
+        "inferred": f"states no API version, so the oldest with all its pins is assumed: {needs}",
     }[binding.api_version_from]
     if version > newest:
         return f"{binding.path} {request}; no release that serves that was at hand."

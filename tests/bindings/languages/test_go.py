@@ -91,6 +91,7 @@ func (r *Runtime) call(n slot, arguments ...uintptr) uintptr {
     return status
 }
 func (r *Runtime) Use(id, env uintptr) {
+    const level = 2
     r.call(slotCreateEnv, level, id, uintptr(unsafe.Pointer(&env)))
     defer r.call(slotReleaseEnv, env)
 }
@@ -110,6 +111,7 @@ var start = syscall.NewLazyDLL("onnxruntime.dll").NewProc("OrtGetApiBase")
 func use(id, env uintptr) {
     base, _, _ := start.Call()
     api, _, _ := syscall.Syscall(*(*uintptr)(unsafe.Pointer(base)), 1, 17, 0, 0)
+    const level = 2
     syscall.SyscallN(*(*uintptr)(unsafe.Pointer(api + offsetCreateEnv)), level, id, env)
     syscall.Syscall6(*(*uintptr)(unsafe.Pointer(api + offsetReleaseEnv)), 1, env, 0, 0, 0, 0, 0)
 }
@@ -120,6 +122,7 @@ package ort
 
 // #cgo LDFLAGS: -ldl
 // typedef void *(*make_fn)(int level, const char *id, void **out);
+// enum { level = 2 };
 // static void *make(void *f, const char *id, void **out) { return ((make_fn)f)(level, id, out); }
 // static void drop(void *f, void *env) { ((void (*)(void *))f)(env); }
 import "C"

@@ -4,23 +4,28 @@ import re
 
 from tree_sitter import Node as Syntax
 
-from ortgate.bindings.languages.c.declarations import Declarations
+from ortgate.bindings.languages.c.declarations import Declarations, same_elements
 from ortgate.bindings.languages.shared.constructs import (
     VOID,
     address_of,
     assign,
     flattened,
+    from_position,
     returning,
     stored,
 )
 from ortgate.bindings.languages.shared.lowering import same
 from ortgate.bindings.languages.shared.rewrites import (
     as_method,
+    finds_symbol,
     invokes,
     library,
     lists,
+    only_of,
     passes,
     reads,
+    receives,
+    slices,
     takes,
     views,
 )
@@ -44,28 +49,32 @@ from ortgate.bindings.nodes import (
     Pair,
     Parameter,
     Pointer,
+    RawAddress,
     SizeOf,
     Spread,
     Subscript,
     Text,
     last_name,
 )
-from ortgate.bindings.source_file import SourceFile
 
 
 def _copy(at: int, place: Node, source: Node, size: Node) -> Node | None:
-    """`memcpy(&run, table + 72, sizeof run)`."""
+    """`memcpy(&run, table + 72, sizeof run)`, and `memcpy(entries, table, sizeof entries)`."""
     value = source.target if isinstance(source, Address) else source
-    return assign(at, place.target, value) if isinstance(place, Address) else None
+    if isinstance(place, Address):
+        return assign(at, place.target, RawAddress(at, value, is_called=False))
+    return assign(at, place, value) if isinstance(place, Name | Attribute) else None
 
 
 class Code(Declarations):
     """Lowers expressions, statements and functions."""
 
+    RAW_CALL = r"\((?:\s*\*\s*\w*|\s*[A-Z_]\w*\s*\*\s*\w+)\s*\)\s*\(|\btypedef\b[^;{]*\("
+    CASTS_ADDRESSES = True
     KINDS = {
         "inner": "parenthesized_expression expression_statement condition_clause else_clause "
-        "dependent_name dependent_type co_await_expression labeled_statement",
-        "nothing": "placeholder_type_specifier decltype null offsetof_expression "
+        "dependent_name dependent_type co_await_expression",
+        "nothing": "placeholder_type_specifier decltype offsetof_expression "
         "static_assert_declaration friend_declaration",
         "integer": "number_literal",
         "boolean": "true false",
@@ -74,7 +83,11 @@ class Code(Declarations):
         "primitive_type this",
         "unary": "unary_expression update_expression",
         "conditional": "conditional_expression if_statement",
-        "block": "try_statement catch_clause do_statement comma_expression init_statement",
+        "void": "null",
+        "attempt": "try_statement",
+        "thrown": "throw_statement",
+        "repeating": "while_statement do_statement",
+        "block": "catch_clause comma_expression init_statement",
         "spread": "parameter_pack_expansion",
         "returned": "return_statement",
         "items": "initializer_list",
@@ -88,6 +101,11 @@ class Code(Declarations):
     }
     LIBRARY = library(
         ("static_cast reinterpret_cast const_cast bit_cast to_underlying", passes(1)),
+        ("dlsym GetProcAddress", finds_symbol(2)),
+        ("next", only_of("std", takes(from_position))),
+        ("vector span", takes(same_elements)),
+        ("subspan", as_method(slices)),
+        ("data begin", as_method(receives(same))),
         ("move launder to_array", passes(1)),
         ("forward", views(1)),
         ("make_pair make_tuple tie", lists),
@@ -99,11 +117,6 @@ class Code(Declarations):
         ("memcpy memmove", takes(_copy)),
         ("at", as_method(reads(0, 1, ""))),
     )
-
-    def __init__(self, source: SourceFile) -> None:
-        super().__init__(source)
-        self._references: dict[str, set[int]] = {}
-        """The parameters that each function may assign to."""
 
     def on_compound_statement(self, node: Syntax) -> Node:
         return Block(node.start_byte, self.lower_members(node))
@@ -165,14 +178,9 @@ class Code(Declarations):
         types: tuple[Node, ...] = ()
         if isinstance(callee, Call) and self.source.text(function).endswith(">"):
             types, callee = callee.types, callee.callee
-        references = self._references.get(last_name(callee), ())
         arguments = [
-            Address(each.at, each)
-            if position in references and isinstance(each, Name | Attribute)
-            else Spread(each.at, each)
-            if last_name(each) == "__VA_ARGS__"
-            else each
-            for position, each in enumerate(self.lower_children(listed))
+            Spread(each.at, each) if last_name(each) == "__VA_ARGS__" else each
+            for each in self.lower_children(listed)
         ]
         call = self.call_of(at, callee, arguments, types)
         if last_name(callee).endswith("_cast") and call.meaning:
@@ -215,7 +223,8 @@ class Code(Declarations):
     def on_assignment_expression(self, node: Syntax) -> Node:
         match line := self.assignment(node):
             case Assign(target=Cast(value=Address(target=target))):  # `*(void **)&run = ...`
-                return line._replace(target=target)
+                address = line.value and RawAddress(line.at, line.value, is_called=False)
+                return line._replace(target=target, value=address)
         return line
 
     def on_for_range_loop(self, node: Syntax) -> Node:
@@ -242,7 +251,7 @@ class Code(Declarations):
         named, kind, function = self.declared(node, self.lower_field(node, "type"), declarator)
         listed = function and function.child_by_field_name("parameters")
         *owners, name = re.sub(r"<.*>", "", self.source.text(named)).split("::")
-        parameters = self._by_value(name, listed)
+        parameters = self._by_value(listed)
         is_member = bool(owners) or self._is_in_class(node)
         is_made = is_member and name.isidentifier() and not node.child_by_field_name("type")
         result = kind.result if isinstance(kind, FunctionType) else None
@@ -267,15 +276,13 @@ class Code(Declarations):
             outer = outer.parent
         return outer is not None and outer.type == "field_declaration_list"
 
-    def _by_value(self, function: str, listed: Syntax | None) -> list[Parameter]:
-        """The parameters, with `T&` treated as `T`. Calls pass an Address for such a parameter."""
+    def _by_value(self, listed: Syntax | None) -> list[Parameter]:
+        """The parameters, with `T&` treated as `T`."""
         parameters = self.parameters(listed)
         for position, written in enumerate(self.children(listed)[: len(parameters)]):
-            each, sign = parameters[position], self.source.field(written, "declarator")[:1]
-            if isinstance(each.type, Pointer) and sign == "&":
-                parameters[position] = each._replace(type=each.type.to)
-                if not re.search(r"\bconst\b|&&", self.source.text(written)):
-                    self._references.setdefault(function, set()).add(position)
+            each, declarator = parameters[position], self.source.field(written, "declarator")
+            if isinstance(each.type, Pointer) and "&" in declarator:
+                parameters[position] = each._replace(type=each.type.to, is_reference=True)
         return parameters
 
     def _body(self, function: Syntax, parameters: list[Parameter]) -> Node:

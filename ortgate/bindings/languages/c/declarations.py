@@ -27,6 +27,7 @@ from ortgate.bindings.nodes import (
     Enumerator,
     Field,
     FunctionType,
+    Integer,
     Items,
     Name,
     Node,
@@ -44,6 +45,12 @@ _ALIGNED = re.compile(rb"\b(?:_Alignas|alignas|(?:__)?aligned(?:__)?|__declspec\
 _UPSTREAM = ("Ort", "ONNX")
 # How far before and after a struct's braces an attribute such as `packed` is looked for.
 _MAX_ATTRIBUTE_BYTES = 200
+
+
+def same_elements(at: int, *given: Node) -> Node:
+    """`vector(first, last)` and `span(first, count)` start at `first`; `vector(count)` is new."""
+    is_range = len(given) == 2 and not isinstance(given[0], Integer)
+    return given[0] if is_range else Other(at, given)
 
 
 class Declarations(Types):
@@ -124,7 +131,10 @@ class Declarations(Types):
                 value = self._initial(kind, given) if given else None
                 self.variables[spelled] = kind
                 stated = None if isinstance(kind, Other) else kind
-                made.append(Assign(at, self.lower(name), value, stated))
+                is_extern = self.source.text(self.part(node, "storage_class_specifier")) == "extern"
+                made.append(
+                    Assign(at, self.lower(name), value, stated, bool(value) or not is_extern)
+                )
         return Block(node.start_byte, tuple(made))
 
     on_field_declaration = on_declaration
@@ -157,6 +167,8 @@ class Declarations(Types):
         return [imported(name.at, name.name, kind)] if is_imported else []
 
     def _initial(self, kind: Node, given: Syntax) -> Node:
+        if given.type == "argument_list" and called(kind) in ("vector", "span"):
+            return same_elements(given.start_byte, *self.lower_children(given))
         is_listed = given.type in ("initializer_list", "argument_list")
         return self.constructed(kind, self.items(given)) if is_listed else self.lower(given)
 

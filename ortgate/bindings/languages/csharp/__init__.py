@@ -11,10 +11,12 @@ from ortgate.bindings.languages.csharp.types import Types
 from ortgate.bindings.languages.shared.constructs import (
     POINTER_SIZE,
     THIS,
+    VOID,
     address_of,
     called,
     declare,
     flattened,
+    grouped,
     imported,
     is_64_bit,
     returning,
@@ -24,6 +26,7 @@ from ortgate.bindings.languages.shared.constructs import (
 from ortgate.bindings.languages.shared.lowering import Role
 from ortgate.bindings.languages.shared.preprocessor import preprocessed
 from ortgate.bindings.nodes import (
+    BASE_CONSTRUCTOR,
     Address,
     Array,
     Assign,
@@ -44,6 +47,7 @@ from ortgate.bindings.nodes import (
     Pair,
     Parameter,
     Pointer,
+    RawAddress,
     ScalarType,
     SizeOf,
     StructDeclaration,
@@ -59,20 +63,25 @@ class Language(Types):
     """Lowers one file of C#."""
 
     LIBRARY = LIBRARY
+    RAW_CALL = r"GetDelegateForFunctionPointer|delegate\s*\*"
     KINDS = {
         "inner": "parenthesized_expression expression_statement arrow_expression_clause "
         "checked_expression checked_statement unsafe_statement await_expression ref_expression "
         "global_statement local_declaration_statement field_declaration typeof_expression "
         "nullable_type scoped_type alias_qualified_name constant_pattern parenthesized_pattern "
-        "collection_element expression_element bracketed_argument_list labeled_statement "
+        "collection_element expression_element bracketed_argument_list "
         "element_binding_expression",
-        "nothing": "attribute_list null_literal implicit_type default_expression discard",
+        "nothing": "attribute_list implicit_type discard",
+        "void": "null_literal default_expression",
+        "attempt": "try_statement",
+        "thrown": "throw_statement throw_expression",
+        "repeating": "while_statement do_statement",
         "integer": "integer_literal",
         "boolean": "boolean_literal",
         "string": "string_literal verbatim_string_literal",
         "name": "predefined_type this identifier",
         "conditional": "conditional_expression if_statement",
-        "block": "block declaration_list try_statement catch_clause finally_clause "
+        "block": "block declaration_list catch_clause finally_clause "
         "using_statement fixed_statement lock_statement",
         "items": "collection_expression tuple_expression initializer_expression "
         "parenthesized_variable_designation tuple_pattern",
@@ -84,7 +93,6 @@ class Language(Types):
     }
     SHAPES = {
         "element_access_expression": (Subscript, "expression", "subscript"),
-        "cast_expression": (Cast, "value", "type"),
         "as_expression": (Cast, "left", "right"),
         "sizeof_expression": (SizeOf, "type"),
         "foreach_statement": (Loop, "left", "right", "body"),
@@ -95,6 +103,11 @@ class Language(Types):
         super().lower_file()
         self.module.body = flattened(self.module.body)
         return self.module
+
+    def on_cast_expression(self, node: Syntax) -> Node:
+        at, value = node.start_byte, self.lower_field(node, "value")
+        is_raw = self.has(node, "function_pointer_type")
+        return Cast(at, RawAddress(at, value) if is_raw else value, self.lower_field(node, "type"))
 
     def on_using_directive(self, node: Syntax) -> Node:
         if node.child_by_field_name("name") and len(self.children(node)) > 1:
@@ -116,7 +129,7 @@ class Language(Types):
         body = flattened([*made, *self.lower_all(lines)])
         is_struct = self.has(node, "struct")
         if not is_struct and "StructLayout" not in attributes:
-            return Container(at, name, body)
+            return Container(at, name, body, self.bases(node))
         held = self.children(primary) if node.type == "record_declaration" else []
         fields = tuple(field for line in (*held, *lines) for field in self.fields(line))
         if fields and (length := self.attribute_value(node, "InlineArray")):
@@ -158,9 +171,21 @@ class Language(Types):
         code = next((each.child_by_field_name("body") for each in getters), None)
         if (value := node.child_by_field_name("value")) and value.type == "arrow_expression_clause":
             code = value
-        if code is None:
-            return self._variable(node, self.lower_field(node, "type"))
-        return self._function(node, code, "getter")
+        setters = (
+            each.child_by_field_name("body") for each in accessors if not self.has(each, "get")
+        )
+        others = [self._setter(self.declared_name(node).name, body) for body in setters if body]
+        own = (
+            self._function(node, code, "getter")
+            if code
+            else self._variable(node, self.lower_field(node, "type"))
+        )
+        return grouped(node.start_byte, [own, *others])
+
+    def _setter(self, name: str, body: Syntax) -> Function:
+        """No call leads to it, so its `value` stays unknown."""
+        at, end, given = body.start_byte, body.end_byte, [Parameter("value")]
+        return Function(at, end, f"{name}=", given, lambda: self.lower(body), receiver=THIS.name)
 
     def on_method_declaration(self, node: Syntax) -> Node:
         code, name = node.child_by_field_name("body"), self.declared_name(node)
@@ -184,9 +209,21 @@ class Language(Types):
         receiver = THIS.name if is_member and "static" not in self.modifiers(node) else ""
         parameters = self._parameters(node.child_by_field_name("parameters"))
         result = self.optional(node, "returns") or self.optional(node, "type")
-        return self.function_of(
-            node, parameters, lambda: returning(self.lower(code)), receiver, role, result
-        )
+        first = self.part(node, "constructor_initializer")
+
+        def body() -> Node:
+            return returning(
+                Block(code.start_byte, (self.lower(first), self.lower(code)))
+                if first
+                else self.lower(code)
+            )
+
+        return self.function_of(node, parameters, body, receiver, role, result)
+
+    def on_constructor_initializer(self, node: Syntax) -> Node:
+        at, arguments = node.start_byte, self.lower_children(self.part(node, "argument_list"))
+        is_base = self.has(node, "base")
+        return Call(at, Name(at, BASE_CONSTRUCTOR), arguments) if is_base else Other(at, arguments)
 
     def _parameters(self, listed: Syntax | None) -> list[Parameter]:
         if listed is None or listed.type == "implicit_parameter":
@@ -228,6 +265,8 @@ class Language(Types):
             return generic
         if name == "Size" and isinstance(owner, ScalarType):
             return POINTER_SIZE
+        if name == "Zero" and isinstance(owner, ScalarType):
+            return VOID
         if name == "Is64BitProcess":
             return is_64_bit(at)
         return Attribute(at, owner, name)

@@ -2,13 +2,17 @@
 
 from ortgate.bindings.languages.shared.constructs import assign, implied
 from ortgate.bindings.languages.shared.rewrites import (
+    as_method,
+    finds_symbol,
     invokes,
     library,
     only_of,
     operands,
     passes,
     puts,
+    raw,
     size_of,
+    slices,
     takes,
 )
 from ortgate.bindings.nodes import (
@@ -22,6 +26,7 @@ from ortgate.bindings.nodes import (
     Pointer,
     ScalarType,
     Subscript,
+    Symbol,
     Text,
     last_name,
 )
@@ -92,7 +97,10 @@ def _system(call: Call) -> Node:
 LIBRARY = library(
     ("ReadIntPtr ReadInt64", _read),
     ("Add AddByteOffset", _add),
-    ("GetDelegateForFunctionPointer PtrToStructure As AsRef BitCast ReadUnaligned", _retyped),
+    ("GetDelegateForFunctionPointer", raw(_retyped)),
+    ("GetExport GetProcAddress dlsym", finds_symbol(2)),
+    ("Slice AsSpan", as_method(slices)),
+    ("PtrToStructure As AsRef BitCast ReadUnaligned", _retyped),
     ("Read", only_of("Unsafe Volatile", _retyped)),
     ("CreateSpan CreateReadOnlySpan", takes(lambda at, first, *_: _value(first))),
     ("ToInt32 ToUInt32 ToInt64 ToUInt64", passes(1)),
@@ -100,7 +108,10 @@ LIBRARY = library(
     ("Invoke DynamicInvoke", invokes(0)),
     ("Copy", only_of("Marshal", takes(_copy))),
     ("TryGetValue GetValueOrDefault IndexOf", _look_up),
-    ("TryGetExport", takes(lambda at, library, symbol, out: Assign(at, _value(out), symbol))),
+    (
+        "TryGetExport",
+        takes(lambda at, library, symbol, out: Assign(at, _value(out), Symbol(at, symbol))),
+    ),
     ("SizeOf", size_of),
     ("IsWindows IsLinux IsMacOS IsOSPlatform", _system),
     ("nameof", takes(lambda at, named: Text(named.at, last_name(named)))),

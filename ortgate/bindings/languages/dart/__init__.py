@@ -9,6 +9,7 @@ from tree_sitter import Node as Syntax
 from ortgate.bindings.languages.dart.expressions import BINARY, TYPES, Expressions, split
 from ortgate.bindings.languages.shared.constructs import (
     THIS,
+    VOID,
     assign,
     counting_loop,
     enum_of,
@@ -22,6 +23,7 @@ from ortgate.bindings.languages.shared.constructs import (
 from ortgate.bindings.nodes import (
     Array,
     Assign,
+    Attempt,
     Block,
     Cast,
     Container,
@@ -53,8 +55,10 @@ class Language(Expressions):
     """Lowers one file of Dart."""
 
     GRAMMAR = tree_sitter_dart.language()
+    RAW_CALL = "asFunction"
+    NAMES = {"nullptr": VOID}
     KINDS = {
-        "nothing": "annotation part_directive part_of_directive library_name break_statement",
+        "nothing": "annotation part_directive part_of_directive library_name",
         "inner": "parenthesized_expression expression_statement argument await_expression "
         "assignable_expression local_variable_declaration finally_clause record_field "
         "type_cast_expression",
@@ -63,7 +67,10 @@ class Language(Expressions):
         "name": "identifier type_identifier this",
         "attribute": "qualified",
         "conditional": "if_statement conditional_expression if_element",
-        "block": "block try_statement",
+        "block": "block",
+        "void": "null_literal",
+        "thrown": "throw_expression",
+        "repeating": "while_statement do_statement",
         "entry": "pair named_argument",
         "spread": "spread_element",
         "returned": "return_statement",
@@ -88,6 +95,14 @@ class Language(Expressions):
         if not found:
             return Other(node.start_byte)
         return Import(node.start_byte, found[2] or "", tuple(re.findall(r"\w+", found[1])))
+
+    def on_try_statement(self, node: Syntax) -> Node:
+        """A handler's block stands beside its `on` or `catch`."""
+        at, (body, *handlers) = (
+            node.start_byte,
+            self.lower_all(self.parts(node, "block")) or (VOID,),
+        )
+        return Attempt(at, body, tuple(handlers), self.lower(self.part(node, "finally_clause")))
 
     def on_type_alias(self, node: Syntax) -> Node:
         at, (head, *value) = node.start_byte, split(node.children, "=")
@@ -255,7 +270,11 @@ class Language(Expressions):
                     steps += map(self._initializer, descendants(part, "field_initializer"))
                 elif part.type == "function_body":
                     steps.append(self._body(part))
-            return steps[0] if len(steps) == 1 and not is_constructor else Other(at, tuple(steps))
+            return (
+                steps[0]
+                if len(steps) == 1 and not is_constructor
+                else returning(Block(at, tuple(steps)))
+            )
 
         return Function(
             at,
@@ -303,7 +322,7 @@ class Language(Expressions):
         name, body = self.declared_name(node), self.part(node, "class_body")
         base = self.source.field(node, "superclass")
         if not re.search(r"\b(Struct|Opaque)\b", base):
-            return Container(name.at, name.name, self._members(body))
+            return Container(name.at, name.name, self._members(body), self.bases(node))
         fields: list[Field] = []
         members: list[Node] = []
         for line in self._lines(body):

@@ -12,8 +12,10 @@ from ortgate.bindings.languages.shared.rewrites import (
     library,
     operands,
     passes,
+    raw,
     reads,
     size_of,
+    slices,
     takes,
 )
 from ortgate.bindings.nodes import (
@@ -30,6 +32,7 @@ from ortgate.bindings.nodes import (
     Other,
     Pointer,
     Subscript,
+    Symbol,
     Text,
     last_name,
 )
@@ -89,7 +92,7 @@ def _symbol(call: Call) -> Node | None:
     """`library.lookupFunction<Native, Dart>("name")`."""
     if not call.arguments:
         return None
-    name = call.arguments[0]
+    name = Symbol(call.at, call.arguments[0])
     return Cast(call.at, name, call.types[0]) if call.types else name
 
 
@@ -106,10 +109,12 @@ class Expressions(Lowering):
     ZERO_STARTS_OCTAL = False
     LIBRARY = library(
         ("cast", _cast),
-        ("asFunction asTypedList toList", passes(0)),
+        ("asFunction", raw(passes(0))),
+        ("asTypedList toList toInt", passes(0)),
+        ("sublist skip", slices),
         ("unmodifiable addressOf", passes(1)),
         ("elementAt indexOf", reads(0, 1, "")),
-        ("lookup lookupFunction", _symbol),
+        ("lookup _lookup lookupFunction", _symbol),
         ("fromAddress", _from_address),
         ("sizeOf", size_of),
         ("call", invokes(0)),

@@ -75,10 +75,12 @@ class Language(DeclarationLowering):
     """Lowers one file of Go."""
 
     GRAMMAR = tree_sitter_go.language()
+    RAW_CALL = r"RegisterFunc|Syscall|ffi\.Call"
+    SHARES_FOLDER = True
     KINDS = {
         "nothing": "package_clause interface_type map_type channel_type",
         "inner": "parenthesized_expression parenthesized_type expression_statement type_elem "
-        "literal_element defer_statement go_statement labeled_statement",
+        "literal_element defer_statement go_statement",
         "integer": "int_literal",
         "boolean": "true false",
         "string": "interpreted_string_literal raw_string_literal",

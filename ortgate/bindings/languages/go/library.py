@@ -8,11 +8,13 @@ from ortgate.bindings.languages.shared.constructs import (
     unknown_rest,
 )
 from ortgate.bindings.languages.shared.rewrites import (
+    finds_symbol,
     invokes,
     library,
     only_of,
     operands,
     passes,
+    raw,
     reads,
     takes,
 )
@@ -22,7 +24,9 @@ from ortgate.bindings.nodes import (
     Cast,
     Integer,
     Items,
+    Name,
     Node,
+    RawAddress,
     SizeOf,
     Spread,
     last_name,
@@ -80,7 +84,7 @@ def _size(call: Call) -> Node | None:
 def _register(call: Call) -> Node | None:
     """`RegisterFunc(&run, address)` and `RegisterLibFunc(&run, library, "name")`."""
     match call.arguments:
-        case (Address(target=target), *_, function):
+        case (Address(target=target), *_, function) | (Name() as target, *_, function):
             return assign(call.at, target, function)
     return None
 
@@ -104,7 +108,7 @@ def _call(call: Call) -> Node | None:
         given = [Spread(call.at, each) for each in given]
     while isinstance(result, Cast):
         result = result.value
-    made = Call(call.at, function, tuple(given))
+    made = Call(call.at, RawAddress(call.at, function), tuple(given))
     return assign(call.at, result.target, made) if isinstance(result, Address) else made
 
 
@@ -112,13 +116,16 @@ LIBRARY = library(
     ("Add", only_of("unsafe", reads(1, 2, "byte"))),
     ("Slice SliceData", only_of("unsafe", passes(1))),
     ("Sizeof", _size),
-    ("RegisterFunc RegisterLibFunc", _register),
-    ("SyscallN", invokes(1)),
-    ("Syscall Syscall6 Syscall9 Syscall12 Syscall15 Syscall18", _counted_call),
+    ("RegisterFunc", raw(_register)),
+    ("RegisterLibFunc", _register),
+    ("SyscallN", raw(invokes(1))),
+    ("Syscall Syscall6 Syscall9 Syscall12 Syscall15 Syscall18", raw(_counted_call)),
     ("Call CallFunction", _call),
-    ("NewProc FindProc MustFindProc CString", passes(1)),
-    ("Dlsym GetProcAddress GetSymbol dlsym", passes(2)),
+    ("CString", passes(1)),
+    ("NewProc FindProc MustFindProc", finds_symbol(1)),
+    ("Dlsym GetProcAddress GetSymbol dlsym", finds_symbol(2)),
     ("append", takes(lambda at, items, *more: Items(at, (Spread(at, items), *more)))),
+    ("copy", takes(assign)),
     ("new Do", takes(lambda at, function: Call(at, function, ()))),
     ("OnceValue OnceValues OnceFunc", passes(1)),
 )

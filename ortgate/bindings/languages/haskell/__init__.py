@@ -45,6 +45,8 @@ def _unary(at: int, name: str, body: Node) -> Node:
 class Language(Expressions):
     """Lowers one file of Haskell."""
 
+    RAW_CALL = "FunPtr"
+    CASTS_ADDRESSES = True
     GRAMMAR = tree_sitter_haskell.language()
 
     def lower_file(self) -> Module:

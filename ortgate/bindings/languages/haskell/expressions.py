@@ -6,7 +6,14 @@ from tree_sitter import Node as Syntax
 
 from ortgate.bindings.languages.haskell.library import PartialCall, applied, by_fixity, standard
 from ortgate.bindings.languages.haskell.types import TypeInContext, Types
-from ortgate.bindings.languages.shared.constructs import chained, declare, holding, implied, plus
+from ortgate.bindings.languages.shared.constructs import (
+    VOID,
+    chained,
+    declare,
+    holding,
+    implied,
+    plus,
+)
 from ortgate.bindings.languages.shared.lowering import Lowering
 from ortgate.bindings.nodes import (
     NOWHERE,
@@ -57,7 +64,13 @@ class Expressions(Lowering):
         "items": "list tuple",
         "_guarded": "multi_way_if",
     }
-    NAMES = {"True": implied(1), "False": implied(0), "otherwise": implied(1)}
+    NAMES = {
+        "True": implied(1),
+        "False": implied(0),
+        "otherwise": implied(1),
+        "nullPtr": VOID,
+        "nullFunPtr": VOID,
+    }
 
     types: Types
     fields: dict[str, list[str]]

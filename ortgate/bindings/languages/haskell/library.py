@@ -6,6 +6,7 @@ from ortgate.bindings.languages.shared.constructs import (
     KEY,
     POINTER_SIZE,
     VALUE,
+    VOID,
     as_map,
     assign,
     each_keyed,
@@ -31,7 +32,7 @@ from ortgate.bindings.nodes import (
     Parameter,
     SizeOf,
     Subscript,
-    last_name,
+    Symbol,
 )
 
 Builtin = Callable[..., Node]
@@ -65,7 +66,7 @@ def applied(function: Node, given: Sequence[Node], types: Sequence[Node] = ()) -
 def _size(at: int, value: Node) -> Node:
     if isinstance(value, Cast):
         return SizeOf(at, value.type)
-    return POINTER_SIZE if last_name(value) in ("nullPtr", "nullFunPtr") else Other(at, (value,))
+    return POINTER_SIZE if value is VOID else Other(at, (value,))
 
 
 def _zip(at: int, left: Node, right: Node) -> Node:
@@ -111,7 +112,10 @@ _MEANINGS: list[tuple[str, int, Builtin]] = [
     ("lookup", 2, lambda at, key, rows: Subscript(at, as_map(rows), key)),
     ("elemIndex", 2, lambda at, key, names: Subscript(at, names, key)),
     ("fromList", 1, lambda at, rows: as_map(rows)),
-    ("fromMaybe dlsym", 2, lambda at, _, value: value),
+    ("Left throwIO throw error fail ioError", 1, lambda at, cause: Block(at, (cause, VOID))),
+    ("either", 3, lambda at, failed, then, value: Block(at, (failed, applied(then, [value])))),
+    ("fromMaybe", 2, lambda at, _, value: value),
+    ("dlsym", 2, lambda at, _, name: Symbol(at, name)),
     ("fst", 1, lambda at, pair: Subscript(at, pair, implied(0))),
     ("snd", 1, lambda at, pair: Subscript(at, pair, implied(1))),
     ("sizeOf", 1, _size),

@@ -17,9 +17,11 @@ from ortgate.bindings.languages.shared.constructs import (
 )
 from ortgate.bindings.languages.shared.jvm import JvmLowering
 from ortgate.bindings.nodes import (
+    BASE_CONSTRUCTOR,
     Array,
     Assign,
     Block,
+    Call,
     Cast,
     Field,
     Function,
@@ -27,6 +29,7 @@ from ortgate.bindings.nodes import (
     Items,
     Loop,
     Module,
+    Name,
     Node,
     Other,
     Parameter,
@@ -41,7 +44,7 @@ class Language(JvmLowering):
 
     GRAMMAR = tree_sitter_java.language()
     KINDS = {
-        "nothing": "package_declaration modifiers annotation_type_declaration break_statement",
+        "nothing": "package_declaration modifiers annotation_type_declaration",
         "inner": "parenthesized_expression expression_statement yield_statement class_literal "
         "static_initializer labeled_statement synchronized_statement dimensions_expr "
         "annotated_type finally_clause catch_clause",
@@ -56,8 +59,10 @@ class Language(JvmLowering):
         "unary": "unary_expression update_expression",
         "assignment": "assignment_expression",
         "conditional": "if_statement ternary_expression",
-        "block": "block constructor_body try_statement try_with_resources_statement "
-        "resource_specification",
+        "block": "block constructor_body resource_specification",
+        "attempt": "try_statement try_with_resources_statement",
+        "thrown": "throw_statement",
+        "repeating": "while_statement do_statement",
         "items": "array_initializer",
         "returned": "return_statement",
         "_type": "type_identifier scoped_type_identifier integral_type floating_point_type "
@@ -243,3 +248,9 @@ class Language(JvmLowering):
         return enum_of(
             node.start_byte, self.declared_name(node).name, members, body, uses_positions
         )
+
+    def on_explicit_constructor_invocation(self, node: Syntax) -> Node:
+        at, arguments = node.start_byte, self.lower_listed(node, "arguments")
+        if self.has(node, "super"):
+            return Call(at, Name(at, BASE_CONSTRUCTOR), arguments)
+        return Other(at, arguments)

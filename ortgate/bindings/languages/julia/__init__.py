@@ -54,7 +54,9 @@ class Language(Lowering):
 
     GRAMMAR = tree_sitter_julia.language()
     ZERO_STARTS_OCTAL = False
+    RAW_CALL = "ccall"
     KINDS = {
+        "attempt": "try_statement",
         "inner": "const_statement local_statement interpolation_expression string_interpolation",
         "nothing": "export_statement public_statement",
         "integer": "integer_literal",
@@ -211,10 +213,6 @@ class Language(Lowering):
         return Assign(at, target, value, declared, is_local)
 
     on_let_binding = on_assignment
-
-    def on_try_statement(self, node: Syntax) -> Node:
-        ordered = sorted(self.children(node), key=lambda each: not each.type.endswith("_clause"))
-        return Block(node.start_byte, self.lower_all(ordered))
 
     def on_for_statement(self, node: Syntax) -> Node:
         body = [each for each in self.children(node) if each.type != "for_binding"]

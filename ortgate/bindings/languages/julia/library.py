@@ -13,6 +13,7 @@ from ortgate.bindings.languages.shared.constructs import (
     scalars,
 )
 from ortgate.bindings.languages.shared.rewrites import (
+    finds_symbol,
     library,
     listing,
     lists,
@@ -34,6 +35,7 @@ from ortgate.bindings.nodes import (
     Node,
     Other,
     Pair,
+    RawAddress,
     ScalarType,
     Spread,
     Subscript,
@@ -60,7 +62,7 @@ NAMES = scalars(
     ptr="Ptr Cwstring",
     str="Cstring",
 ) | {"WORD_SIZE": POINTER_BITS}
-NAMES["Nothing"] = NAMES["Cvoid"]
+NAMES["Nothing"] = NAMES["nothing"] = NAMES["C_NULL"] = NAMES["Cvoid"]
 
 
 def _ccall(call: Call) -> Node | None:
@@ -75,7 +77,7 @@ def _ccall(call: Call) -> Node | None:
     if isinstance(function, Items) and function.items:
         function = function.items[0]
     declared = FunctionType(call.at, result, parameters, convention == "stdcall")
-    return Call(call.at, Cast(call.at, function, declared), tuple(values))
+    return Call(call.at, Cast(call.at, RawAddress(call.at, function), declared), tuple(values))
 
 
 def typed_call(spelled: Node, is_pointer: bool) -> Node:
@@ -89,7 +91,7 @@ def typed_call(spelled: Node, is_pointer: bool) -> Node:
     function = call.callee if is_pointer else Text(call.callee.at, last_name(call.callee))
     declared = FunctionType(at, spelled.type, Items(at, tuple(types)), stdcall=False)
     values = tuple(each.value if isinstance(each, Cast) else each for each in given)
-    return Call(at, Cast(at, function, declared), values)
+    return Call(at, Cast(at, RawAddress(at, function), declared), values)
 
 
 def is_literal(node: Node) -> bool:
@@ -123,7 +125,8 @@ def _position(call: Call) -> Node | None:
 LIBRARY = library(
     ("ccall", _ccall),
     ("unsafe_load", takes(_load)),
-    ("unsafe_wrap dlsym dlsym_e", passes(2)),
+    ("unsafe_wrap", passes(2)),
+    ("dlsym dlsym_e", finds_symbol(2)),
     ("convert unsafe_convert cconvert reinterpret", takes(_convert)),
     ("Ref Val Integer String collect pairs Tuple esc QuoteNode something", passes(1)),
     ("sizeof", size_of),

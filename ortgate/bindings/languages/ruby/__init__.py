@@ -83,9 +83,11 @@ class Language(Lowering):
     """Lowers one file of Ruby."""
 
     GRAMMAR = tree_sitter_ruby.language()
+    RAW_CALL = r"Function\.new"
     KINDS = {
         "inner": "pattern in block_argument interpolation",
-        "nothing": "nil heredoc_body regex",
+        "nothing": "heredoc_body regex",
+        "void": "nil",
         "integer": "integer",
         "boolean": "true false",
         "string": "simple_symbol hash_key_symbol",
@@ -193,9 +195,9 @@ class Language(Lowering):
         return Call(node.start_byte, Name(node.start_byte, _BLOCK), given)
 
     def block(self, node: Syntax) -> Node:
-        """The value is that of the last statement before any `rescue` or `ensure`."""
-        ordered = sorted(self.children(node), key=lambda n: n.type not in ("rescue", "ensure"))
-        return grouped(node.start_byte, self.lower_all(ordered))
+        if self.has(node, "rescue", "ensure"):
+            return self.attempt(node)
+        return grouped(node.start_byte, self.lower_children(node))
 
     def on_if(self, node: Syntax) -> Node:
         at, condition = node.start_byte, self.lower_field(node, "condition")
@@ -280,7 +282,7 @@ class Language(Lowering):
         body = self.lower_listed(node, "body")
         layouts = [each for each in body if isinstance(each, StructDeclaration) and not each.name]
         if not layouts or "Union" in self.source.field(node, "superclass"):
-            return Container(at, name, body)
+            return Container(at, name, body, self.bases(node))
         rest = tuple(each for each in body if each is not layouts[0])
         return layouts[0]._replace(at=at, name=name, packing=ffi.packing(rest), body=rest)
 

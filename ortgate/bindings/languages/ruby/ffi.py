@@ -14,11 +14,14 @@ from ortgate.bindings.languages.shared.constructs import (
 )
 from ortgate.bindings.languages.shared.rewrites import (
     as_slots,
+    finds_symbol,
     library,
+    opens_library,
     operands,
     passes,
     read_at,
     receives,
+    slices,
     stepped,
     view_at,
 )
@@ -43,6 +46,7 @@ from ortgate.bindings.nodes import (
     Other,
     Pair,
     Pointer,
+    RawAddress,
     ScalarType,
     SizeOf,
     Spread,
@@ -215,9 +219,9 @@ class Declarations(NamedTuple):
         is_fiddle = home == "Fiddle" or (self.is_fiddle and home != "FFI")
         match last_name(kind), given:
             case "Function", [pointer, parameters, result, *_] if is_fiddle:
-                return Cast(at, pointer, self._function(at, result, parameters))
+                return Cast(at, RawAddress(at, pointer), self._function(at, result, parameters))
             case "Function", [result, parameters, pointer, *_]:
-                return Cast(at, pointer, self._function(at, result, parameters))
+                return Cast(at, RawAddress(at, pointer), self._function(at, result, parameters))
             case "Function" | "FunctionType" | "CallbackInfo", [result, parameters]:
                 return self._function(at, result, parameters)
             case "Pointer", [address, *_] if is_fiddle:
@@ -260,7 +264,7 @@ def _unpack(call: Call) -> Node:
 
 LIBRARY = library(
     ("by_ref ptr auto_ptr", _by_reference),
-    ("by_value val to_ptr address unpack1", passes(0)),
+    ("by_value val to_ptr to_i address unpack1", passes(0)),
     ("from_native", passes(1)),
     ("size type_size", _size),
     ("get_pointer read_pointer get_uint64 read_uint64 get_ulong read_ulong", receives(read_at)),
@@ -268,4 +272,7 @@ LIBRARY = library(
     ("get_array_of_pointer", lambda call: as_slots(call.at, view_at(call.at, *operands(call)[:2]))),
     ("slice", lambda call: view_at(call.at, *operands(call)[:2])),
     ("unpack", _unpack),
+    ("drop", slices),
+    ("find_function find_symbol sym", finds_symbol(1)),
+    ("dlopen", opens_library),
 )

@@ -192,7 +192,8 @@ class ItemLowering(MacroLowering):
         name = self._own_type = last_name(self.optional(node, "type") or self.declared_name(node))
         body = self.lower_listed(node, "body")
         self._own_type = outer
-        return Container(node.start_byte, name, body)
+        trait = last_name(self.optional(node, "trait"))
+        return Container(node.start_byte, name, body, (trait,) if trait else ())
 
     on_trait_item = on_impl_item
 

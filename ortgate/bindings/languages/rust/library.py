@@ -1,8 +1,17 @@
 """What Rust's standard library, libc and libloading mean."""
 
-from ortgate.bindings.languages.shared.constructs import VOID, assign, called, mapped, scalars
+from ortgate.bindings.languages.shared.constructs import (
+    VOID,
+    assign,
+    called,
+    either,
+    mapped,
+    scalars,
+)
 from ortgate.bindings.languages.shared.rewrites import (
+    appends,
     enumerates,
+    finds_symbol,
     library,
     operands,
     operates,
@@ -11,6 +20,7 @@ from ortgate.bindings.languages.shared.rewrites import (
     puts,
     reads,
     receives,
+    reinterprets,
     size_of,
     views,
 )
@@ -96,15 +106,18 @@ LIBRARY = library(
     ("wrapping_add checked_add saturating_add", operates("+", 0)),
     ("wrapping_sub checked_sub saturating_sub", operates("-", 0)),
     ("wrapping_mul checked_mul saturating_mul", operates("*", 0)),
-    ("Some Ok transmute transmute_copy from try_from black_box", passes(1)),
+    ("Some Ok from try_from black_box", passes(1)),
+    ("transmute transmute_copy", reinterprets(passes(1))),
+    ("push", appends),
     ("from_raw_parts from_raw_parts_mut slice_from_raw_parts", views(1)),
     ("unwrap expect unwrap_unchecked unwrap_or_else ok ok_or ok_or_else map_err", passes(0)),
     ("context with_context into try_into clone copied cloned load lock assume_init", passes(0)),
     ("as_ref as_mut as_ptr as_mut_ptr as_bytes as_slice cast_mut cast_const", passes(0)),
     ("iter into_iter to_vec to_owned to_string", passes(0)),
+    ("unwrap_or", receives(either)),
     ("collect", views(0)),
     ("Err null null_mut", lambda call: Block(call.at, (*call.arguments, VOID))),
-    ("dlsym GetProcAddress", passes(2)),
+    ("dlsym GetProcAddress", finds_symbol(2)),
     ("size_of", size_of),
     ("enumerate", enumerates(0)),
     ("new new_unchecked", _new),

@@ -189,8 +189,12 @@ class MacroLowering(Lowering):
         macro = self.source.field(node, "macro").rpartition(":")[2]
         if macro in _DIVERGING:
             return ScalarType(at, "void")
-        if tree.type != "token_tree" or _PROSE.fullmatch(macro):
+        if tree.type != "token_tree":
             return Other(at)
+        if _PROSE.fullmatch(macro):
+            # Only a call among its arguments matters: `assert!(entry(9)(session).is_null())`.
+            has_call = any(inner.named_child_count for inner in self.parts(tree, "token_tree"))
+            return Other(at, (self._listed_in(at, "", tree),) if has_call else ())
         if macro == "cfg":
             return self._condition(tree)
         if macro == "cfg_if":
@@ -202,8 +206,11 @@ class MacroLowering(Lowering):
             root = self._statements(tree)
             if not root.has_error:
                 return self._values(root)
+        return self._listed_in(at, macro, tree)
+
+    def _listed_in(self, at: int, macro: str, tree: Syntax) -> Node:
         was, self.is_in_macro = self.is_in_macro, True
-        lowered = self._invocation(at, macro, tokens)
+        lowered = self._invocation(at, macro, _tokens(tree))
         self.is_in_macro = was
         return lowered
 

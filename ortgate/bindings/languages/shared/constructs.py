@@ -30,8 +30,10 @@ from ortgate.bindings.nodes import (
     Pair,
     Parameter,
     Pointer,
+    Return,
     ScalarType,
     SizeOf,
+    Slice,
     Spread,
     Subscript,
     Text,
@@ -104,8 +106,7 @@ def address_of(at: int, value: Node) -> Node:
 
 
 def from_position(at: int, items: Node, start: Node | None) -> Node:
-    """A slice. Where it ends does not matter."""
-    return items if start is None or is_zero(start) else Operation(at, "+", items, start)
+    return items if start is None or is_zero(start) else Slice(at, items, start)
 
 
 def unknown_rest(at: int, *given: Node) -> Spread:
@@ -147,7 +148,7 @@ def grouped(at: int, lines: Sequence[Node]) -> Node:
 
 def returning(body: Node) -> Node:
     """A function's body in a language where only `return` gives a result."""
-    return Other(body.at, (body,)) if isinstance(body, Block) else body
+    return Block(body.at, (body, Return(NOWHERE, None))) if isinstance(body, Block) else body
 
 
 def if_else(at: int, condition: Node, body: Node, other: Node | None = None) -> Choice:

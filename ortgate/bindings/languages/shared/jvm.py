@@ -87,6 +87,8 @@ _SIZES: dict[tuple[str, str], Node] = {
         NOWHERE, "+", Operation(NOWHERE, "/", POINTER_SIZE, implied(4)), implied(1)
     ),
     ("Unsafe", "ADDRESS_SIZE"): POINTER_SIZE,
+    ("MemorySegment", "NULL"): VOID,
+    ("Pointer", "NULL"): VOID,
     ("Long", "SIZE"): implied(64),
     ("Byte", "SIZE"): implied(8),
 }
@@ -101,6 +103,8 @@ class JvmLowering(Lowering):
 
     NAMES = {name + end: e for name, e in _LAYOUTS.items() for end in ("", "$LAYOUT", "_UNALIGNED")}
     LIBRARY = LIBRARY
+    RAW_CALL = r"downcallHandle|getFunction|getCallback|CFunction|\bJNI\b"
+    SHARES_FOLDER = True
 
     def __init__(self, source: SourceFile) -> None:
         super().__init__(source)
@@ -275,7 +279,8 @@ class JvmLowering(Lowering):
             if "IntegerType" in bases and re.search("(SIZE_T|POINTER)_", self.source.text(node)):
                 return Assign(name.at, name, TYPES["size_t"])
         # jextract names a layout by its class.
-        return Container(name.at, name.name, tuple(self.own_layout(e, name.name) for e in body))
+        lines = tuple(self.own_layout(line, name.name) for line in body)
+        return Container(name.at, name.name, lines, self.bases(node))
 
     @staticmethod
     def own_layout(line: Node, name: str) -> Node:

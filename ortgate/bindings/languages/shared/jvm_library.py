@@ -22,6 +22,7 @@ from ortgate.bindings.languages.shared.rewrites import (
     passes,
     points,
     puts,
+    raw,
     read_at,
     reads,
     receives,
@@ -42,11 +43,13 @@ from ortgate.bindings.nodes import (
     Other,
     Pair,
     Parameter,
+    RawAddress,
     ScalarType,
     SizeOf,
     Spread,
     StructDeclaration,
     Subscript,
+    Symbol,
     Text,
     Unit,
     last_name,
@@ -121,7 +124,14 @@ def _symbol(call: Call) -> Node | None:
     """`symbols.find(name)`, `Function.getFunction(pointer, flags)` and `(library, name)`."""
     if not call.arguments or isinstance(call.arguments[0], Function):
         return None
-    return next((e for e in call.arguments[:2][::-1] if isinstance(e, Text)), call.arguments[0])
+    name = next((e for e in call.arguments[:2][::-1] if isinstance(e, Text)), None)
+    if (
+        name is None
+        and last_name(call.callee) == "getFunction"
+        and last_name(operands(call)[0]) in ("Function", "")
+    ):
+        return RawAddress(call.at, call.arguments[0])
+    return Symbol(call.at, name or call.arguments[0])
 
 
 def _downcall(call: Call) -> Node | None:
@@ -131,11 +141,12 @@ def _downcall(call: Call) -> Node | None:
         is_old = len(given) == 3 and (
             called(given[1]) == "methodType" or called(given[2]) in ("of", "ofVoid")
         )
-        return Cast(call.at, given[0], given[2 if is_old else 1])
+        return Cast(call.at, RawAddress(call.at, given[0]), given[2 if is_old else 1])
     if not given:
         return None
     # Without an address, the handle takes one before C's arguments.
-    body = Call(call.at, Cast(call.at, Name(NOWHERE, "$address"), given[0]), (_REST_GIVEN,))
+    address = RawAddress(call.at, Name(NOWHERE, "$address"))
+    body = Call(call.at, Cast(call.at, address, given[0]), (_REST_GIVEN,))
     return Function(call.at, call.at, "", (Parameter("$address"), _REST), lambda: body)
 
 
@@ -219,9 +230,14 @@ LIBRARY = READS | library(
     ("getAddressAtOffset", reads(1, 2, "byte")),
     ("memGetAddress memGetLong getAddress", _at_address),
     ("find findOrThrow lookup getFunction getFunctionAddress getGlobalVariableAddress", _symbol),
-    ("newInstance getCallback", casts_to),
+    ("newInstance", casts_to),
+    ("getCallback", raw(casts_to)),
     ("withTargetLayout withByteAlignment withBitAlignment withOrder withoutName", passes(0)),
     ("asUnbounded asSegment asReadOnly asType asSpreader orElse orElseThrow", passes(0)),
+    (
+        "toInt toLong toShort toUInt toULong intValue longValue ordinal address",
+        receives(lambda at, value: value),
+    ),
     ("toArray toList stream entrySet", passes(0)),
     ("ofAddress ofLong nativeValue createConstant memPointerBuffer memByteBuffer", passes(1)),
     ("requireNonNull toIntExact unmodifiableMap unmodifiableList", passes(1)),

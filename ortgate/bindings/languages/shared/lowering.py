@@ -28,6 +28,7 @@ from ortgate.bindings.languages.shared.rewrites import Rewrite
 from ortgate.bindings.nodes import (
     NOWHERE,
     Assign,
+    Attempt,
     Attribute,
     Block,
     Call,
@@ -36,6 +37,8 @@ from ortgate.bindings.nodes import (
     Function,
     Integer,
     Items,
+    Jump,
+    Labelled,
     Module,
     Name,
     Node,
@@ -55,6 +58,16 @@ from ortgate.bindings.source_file import SourceFile, blanked, descendants
 _MAX_DIGITS = 70
 _INTEGER = re.compile(r"(-?)(0[xX][\da-fA-F]+|0[bB][01]+|0[oO][0-7]+|\d+)(?![\d.eEfFdD])\w*")
 
+
+_BASE_LISTS = (
+    *("argument_list", "base_clause", "base_list", "class_heritage", "class_interface_clause"),
+    *("delegation_specifiers", "interfaces", "mixins", "super_interfaces", "superclass"),
+)
+_JUMPS = (
+    "break break_expression break_statement continue_expression continue_statement goto_statement"
+)
+_HANDLER = re.compile("catch|except|rescue")
+_FINAL = re.compile("finally|ensure")
 
 Role = Literal["", "getter", "constructor"]
 Shape = tuple[Callable[..., Node], *tuple[str, ...]]
@@ -98,12 +111,21 @@ class Lowering:
         ">>>": ">>",
     }
     """The operators that the tree spells otherwise."""
+    RAW_CALL: ClassVar[str]
+    """A pattern for the words of its FFIs that call a raw address, or make a type that does."""
+    CASTS_ADDRESSES = False
+    """A function type alone makes an address callable. If not, `LIBRARY` marks the raw calls."""
+    SHARES_FOLDER = False
     ZERO_STARTS_OCTAL = True
 
     _methods: ClassVar[dict[str, _Method]]
 
     def __init_subclass__(cls) -> None:
-        listed = [(kinds, getattr(cls, name)) for name, kinds in cls.KINDS.items()]
+        listed: list[tuple[str, _Method]] = [
+            (_JUMPS, cls.jump),
+            ("labeled_statement", cls.labelled),
+        ]
+        listed += [(kinds, getattr(cls, name)) for name, kinds in cls.KINDS.items()]
         listed += [(kinds, _shaped(*shape)) for kinds, shape in cls.SHAPES.items()]
         listed += [(name[3:], getattr(cls, name)) for name in dir(cls) if name[:3] == "on_"]
         cls._methods = {kind: method for kinds, method in listed for kind in kinds.split()}
@@ -111,6 +133,8 @@ class Lowering:
     def __init__(self, source: SourceFile) -> None:
         self.source = source
         self.module = Module(source, self.type_named)
+        self.module.raw_call, self.module.casts_addresses = self.RAW_CALL, self.CASTS_ADDRESSES
+        self.module.shares_folder = self.SHARES_FOLDER
 
     def lower_file(self) -> Module:
         self.module.source = self.source
@@ -237,6 +261,11 @@ class Lowering:
             receiver=receiver,
             role=role,
         )
+
+    def bases(self, node: Syntax) -> tuple[str, ...]:
+        """The names in a class's list of bases and interfaces."""
+        listed = " ".join(map(self.source.text, self.parts(node, *_BASE_LISTS)))
+        return tuple(re.findall(r"\b[A-Z_]\w*", listed))
 
     def type_parameters(self, node: Syntax) -> list[str]:
         return [
@@ -372,6 +401,27 @@ class Lowering:
 
     def block(self, node: Syntax) -> Node:
         return Block(node.start_byte, self.lower_children(node))
+
+    def attempt(self, node: Syntax) -> Node:
+        """`try`. An `else` goes on from the body."""
+        at, parts = node.start_byte, self.children(node)
+        handlers = [part for part in parts if _HANDLER.search(part.type)]
+        final = [part for part in parts if _FINAL.search(part.type)]
+        body = self.lower_all(part for part in parts if part not in (*handlers, *final))
+        return Attempt(
+            at, grouped(at, body), self.lower_all(handlers), Block(at, self.lower_all(final))
+        )
+
+    def jump(self, node: Syntax) -> Node:
+        at, given = node.start_byte, self.lower_children(node)
+        return Other(at, (*given, Jump(at))) if given else Jump(at)
+
+    def labelled(self, node: Syntax) -> Node:
+        return Labelled(node.start_byte, self.inner(node))
+
+    def thrown(self, node: Syntax) -> Node:
+        at = node.start_byte
+        return Block(at, (*self.lower_children(node), Return(at, None)))
 
     def items(self, node: Syntax) -> Node:
         return Items(node.start_byte, self.lower_children(node))

@@ -10,11 +10,13 @@ from ortgate.bindings.languages.shared.constructs import (
     VALUE,
     assign,
     each_keyed,
+    from_position,
     implied,
     is_zero,
 )
 from ortgate.bindings.nodes import (
     NOWHERE,
+    Assign,
     Attribute,
     Call,
     Cast,
@@ -26,9 +28,11 @@ from ortgate.bindings.nodes import (
     Operation,
     Other,
     Pointer,
+    RawAddress,
     SizeOf,
     Spread,
     Subscript,
+    Symbol,
     Unit,
     last_name,
 )
@@ -117,6 +121,55 @@ def invokes(function: int) -> Rewrite:
     return receives(lambda at, callee, *given: Call(at, callee, given), function)
 
 
+def raw(rewrite: Rewrite) -> Rewrite:
+    """For an FFI's way to call an address: the one that the meaning calls, casts or assigns."""
+
+    def marked(node: Node | None) -> Node | None:
+        match node:
+            case Call(callee=callee):
+                is_typed = isinstance(callee, Cast)
+                return node._replace(
+                    callee=marked(callee) if is_typed else RawAddress(node.at, callee)
+                )
+            case Assign(value=Call() as call) if call.at == node.at:
+                return node._replace(value=marked(call))
+            case Cast(value=address) | Assign(value=address) if address:
+                return node._replace(value=RawAddress(node.at, address))
+        return node and RawAddress(node.at, node)
+
+    return lambda call: marked(rewrite(call))
+
+
+def reinterprets(rewrite: Rewrite) -> Rewrite:
+    """`transmute(x)` makes an address callable, if what takes the result is a function."""
+
+    def marked(call: Call) -> Node | None:
+        found = rewrite(call)
+        return found if found is None or call.types else RawAddress(call.at, found, is_called=False)
+
+    return marked
+
+
+def finds_symbol(position: int) -> Rewrite:
+    """`dlsym(library, name)`, under any type argument."""
+
+    def rewrite(call: Call) -> Node | None:
+        if len(given := operands(call)) <= position:
+            return None
+        found = Symbol(call.at, given[position])
+        return Cast(call.at, found, call.types[-1]) if call.types else found
+
+    return rewrite
+
+
+def opens_library(call: Call) -> Node:
+    return Symbol(call.at)
+
+
+slices = receives(lambda at, items, start=None, *_: from_position(at, items, start))
+"""`items.slice(start, end)`."""
+
+
 def applied_to(at: int, function: Node, listed: Node) -> Node:
     """A call whose arguments are the items of a list."""
     return Call(at, function, (Spread(at, listed),))
@@ -131,6 +184,12 @@ casts_to = takes(lambda at, declared, value: Cast(at, value, declared))
 
 def lists(call: Call) -> Node:
     return Items(call.at, call.arguments)
+
+
+appends = as_method(
+    receives(lambda at, items, item: assign(at, Subscript(at, items, Other(at)), item))
+)
+"""`items.append(x)` stores it at a position that is not known."""
 
 
 def looks_up(owner: int, first: int = 0) -> Rewrite:

@@ -13,6 +13,7 @@ from ortgate.bindings.languages.shared.constructs import (
     each_keyed,
     either,
     implied,
+    returning,
     stored,
 )
 from ortgate.bindings.languages.shared.lowering import Lowering
@@ -38,6 +39,7 @@ from ortgate.bindings.nodes import (
     Other,
     Pair,
     Parameter,
+    ScalarType,
     StructDeclaration,
     Subscript,
     Text,
@@ -59,20 +61,25 @@ class Language(Lowering):
     """Lowers one file of TypeScript or JavaScript."""
 
     GRAMMAR = tree_sitter_typescript.language_typescript()
+    RAW_CALL = r"koffi|CFunction|UnsafeFnPointer|ForeignFunction|linkSymbols"
     KINDS = {
         "inner": "parenthesized_expression expression_statement await_expression else_clause "
         "non_null_expression type_assertion computed_property_name template_substitution",
         "first": "as_expression satisfies_expression instantiation_expression",
-        "nothing": "type_alias_declaration interface_declaration ambient_declaration null "
+        "nothing": "type_alias_declaration interface_declaration ambient_declaration "
         "function_signature method_signature abstract_method_signature index_signature regex",
         "integer": "number",
         "boolean": "true false",
         "string": "string",
-        "name": "identifier this undefined shorthand_property_identifier_pattern",
+        "name": "identifier this super undefined shorthand_property_identifier_pattern",
         "binary": "binary_expression",
         "conditional": "ternary_expression if_statement",
         "block": "statement_block lexical_declaration variable_declaration sequence_expression "
-        "try_statement catch_clause finally_clause class_static_block",
+        "catch_clause finally_clause class_static_block",
+        "attempt": "try_statement",
+        "thrown": "throw_statement",
+        "repeating": "while_statement do_statement",
+        "void": "null",
         "items": "array",
         "spread": "spread_element rest_pattern",
         "returned": "return_statement",
@@ -103,7 +110,7 @@ class Language(Lowering):
     def operation_of(self, at: int, sign: str, left: Node, right: Node) -> Node:
         if sign == "??":
             # In `slots[name] ?? -1`, the default only signals a failure.
-            is_failure = isinstance(right, Other) or (
+            is_failure = isinstance(right, Other | ScalarType) or (
                 isinstance(right, Integer) and right.value <= 0
             )
             return left if is_failure else either(left.at, left, right)
@@ -243,11 +250,11 @@ class Language(Lowering):
                 first.append(stored(*given))
         body = function.child_by_field_name("body")
         whole = Block(function.start_byte, (*first, self.lower(body)))
-        return Other(whole.at, (whole,)) if body and body.type == "statement_block" else whole
+        return returning(whole) if body and body.type == "statement_block" else whole
 
     def scope(self, node: Syntax) -> Node:
         body = self.lower_listed(node, "body")
-        return Container(node.start_byte, self.source.field(node, "name"), body)
+        return Container(node.start_byte, self.source.field(node, "name"), body, self.bases(node))
 
     def on_public_field_definition(self, node: Syntax) -> Node:
         name = node.child_by_field_name("name") or node

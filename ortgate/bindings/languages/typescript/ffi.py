@@ -19,6 +19,7 @@ from ortgate.bindings.languages.shared.rewrites import (
     library,
     operands,
     passes,
+    raw,
     read_at,
     reads,
     size_of,
@@ -42,6 +43,7 @@ from ortgate.bindings.nodes import (
     Other,
     Pair,
     Pointer,
+    RawAddress,
     SizeOf,
     Spread,
     StructDeclaration,
@@ -105,7 +107,7 @@ def definition(listed: Items) -> Node:
         listed = Items(at, (*listed.items, Pair(at, Text(NOWHERE, "$type"), declared)))
     # It stays an object too, as its parts may be taken out again.
     both = Operation(at, "||", declared, listed)
-    return Cast(at, parts["ptr"], declared) if "ptr" in parts else both
+    return Cast(at, RawAddress(at, parts["ptr"]), declared) if "ptr" in parts else both
 
 
 def _symbol(name: Node, declared: Node) -> Node:
@@ -168,7 +170,7 @@ def _alias(at: int, name: Node, declared: Node) -> Node:
 
 
 def _foreign(at: int, pointer: Node, result: Node, parameters: Node, *_: Node) -> Node:
-    return Cast(at, pointer, FunctionType(at, result, parameters))
+    return Cast(at, RawAddress(at, pointer), FunctionType(at, result, parameters))
 
 
 def _proto(call: Call) -> Node | None:
@@ -230,12 +232,13 @@ def _decode(call: Call) -> Node | None:
     at, address, second, last = call.at, call.arguments[0], call.arguments[1], call.arguments[-1]
     if len(call.arguments) == 2:
         is_entry = last_name(last).replace(" ", "") == "void*"
-        return read_at(at, address) if is_entry else Cast(at, view_at(at, address), last)
+        start = RawAddress(at, view_at(at, address), is_called=False)
+        return read_at(at, address) if is_entry else Cast(at, start, last)
     if len(call.arguments) > 3 or isinstance(meant(last), Array):
         return view_at(at, address, second)
     if isinstance(meant(second), Text | Pointer) or isinstance(last, Integer):
         return address
-    return Cast(at, read_at(at, address, second), last)
+    return Cast(at, RawAddress(at, read_at(at, address, second), is_called=False), last)
 
 
 def _read(call: Call) -> Node | None:
@@ -282,10 +285,13 @@ def _call(call: Call) -> Node | None:
     """`koffi.call(pointer, type, ...)`, or the `call` of a function or of Deno's pointer."""
     function, *given = operands(call)
     if (isinstance(function, Other) or last_name(function) == "koffi") and len(given) > 1:
-        return Call(call.at, Cast(call.at, given[0], given[1]), tuple(given[2:]))
+        typed = Cast(call.at, RawAddress(call.at, given[0]), given[1])
+        return Call(call.at, typed, tuple(given[2:]))
     has_receiver = bool(given) and isinstance(given[0], Name) and given[0].name in _RECEIVERS
     return Call(call.at, function, tuple(given[has_receiver:]))
 
+
+_typed = takes(lambda at, value, declared, *_: Cast(at, value, declared))
 
 LIBRARY = library(
     ("dlopen", _with_symbols(_imported)),
@@ -293,7 +299,8 @@ LIBRARY = library(
     ("Library", _imported),
     ("deref", _memory(passes(1))),
     ("CFunction UnsafePointerView out inout address", passes(1)),
-    ("UnsafeFnPointer as", takes(lambda at, value, declared, *_: Cast(at, value, declared))),
+    ("UnsafeFnPointer", raw(_typed)),
+    ("as", _typed),
     ("ForeignFunction", takes(_foreign)),
     ("Function", takes(lambda at, result, listed, *_: FunctionType(at, result, listed))),
     ("proto", _proto),

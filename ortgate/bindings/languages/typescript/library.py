@@ -2,7 +2,9 @@
 
 from ortgate.bindings.languages.shared.constructs import KEY, VALUE, as_map, each_keyed, mapped
 from ortgate.bindings.languages.shared.rewrites import (
+    appends,
     applied_to,
+    as_method,
     enumerates,
     library,
     listing,
@@ -12,6 +14,7 @@ from ortgate.bindings.languages.shared.rewrites import (
     passes,
     puts,
     receives,
+    slices,
 )
 from ortgate.bindings.languages.typescript import ffi
 from ortgate.bindings.nodes import Call, Function, Items, Loop, Name, Node
@@ -47,5 +50,7 @@ LIBRARY = ffi.LIBRARY | library(
     ("forEach map", receives(_each)),
     ("get indexOf at", looks_up(0)),
     ("set", puts),
+    ("push", appends),
+    ("slice subarray", as_method(slices)),
     ("apply", _apply),
 )

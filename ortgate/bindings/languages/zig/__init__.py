@@ -12,7 +12,12 @@ from ortgate.bindings.languages.shared.constructs import (
     implied,
     scalars,
 )
-from ortgate.bindings.languages.shared.rewrites import applied_to, casts_to, library, passes
+from ortgate.bindings.languages.shared.rewrites import (
+    applied_to,
+    casts_to,
+    finds_symbol,
+    library,
+)
 from ortgate.bindings.languages.zig.declarations import DeclarationLowering, within
 from ortgate.bindings.nodes import (
     NOWHERE,
@@ -34,6 +39,7 @@ from ortgate.bindings.nodes import (
     Operation,
     Other,
     Pair,
+    RawAddress,
     Return,
     SizeOf,
     Spread,
@@ -51,6 +57,8 @@ class Language(DeclarationLowering):
     """Lowers one file of Zig."""
 
     GRAMMAR = tree_sitter_zig.language()
+    RAW_CALL = r"callconv|@ptrFromInt|@intToPtr"
+    CASTS_ADDRESSES = True
     ZERO_STARTS_OCTAL = False
     KINDS = {
         "nothing": "test_declaration error_set_declaration payload block_label break_label",
@@ -86,7 +94,7 @@ class Language(DeclarationLowering):
         f32="f32",
         f64="f64",
     )
-    LIBRARY = library(("lookup", casts_to), ("dlsym GetProcAddress", passes(2)))
+    LIBRARY = library(("lookup", casts_to), ("dlsym GetProcAddress", finds_symbol(2)))
 
     def on_return_expression(self, node: Syntax) -> Node:
         parts = self.children(node)
@@ -218,7 +226,7 @@ class Language(DeclarationLowering):
             case "@panic" | "@compileError", _:
                 return VOID
             case _, (value,) if _CONVERSIONS.fullmatch(name):
-                return value
+                return RawAddress(at, value, is_called=False) if "ptr" in name[:4] else value
             case _, (declared, value) if _CONVERSIONS.fullmatch(name) or name == "@as":
                 # Before Zig 0.11, each conversion took its type first, as `@as` does.
                 return value if name == "@alignCast" else Cast(at, value, declared)

@@ -6,7 +6,14 @@ from itertools import pairwise
 
 from tree_sitter import Node as Syntax
 
-from ortgate.bindings.languages.shared.constructs import gap, implied, imported, plus, unknown_rest
+from ortgate.bindings.languages.shared.constructs import (
+    gap,
+    implied,
+    imported,
+    plus,
+    returning,
+    unknown_rest,
+)
 from ortgate.bindings.languages.shared.lowering import Lowering
 from ortgate.bindings.nodes import (
     Array,
@@ -213,7 +220,7 @@ class DeclarationLowering(Lowering):
 
         def body() -> Node:
             self._container, self._result = container, result
-            return Other(at, (self.lower_field(node, "body"),))
+            return returning(Block(at, (self.lower_field(node, "body"),)))
 
         receiver = first.name if is_method else ""
         return self.function_of(node, parameters[is_method:], body, receiver, "", result)
