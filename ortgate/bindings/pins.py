@@ -191,6 +191,8 @@ class UnreadPin(NamedTuple):
     kind: Kind = "constant"
     is_warned: bool = True
     """False where it is more likely harmless than not, and is only listed in the summary."""
+    value: str | None = None
+    """What tells it from others of its name, so that an accept entry covers only this one."""
 
 
 Pin = (

@@ -93,7 +93,10 @@ def mending_help(pin: SlotPin | EnumPin, right: str, differs: bool) -> str:
     if differs:
         return "no one number fits all these releases; name those that you ship with --release"
     is_doubtful = pin.guessed_from or pin.doubt
-    return f"{f'if {pin.name} is what you mean, ' if is_doubtful else ''}change it to {right}"
+    # In `table[92:][4]`, the number that is shown is only a part of the slot's.
+    is_sum = isinstance(pin, SlotPin) and pin.kind == "read" and not pin.place.span
+    step = f"make the read come to {right}" if is_sum else f"change it to {right}"
+    return f"if {pin.name} is what you mean, {step}" if is_doubtful else step
 
 
 def version_findings(scope: Scope, selection: Selection, place: Place) -> Iterator[Finding]:

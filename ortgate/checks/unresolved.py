@@ -141,4 +141,6 @@ def check_misnamed(pin: MisnamedPin) -> Finding:
 
 def check_unread(pin: UnreadPin) -> Finding:
     message = f"{pin.name} is unchecked: {pin.reason}"
-    return rules.UNREADABLE_PIN.finding(pin.name, message, pin.place, help=pin.next_step)
+    return rules.UNREADABLE_PIN.finding(
+        pin.name, message, pin.place, value=pin.value, help=pin.next_step
+    )

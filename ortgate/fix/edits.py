@@ -35,7 +35,7 @@ def edit_for(finding: Finding, place: Place, data: bytes) -> Edit:
     if finding.rule == rules.WRONG_LAYOUT.id and "." not in finding.subject:
         raise ByHand("another size means other fields; match the fields, and then the size")
     if place.span is None:
-        raise ByHand(f"its number is not written as one literal; make it {actual}")
+        raise ByHand(f"its number is not written as one literal; make it come to {actual}")
     start, end = place.span
     literal = data[start:end].decode(errors="replace")
     is_multiple = place.scale > 0 and actual % place.scale == 0

@@ -55,7 +55,7 @@ def test_what_only_resembles_a_pin_is_unchecked_and_never_mended(
 ):
     outcome = verify(PYTHON + source, "--fix", "--verbose", name="a.py")
     assert (outcome.code, outcome.brief()[0]) == (0, ("unreadable-pin", unchecked[0]))
-    subjects = [pin["subject"] for pin in outcome.json["pins"]]
+    subjects = [pin["subject"].split()[0] for pin in outcome.json["pins"]]
     assert subjects == ["OrtApi.CreateEnv", "OrtApi.ReleaseEnv", *unchecked]
     assert outcome.json["checked"]["unchecked"] == len(unchecked)
     assert (tmp_path / "a.py").read_text() == PYTHON + source

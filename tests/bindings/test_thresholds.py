@@ -75,7 +75,7 @@ def test_calls_have_a_budget(verify, most_runs):
 
 
 def test_evaluation_is_repeated_but_not_for_ever(verify, found, most_runs):
-    """flow.tasks._MAX_RUNS"""
+    """flow.values._LAST_CHANGE"""
     late = "class C:\n    def use(self): release_env = self.t[93]\n    def open(self): self.t = api"
     assert found(TABLE + late) == WRONG_ENV
     most_runs(500)
@@ -132,7 +132,7 @@ def test_a_list_far_longer_than_a_table_is_not_built(found, padding, expected):
 
 @pytest.mark.parametrize(("tried", "version"), [("range(14, 18)", 17), ("range(1, 200)", 1)])
 def test_only_a_short_loop_tries_versions(verify, tried, version):
-    """flow.lists._FEW"""
+    """flow.lists._MAX_SHORT_RANGE"""
     source = TABLE.replace("api = C", f"for v in {tried}:\n    api = C").replace("(17)", "(v)")
     assert verify(source, name="a.py").json["bindings"][0]["api_version"] == version
 
@@ -167,7 +167,6 @@ def test_a_function_of_any_length_names_its_only_number(found, lines):
 
 
 def test_a_later_round_reads_the_file_that_declares_a_constant(ortgate):
-    """language_reader._MAX_ROUNDS"""
     Path("a.rs").write_text("const ORT_SLOT_RELEASE_ENV: usize = LAST;")
     Path("b.rs").write_text("pub const LAST: usize = 93;")
     assert ortgate("verify", "--format", "json").brief() == WRONG_ENV

@@ -65,17 +65,23 @@ def unpacked(target: nodes.Items, values: Values) -> Iterator[tuple[Node, Values
     """Split `a, b = pair` or `{a, b: c} = object`. Any other value goes to the first name."""
     collection = of_kind(values, Collection)
     rest = tuple(each for each in values if not isinstance(each, Collection))
+    is_from_end = False
     for position, inner in enumerate(target.items):
+        following = len(target.items) - position - 1
         if isinstance(inner, nodes.Pair):
             key = last_name(inner.key)
             found = [look_up(each, key) for each in collection]
             yield inner.value, merged(found) or renamed(obscured(rest), key)
         elif isinstance(inner, nodes.Spread):
-            is_last = inner is target.items[-1]
-            tails = [
-                Collection(e.items[position:], e.keys[position:], e.is_whole) for e in collection
+            part, is_from_end = slice(position, -following or None), True
+            parts = tuple(Collection(e.items[part], e.keys[part], e.is_whole) for e in collection)
+            yield inner.value, parts or UNKNOWN
+        elif is_from_end:  # `*others, last = values`
+            found = [
+                e.items[-following - 1] if e.is_whole and len(e.items) > following else UNKNOWN
+                for e in collection
             ]
-            yield inner.value, (*tails,) if tails and is_last else UNKNOWN
+            yield inner, merged(found) or obscured(rest)
         else:
             found = [v for each in collection for v in each.items[position : position + 1]]
             yield inner, merged([*found, () if position else rest]) or obscured(rest)

@@ -25,7 +25,7 @@ from ortgate.bindings.site import Site
 from ortgate.place import Place
 
 _RAW_CALL = "a raw call"
-_STEP = "if it calls ORT, name its accessor in the config, or state the slot in a pin file"
+_STEP = "if it calls ORT, add the file that gives the address, or name its accessor in the config"
 # These say where an address comes from. A null, or the object that wraps an entry, says nothing.
 _TELLING = (Read, NamedEntry, Table, Closure, StringValue, Foreign, Unknown)
 
@@ -56,20 +56,15 @@ class Discharge:
         for raw_call in events.of(RawCall):
             arrivals.setdefault(raw_call.site, []).extend(raw_call.addresses)
         for site, addresses in arrivals.items():
-            if self._counts(site) and (
-                doubt := max(
-                    self._doubts(addresses, site.module in events.with_entries), default=None
-                )
-            ):
+            if not self._counts(site):
+                continue
+            is_named = self._has_name(site)
+            is_orts = is_named or site.module in events.with_entries
+            if doubt := max(self._doubts(addresses, is_orts), default=None):
                 is_suspect, reason = doubt
-                yield UnreadPin(
-                    _RAW_CALL,
-                    reason,
-                    site.place,
-                    _STEP,
-                    "read",
-                    is_suspect and self._is_related(site),
-                )
+                is_warned = is_suspect and (is_named or events.is_related(site.module))
+                line = " ".join(site.place.text.split())
+                yield UnreadPin(_RAW_CALL, reason, site.place, _STEP, "read", is_warned, line)
         for site, call in obligations.calls:
             if id(call) not in events.flow.visited and self._counts(site):
                 reason = "this call stands in code that was not followed"
@@ -108,10 +103,10 @@ class Discharge:
             if is_own and entry.table not in self._mirrored:
                 yield True, f"its struct lies over {entry.table}, but has none of upstream's names"
 
-    def _is_related(self, site: Site) -> bool:
-        """Do its file or the names on its line have to do with ORT?"""
+    def _has_name(self, site: Site) -> bool:
+        """Is one of upstream's distinctive names on its line?"""
         names = map(self._events.flow.names.mention, re.findall(r"\w+", site.place.text))
-        return self._events.is_related(site.module) or any(m and m.is_distinctive for m in names)
+        return any(name and name.is_distinctive for name in names)
 
     def _symbols(self, obligations: Obligations) -> Iterator[UnreadPin]:
         flow = self._events.flow

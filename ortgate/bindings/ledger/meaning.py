@@ -4,7 +4,7 @@ from collections.abc import Sequence, Set
 
 from ortgate.bindings.flow.events import OtherIndexed
 from ortgate.bindings.flow.origins import Origin
-from ortgate.bindings.flow.values import SEVERAL
+from ortgate.bindings.flow.values import BY_NAME, SEVERAL
 from ortgate.bindings.ledger.build_facts import BuildFacts, too_narrow
 from ortgate.bindings.ledger.positions import Position
 from ortgate.bindings.ledger.rows import DIRECT, Clue
@@ -125,7 +125,9 @@ class MemberResolver:
             return f"{clue.name} is only taken to mean this; map or rename it first"
         if position.number.guess not in ("", SEVERAL):
             return position.number.guess
-        if position.guess not in ("", SEVERAL) and not position.row.constant:
+        # A constant's name vouches for its accessor, but not for what is done to the table.
+        is_vouched_for = position.row.constant and position.guess.startswith(BY_NAME)
+        if position.guess not in ("", SEVERAL) and not is_vouched_for:
             return position.guess
         if OtherIndexed(position.number.origin) in facts.events.of(OtherIndexed):
             return "the number is also a position in something that is not ORT's table"

@@ -290,12 +290,14 @@ class Rows:
         """A name that several reads of one statement or function share is only a hint for each."""
         rows = [(key, row) for key, row in self._by_origin.items() if isinstance(key, Origin)]
         in_function = Counter(origin.function for origin, _ in rows)
-        in_statement = Counter(
-            (_statement(origin, row), name)
-            for origin, row in rows
-            for name in {each.name for each in row.clues}
-        )
+        # In `run = table[8:][1]`, the name is the entry's, and not that of the part.
+        parts = {row for _, row in rows if all(read.key in self.views for read in row.reads)}
+        named = [(row, _statement(origin, row)) for origin, row in rows]
+        uses = [(row, (at, name)) for row, at in named for name in {e.name for e in row.clues}]
+        by_all = Counter(use for _, use in uses)
+        by_entries = Counter(use for row, use in uses if row not in parts)
         for origin, row in rows:
+            in_statement = by_all if row in parts else by_entries
             row.clues = [
                 each._replace(weight=HINT)
                 if in_statement[_statement(origin, row), each.name] > 1

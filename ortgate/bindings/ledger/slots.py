@@ -51,6 +51,7 @@ class SlotLedger:
         """The member that each number was taken to mean."""
         self.accounted: set[tuple[Site, Origin | None]] = set()
         """The keys of the reads that were checked or admitted."""
+        self._accounted_rows: set[Row] = set()
         self.claimed: set[Label] = set()
         """The constants that are slots."""
 
@@ -79,7 +80,9 @@ class SlotLedger:
             yield from self._without_numbers(family)
 
     def _account(self, row: Row, pins: Sequence[Pin]) -> Sequence[Pin]:
-        self.accounted.update(read.key for read in row.reads if pins)
+        if pins and row not in self._accounted_rows:
+            self._accounted_rows.add(row)
+            self.accounted.update(read.key for read in row.reads)
         return pins
 
     def _as_summed(self, positions: Sequence[Position]) -> Iterator[Position]:

@@ -176,7 +176,8 @@ UNREADABLE_PIN = Rule(
     "unreadable-pin",
     "warning",
     "Source seems to hold a pin, but has a syntax error or a value that cannot be evaluated, or "
-    "only resembles one and is not seen to reach ORT.",
+    "only resembles one and is not seen to reach ORT. Or it calls an address that is not "
+    "explained, or a read seems wrong but rests on a guess.",
     "A wrong number here would go unnoticed.",
     "Correct the syntax, write the number as a literal, or state the pin in a pin file.",
     title="cannot check {subject}",

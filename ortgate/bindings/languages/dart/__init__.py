@@ -72,7 +72,7 @@ class Language(Expressions):
         "thrown": "throw_expression",
         "repeating": "while_statement do_statement",
         "entry": "pair named_argument",
-        "spread": "spread_element",
+        "spread": "spread_element rest_pattern",
         "returned": "return_statement",
         "closure": "function_expression",
         "_assignment": "assignment_expression assignment_expression_without_cascade",

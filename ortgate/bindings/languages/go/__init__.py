@@ -138,13 +138,13 @@ class Language(DeclarationLowering):
         at, listed = node.start_byte, self.children(node)
         values = self.lower_children(listed[0]) if listed else ()
         if not values:
-            return Return(at, Name(NOWHERE, self._named_result) if self._named_result else VOID)
+            values = tuple(Name(NOWHERE, name) for name in self._named_results) or (VOID,)
         first, *rest = values
         has_failed = rest and rest[-1] not in (VOID, implied(1))
         if has_failed and isinstance(first, Integer) and first.value <= 0:
             # The 0 of `return 0, err` is only a placeholder.
             first = VOID
-        return Block(at, (*rest, Return(at, first))) if rest else Return(at, first)
+        return Return(at, Items(at, (first, *rest)) if rest else first)
 
     def _after_initializer(self, node: Syntax, statement: Node) -> Node:
         first = self.optional(node, "initializer")

@@ -21,6 +21,7 @@ from ortgate.bindings.nodes import (
     Assign,
     Attribute,
     Block,
+    Call,
     Container,
     Enum,
     Enumerator,
@@ -48,7 +49,7 @@ class DeclarationLowering(Lowering):
         super().__init__(source)
         self._iota = implied(0)
         self._aliases: dict[str, Node] = {}
-        self._named_result = ""
+        self._named_results: list[str] = []
 
     def on_import_spec(self, node: Syntax) -> Node:
         origin = tuple(self.source.field(node, "path").strip('"`').split("/"))
@@ -175,8 +176,10 @@ class DeclarationLowering(Lowering):
     on_assignment_statement = on_short_var_declaration
 
     def _assign(self, node: Syntax, targets: list[Syntax], field: str, declares: bool) -> Node:
-        """Of the results of one call, only the first is followed."""
         values = self.lower_children(node.child_by_field_name(field))
+        if len(values) == 1 < len(targets) and isinstance(values[0], Call):
+            several = Items(targets[0].start_byte, self.lower_all(targets))
+            return Assign(several.at, several, values[0], None, declares)
         declared, sign = self.optional(node, "type"), self.source.field(node, "operator")[:-1]
         lines: list[Node] = []
         for position, target in enumerate(self.lower_all(targets)):
@@ -195,12 +198,14 @@ class DeclarationLowering(Lowering):
         results = self._parameters(node.child_by_field_name("result"))
 
         def body() -> Node:
-            self._named_result = results[0].name if results else ""
+            self._named_results = [result.name for result in results if result.name]
             named = [declare(NOWHERE, r.name, None, r.type) for r in results if r.name]
             return returning(Block(node.start_byte, (*named, self.lower_field(node, "body"))))
 
         parameters = self._parameters(node.child_by_field_name("parameters"))
-        made = self.function_of(node, parameters, body, result=results[0].type if results else None)
+        made = self.function_of(
+            node, parameters, body, result=results[0].type if len(results) == 1 else None
+        )
         if receivers:
             made.receiver, made.owner = receivers[0].name or "_", last_name(receivers[0].type)
         return made

@@ -58,7 +58,7 @@ class Language(ItemLowering):
         "block": "declaration_list",
         "items": "tuple_expression tuple_pattern slice_pattern",
         "pair": "field_initializer shorthand_field_initializer",
-        "spread": "base_field_initializer",
+        "spread": "base_field_initializer remaining_field_pattern",
         "returned": "return_expression",
         "void": "unit_type never_type unit_expression",
         "name": "identifier type_identifier primitive_type self metavariable",

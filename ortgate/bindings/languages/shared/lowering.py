@@ -424,7 +424,15 @@ class Lowering:
         return Block(at, (*self.lower_children(node), Return(at, None)))
 
     def items(self, node: Syntax) -> Node:
-        return Items(node.start_byte, self.lower_children(node))
+        """A list or a pattern. A hole, as in `[, second]` or `(_, second)`, keeps its place."""
+        found, previous = list[Node](), ""
+        for each in self.tokens(node):
+            if each.is_named:
+                found.append(self.lower(each))
+            elif each.type == "_" or (each.type == "," and previous in ("(", "[", ",")):
+                found.append(Name(each.start_byte, "_"))
+            previous = each.type
+        return Items(node.start_byte, tuple(found))
 
     def pair(self, node: Syntax) -> Node:
         """`key: value`, where the key is a word that is meant as it is written."""
