@@ -172,6 +172,8 @@ class Block(NamedTuple):
 
     at: int
     statements: tuple["Node", ...]
+    is_scope: bool = False
+    """A local that is declared in it hides an outer one only until its end."""
 
 
 class Attempt(NamedTuple):

@@ -177,3 +177,49 @@ PATTERNS = {
 @pytest.mark.parametrize("name", PATTERNS)
 def test_holes_and_rests_keep_the_places_of_a_pattern(check, name):
     check(PATTERNS[name], name)
+
+
+CHANGES = {
+    "a.py": """def f():
+    slots = {"run": 9}
+    slots["run"] = 92
+    reveal(slots["run"])  # 92
+    order = [9, 92]
+    order.reverse()
+    reveal(order[0])  # ~9
+    reveal(0 or 17)  # 17
+""",
+    "a.js": """function f() {
+  const slots = { run: 9 };
+  slots.run = 92;
+  { const slots = { run: 3 }; }
+  reveal(slots.run); // 92
+}""",
+    "a.c": """void f(void) {
+  int slot = 92;
+  { int slot = 9; }
+  reveal(slot); // 92
+  { slot = 96; }
+  reveal(slot); // 96
+  reveal((unsigned char)300); // 44
+}""",
+    "a.go": """package a
+func f() {
+	slot := 92
+	if slot := 9; ready() { use(slot) }
+	if ready() { slot := 3; use(slot) }
+	reveal(slot) // 92
+}""",
+    "a.rs": """fn f() {
+    let slot = 9;
+    let slot = 92;
+    { let slot = 3; }
+    reveal(slot); // 92
+    reveal(300 as u8); // 44
+}""",
+}
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_a_value_that_was_replaced_hidden_or_cut_is_not_taken_for_exact(check, name):
+    check(CHANGES[name], name)

@@ -1,6 +1,6 @@
 """Assignments and enums: a value is stored under a name, and the name becomes its label."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ortgate.bindings import nodes
 from ortgate.bindings.flow import casts, functions, lookups, operations, raw_calls, reads, variables
@@ -58,8 +58,11 @@ def assign(frame: Frame, target: Node, values: Values, node: nodes.Assign | None
             return values
         case nodes.Address(target=inner) | nodes.Cast(value=inner):
             return assign(frame, inner, values, node)
+        case nodes.Attribute(owner=owner):
+            _replace_item(frame, owner, (StringValue(spelled, frame.site(target.at)),), values)
         case nodes.Subscript(owner=owner):
             position = frame.value(target.position)
+            _replace_item(frame, owner, position, values)
             if len(keys := of_kind(position, StringValue)) != 1:
                 copy = reads.copied_table(frame, node.value, target.position) if node else ()
                 # What is stored matters if it concerns ORT, or if it replaces something that does.
@@ -79,6 +82,19 @@ def assign(frame: Frame, target: Node, values: Values, node: nodes.Assign | None
     values = renamed(values, spelled)
     _set(frame, target, spelled, values, bool(node and node.declares))
     return values
+
+
+def _replace_item(frame: Frame, holder: Node, key: Values, values: Values) -> None:
+    """After `slots["run"] = 9`, a local list or map no longer has what it had there."""
+    change_local(frame, holder, lambda collection: lookups.replaced(collection, key, values))
+
+
+def change_local(frame: Frame, holder: Node, change: Callable[[Collection], Collection]) -> None:
+    if type(holder) is nodes.Name and of_kind(
+        held := frame.locals.get(holder.name, ()), Collection
+    ):
+        changed = tuple(change(each) if type(each) is Collection else each for each in held)
+        functions.set_local(frame, holder.name, changed)
 
 
 def overwrite(frame: Frame, cell: Node, values: Values) -> None:
@@ -120,6 +136,8 @@ def _set(frame: Frame, target: Node, spelled: str, values: Values, declares: boo
         for variable in _variables(frame, target, spelled):
             store(frame, variable, values)
         return
+    if declares:
+        frame.hidden.setdefault(spelled, frame.locals.get(spelled))
     functions.set_local(frame, spelled, values)
     if any(name == spelled for name, _ in task.bound):
         _add(frame, Variable(task, spelled), values)  # The caller may have passed its address.

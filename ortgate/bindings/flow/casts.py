@@ -24,6 +24,8 @@ from ortgate.bindings.flow.values import (
 from ortgate.bindings.nodes import Node, Unit, last_name
 
 _BYTE_POINTERS = ("*u8", "*i8")
+# Only these are too narrow for some slots.
+_ONE_BYTE = ("u8", "i8")
 
 
 def cast_expression(frame: Frame, node: nodes.Cast) -> Values:
@@ -72,7 +74,9 @@ def converted(
     for value in values:
         if isinstance(value, Number) and not value.labels and not value.is_argument:
             value.origin.types.update(scalars or filter(None, [name]))  # Zig has a `u6`.
-        if isinstance(value, Table):
+        if isinstance(value, Number) and len(scalars) == 1 and scalars[0] in _ONE_BYTE:
+            result.append(value._replace(value=value.value % 256) if value.value > 255 else value)
+        elif isinstance(value, Table):
             result.append(value._replace(unit=unit, signature=signature))
         elif isinstance(value, Read) and unit and not signature:
             result.append(value._replace(view_unit=unit))

@@ -44,6 +44,16 @@ class _Way(NamedTuple):
 
 
 def block(frame: Frame, node: nodes.Block) -> Values:
+    if not node.is_scope:
+        return _statements(frame, node)
+    outer, frame.hidden = frame.hidden, {}
+    values = _statements(frame, node)
+    frame.locals.update((name, held) for name, held in frame.hidden.items() if held is not None)
+    frame.hidden = outer
+    return values
+
+
+def _statements(frame: Frame, node: nodes.Block) -> Values:
     around, values = frame.around, UNKNOWN
     frame.around, frame.has_returned = around if len(node.statements) == 1 else (), False
     inner = [functions.closure(frame, line) for line in node.statements if _is_inner_function(line)]

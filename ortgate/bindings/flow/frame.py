@@ -23,6 +23,8 @@ class Frame:
         self.flow, self.task, self.module = flow, task, task.namespace.module
         self.function = task.closure.function if task.closure else None
         self.locals: dict[str, Values] = {}
+        self.hidden: dict[str, Values | None] = {}
+        """For each local that the innermost scope declares, what that name held before."""
         self.local_types: dict[str, Node] = {}
         self.stores: dict[Variable, Values] = {}
         self.returned: list[Values] = []

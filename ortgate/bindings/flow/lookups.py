@@ -33,6 +33,25 @@ def look_up(collection: Collection, key: str) -> Values:
     )
 
 
+def replaced(collection: Collection, key: Values, values: Values) -> Collection:
+    """The list or map after a store at this key, if the key is one of its own."""
+    wanted = _spelled(key)
+    items = [
+        values if wanted is not None and wanted == (_spelled(own) if own else index) else held
+        for index, (held, own) in enumerate(zip(collection.items, collection.keys, strict=True))
+    ]
+    return Collection(tuple(items), collection.keys, collection.is_whole)
+
+
+def _spelled(key: Values) -> int | str | None:
+    match key:
+        case (Number(guess="") as number,):
+            return number.value
+        case (StringValue() as string,):
+            return string.text
+    return None
+
+
 def position_of(collection: Collection, string: StringValue) -> Values:
     """`NAMES.index("Run")` gives the name itself, since the list is checked as a mirror."""
     is_there = any(

@@ -46,11 +46,19 @@ def result(
     ]
     for collection in of_kind(everything, Collection):
         functions.lose(frame, (collection,))
+    if type(node.callee) is nodes.Attribute and not frame.around:
+        # A call whose result is not used is there for its effect: `slots.reverse()`.
+        assignments.change_local(frame, node.callee.owner, lambda held: _changed(held, guess))
     # With more arguments, a function that has a member's name is a wrapper of that member. In a
     # macro, `api.$method(...)` may be any member.
     is_wrapper = name.startswith("$") or (flow.names.members_spelled(name) and len(given.all) > 1)
     found = () if is_wrapper else _passed_on(frame, node, callees, receiver, given, guess)
     return merged([found, *called_back]) or _unknown(frame, node, callees, everything)
+
+
+def _changed(collection: Collection, guess: str) -> Collection:
+    items = tuple(guessed(values, guess) for values in collection.items)
+    return Collection(items, collection.keys, collection.is_whole)
 
 
 def _passed_on(

@@ -81,6 +81,7 @@ class Language(JvmLowering):
 
     GRAMMAR = tree_sitter_kotlin.language()
     ZERO_STARTS_OCTAL = False
+    SCOPES = "block"
     KINDS = {
         "nothing": "package_header modifiers file_annotation annotation label",
         "inner": "parenthesized_expression annotated_lambda annotated_expression "

@@ -69,6 +69,7 @@ def _copy(at: int, place: Node, source: Node, size: Node) -> Node | None:
 class Code(Declarations):
     """Lowers expressions, statements and functions."""
 
+    SCOPES = "compound_statement"
     RAW_CALL = r"\((?:\s*\*\s*\w*|\s*[A-Z_]\w*\s*\*\s*\w+)\s*\)\s*\(|\btypedef\b[^;{]*\("
     CASTS_ADDRESSES = True
     KINDS = {
@@ -119,9 +120,14 @@ class Code(Declarations):
     )
 
     def on_compound_statement(self, node: Syntax) -> Node:
+        lines = [self.lower(e) if isinstance(e, Syntax) else e for e in self.members(node)]
+        groups = ([e] if type(e) is Block and e.is_scope else flattened([e]) for e in lines)
+        return Block(node.start_byte, tuple(line for group in groups for line in group))
+
+    def on_declaration_list(self, node: Syntax) -> Node:
         return Block(node.start_byte, self.lower_members(node))
 
-    on_declaration_list = on_ERROR = on_compound_statement
+    on_ERROR = on_declaration_list
 
     def items(self, node: Syntax) -> Node:
         return Items(node.start_byte, self.lower_members(node))

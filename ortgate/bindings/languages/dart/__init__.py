@@ -55,6 +55,7 @@ class Language(Expressions):
     """Lowers one file of Dart."""
 
     GRAMMAR = tree_sitter_dart.language()
+    SCOPES = "block"
     RAW_CALL = "asFunction"
     NAMES = {"nullptr": VOID}
     KINDS = {

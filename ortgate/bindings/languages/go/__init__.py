@@ -75,6 +75,7 @@ class Language(DeclarationLowering):
     """Lowers one file of Go."""
 
     GRAMMAR = tree_sitter_go.language()
+    SCOPES = "block if_statement"
     RAW_CALL = r"RegisterFunc|Syscall|ffi\.Call"
     SHARES_FOLDER = True
     KINDS = {

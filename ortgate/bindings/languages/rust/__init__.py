@@ -41,6 +41,7 @@ class Language(ItemLowering):
     """Lowers one file of Rust."""
 
     GRAMMAR = tree_sitter_rust.language()
+    SCOPES = "block"
     RAW_CALL = r'transmute|extern\s*(?:"[\w-]+"\s*)?fn\s*\('
     CASTS_ADDRESSES = True
     ZERO_STARTS_OCTAL = False

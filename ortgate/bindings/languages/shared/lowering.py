@@ -90,6 +90,14 @@ def _shaped(make: Callable[..., Node], *fields: str) -> _Method:
     return lambda self, node: make(node.start_byte, *[self.lower_field(node, e) for e in fields])
 
 
+def _scoped(method: _Method) -> _Method:
+    def lower(self: "Lowering", node: Syntax) -> Node:
+        made = method(self, node)
+        return made._replace(is_scope=True) if type(made) is Block else made
+
+    return lower
+
+
 class Lowering:
     """Translates one file's syntax tree into `nodes`. Each language's `Language` extends it."""
 
@@ -116,6 +124,8 @@ class Lowering:
     CASTS_ADDRESSES = False
     """A function type alone makes an address callable. If not, `LIBRARY` marks the raw calls."""
     SHARES_FOLDER = False
+    SCOPES = ""
+    """The kinds of node in which a local may hide an outer one of the same name."""
     ZERO_STARTS_OCTAL = True
 
     _methods: ClassVar[dict[str, _Method]]
@@ -129,6 +139,7 @@ class Lowering:
         listed += [(kinds, _shaped(*shape)) for kinds, shape in cls.SHAPES.items()]
         listed += [(name[3:], getattr(cls, name)) for name in dir(cls) if name[:3] == "on_"]
         cls._methods = {kind: method for kinds, method in listed for kind in kinds.split()}
+        cls._methods |= {kind: _scoped(cls._methods[kind]) for kind in cls.SCOPES.split()}
 
     def __init__(self, source: SourceFile) -> None:
         self.source = source

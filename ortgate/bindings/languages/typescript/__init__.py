@@ -61,6 +61,7 @@ class Language(Lowering):
     """Lowers one file of TypeScript or JavaScript."""
 
     GRAMMAR = tree_sitter_typescript.language_typescript()
+    SCOPES = "statement_block"
     RAW_CALL = r"koffi|CFunction|UnsafeFnPointer|ForeignFunction|linkSymbols"
     KINDS = {
         "inner": "parenthesized_expression expression_statement await_expression else_clause "
