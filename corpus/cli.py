@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from corpus import CorpusError, snapshot, truth
+from corpus import CorpusError, search, snapshot, truth
 from corpus.generated import campaign
 from corpus.generated.judge import ERROR
 from corpus.manifest import Row, read_manifest, select
@@ -148,6 +148,31 @@ def check(
             _save(reports / f"{row.name}.json", verdict.report or "null\n")
         return _problems(row, verdict, manifest.parent / "snapshots" / f"{row.name}.txt", update)
 
+    _judge(run, rows, folders, jobs)
+
+
+@main.command("search")
+@_row_options
+@_run_options
+def compare_search(
+    names: Sequence[str],
+    manifest: Path,
+    packages: bool,
+    clones: Path | None,
+    downloads: Path,
+    ortgate: list[str],
+    jobs: int,
+) -> None:
+    """Expect the same report when every file is read, and when one more is named."""
+    trees = Trees(downloads / "corpus", clones)
+    rows = select(read_manifest(manifest), names, packages)
+    folders = [trees.get(row.source) for row in rows]
+    _judge(lambda row, tree: search.problems(ortgate, tree, row), rows, folders, jobs)
+
+
+def _judge(
+    run: Callable[[Row, Path], list[str]], rows: Sequence[Row], folders: Sequence[Path], jobs: int
+) -> None:
     failed = 0
     with ThreadPoolExecutor(jobs) as pool:
         for row, problems in zip(rows, pool.map(run, rows, folders), strict=True):

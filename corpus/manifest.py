@@ -35,6 +35,8 @@ class Row:
     source: Source
     paths: Sequence[str] = (".",)
     mutate: bool = True
+    can_read_all: bool = True
+    """False for a tree that is too large to parse and follow whole."""
     note: str = ""
     min_slots: int = 0
     min_enums: int = 0

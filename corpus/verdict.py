@@ -47,10 +47,10 @@ class Verdict(NamedTuple):
         return [finding for finding in self.findings if finding.severity == "error"]
 
 
-def verify(ortgate: Sequence[str], tree: Path, paths: Sequence[str]) -> Verdict:
+def verify(ortgate: Sequence[str], tree: Path, paths: Sequence[str], **settings: str) -> Verdict:
     command = [*ortgate, "verify", "--format", "json", "--verbose", *paths]
     # Without this, an internal error looks like any other reason for exit 2.
-    environment = os.environ | {"ORTGATE_DEBUG": "1"}
+    environment = os.environ | {"ORTGATE_DEBUG": "1"} | settings
     try:
         done = subprocess.run(
             command, cwd=tree, env=environment, capture_output=True, timeout=TIMEOUT_SECONDS

@@ -294,3 +294,18 @@ def test_a_version_is_assumed_unless_it_reaches_the_request(verify, ortgate, sou
 def test_the_request_outweighs_a_constant_beside_it(verify):
     [binding] = verify("ORT_API_VERSION = 22\n" + PYTHON_TABLE, name="a.py").json["bindings"]
     assert binding["api_version"] == 17
+
+
+def test_a_mirror_is_held_to_the_oldest_request_of_its_users(run):
+    fields = "".join(
+        f"pub {name}: unsafe extern fn(),\n"
+        for name in ("CreateStatus", "GetErrorCode", "GetErrorMessage", "CreateEnv")
+    )
+    Path("sys.rs").write_text(f"#[repr(C)] pub struct OrtApi {{\n{fields}}}\n")
+    for name, version in ("library.rs", 7), ("example.rs", 11):
+        Path(name).write_text(
+            "use crate::sys::*;\nunsafe fn start() {\n"
+            f"let api = ((*OrtGetApiBase()).GetApi)({version});\n((*api).CreateEnv)(2, name, out);\n}}\n"
+        )
+    versions = {each["path"]: each["api_version"] for each in run().json["bindings"]}
+    assert versions == {"sys.rs": 7, "library.rs": 7, "example.rs": 11}

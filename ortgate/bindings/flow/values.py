@@ -280,6 +280,9 @@ def guessed(values: Values, guess: str) -> Values:
     kinds = (Number, Table, Read, Closure)
     if not guess:
         return values
+    if guess == BY_NAME and of_kind(values, EnumResult):
+        # It would make an enum of the binding's stand for upstream's, on a namesake's word.
+        values = merged(UNKNOWN if type(v) is EnumResult else (v,) for v in values)
     return tuple(v._replace(guess=v.guess or guess) if isinstance(v, kinds) else v for v in values)
 
 

@@ -102,9 +102,18 @@ class Events:
         uses = [(call.entry, call.site) for call in self.of(EntryCalled)]
         for entry, site in (*uses, *((typed.subject, typed.site) for typed in self.of(EntryTyped))):
             if isinstance(entry, NamedEntry) and entry.table and entry.is_certain:
-                for module in (site.module, *mirrors.get(entry.name, ())):
+                declaring = mirrors.get(entry.name, set())
+                # A file with a mirror of its own does not use the others.
+                for module in (site.module, *(() if site.module in declaring else declaring)):
                     found.setdefault(module, set()).add(entry.request)
         return {module: set(filter(None, sites)) for module, sites in found.items()}
+
+    @cached_property
+    def mirrors_only(self) -> Set[Module]:
+        """The files that declare structs, and neither read a table nor call an entry."""
+        users = [read.site for read in self.of(Read)] + [call.site for call in self.of(EntryCalled)]
+        users += [read.number.origin.site for read in self.of(Read) if read.number]
+        return {each.site.module for each in self.of(Fields)} - {site.module for site in users}
 
     def of(self, kind: type[_Event]) -> Iterable[_Event]:
         return self._by_kind.get(kind, ())

@@ -25,6 +25,7 @@ from ortgate.bindings.site import Site
 from ortgate.place import Place
 
 _RAW_CALL = "a raw call"
+_UNEXPLAINED = "it is not known where the address that it calls comes from"
 _STEP = "if it calls ORT, add the file that gives the address, or name its accessor in the config"
 # These say where an address comes from. A null, or the object that wraps an entry, says nothing.
 _TELLING = (Read, NamedEntry, Table, Closure, StringValue, Foreign, Unknown)
@@ -53,6 +54,7 @@ class Discharge:
     def left(self, obligations: Obligations) -> Iterator[UnreadPin]:
         events = self._events
         arrivals: dict[Site, list[Value]] = {site: [] for site in obligations.raw_calls}
+        listed = set(arrivals)
         for raw_call in events.of(RawCall):
             arrivals.setdefault(raw_call.site, []).extend(raw_call.addresses)
         for site, addresses in arrivals.items():
@@ -60,11 +62,13 @@ class Discharge:
                 continue
             is_named = self._has_name(site)
             is_orts = is_named or site.module in events.with_entries
-            if doubt := max(self._doubts(addresses, is_orts), default=None):
-                is_suspect, reason = doubt
-                is_warned = is_suspect and (is_named or events.is_related(site.module))
+            doubts = sorted(self._doubts(addresses, is_orts), key=lambda e: (not e[0], e[1]))
+            is_suspect, reason = doubts[0] if doubts else (False, "")
+            if is_suspect and (is_named or events.is_related(site.module)):
                 line = " ".join(site.place.text.split())
-                yield UnreadPin(_RAW_CALL, reason, site.place, _STEP, "read", is_warned, line)
+                yield UnreadPin(_RAW_CALL, reason, site.place, _STEP, "read", value=line)
+            elif doubts and (site in listed or is_orts):
+                yield UnreadPin(_RAW_CALL, _UNEXPLAINED, site.place, _STEP, "read", False)
         for site, call in obligations.calls:
             if id(call) not in events.flow.visited and self._counts(site):
                 reason = "this call stands in code that was not followed"

@@ -38,11 +38,19 @@ class Versions:
     def of(self, module: Module) -> VersionPin | None:
         behind = self._facts.events.requests_behind.get(module)
         own = [site for site in self._by_site if site.module is module]
-        if followed := self._at(behind or ()) or self._at(own):
+        if self._at(sites := behind if behind and self._at(behind) else own):
             # Of several copies of a generated file, each serves with its own constant.
-            is_copied = len({pin.place.path for pin in followed} & self._with_constants) > 1
-            mine = [pin for pin in followed if pin.place.path == module.path and is_copied]
-            return _highest(mine or followed)
+            copies = {pin.place.path for pin in self._at(sites)} & self._with_constants
+            others = copies - {module.path} if module.path in copies else set()
+            # A mirror must be right for each file that makes a request, and so for the oldest.
+            is_mirror = module in self._facts.events.mirrors_only
+            by_user: dict[Module | None, list[VersionPin]] = {}
+            for site in sites:
+                served = (
+                    pin for pin in self._by_site.get(site, ()) if pin.place.path not in others
+                )
+                by_user.setdefault(site.module if is_mirror else None, []).extend(served)
+            return min(filter(None, map(_highest, by_user.values())), key=_rank)
         # A request that is seen to serve other pins says nothing of a file that is not used.
         is_apart = not self._requested or (behind is None and self._is_any_used)
         if is_apart and module in self._constants:
@@ -111,9 +119,13 @@ def _shared_folders(path: str, other: str) -> int:
     return len(os.path.commonpath([os.path.dirname(os.path.abspath(p)) for p in (path, other)]))
 
 
+def _rank(pin: VersionPin) -> tuple[int, bool, tuple[str, int]]:
+    return pin.version, pin.is_assumed, pin.place.order
+
+
 def _highest(pins: Iterable[VersionPin]) -> VersionPin | None:
     """A binding that falls back to an older version is held to the newest, and warned of both."""
-    ranked = sorted(pins, key=lambda pin: (pin.version, pin.place.order))
+    ranked = sorted(pins, key=_rank)
     if not ranked or ranked[0].version == ranked[-1].version:
         return next(iter(ranked), None)
     return ranked[-1]._replace(lower=ranked[0])

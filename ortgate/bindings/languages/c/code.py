@@ -11,6 +11,7 @@ from ortgate.bindings.languages.shared.constructs import (
     assign,
     flattened,
     from_position,
+    opened,
     returning,
     stored,
 )
@@ -120,14 +121,9 @@ class Code(Declarations):
     )
 
     def on_compound_statement(self, node: Syntax) -> Node:
-        lines = [self.lower(e) if isinstance(e, Syntax) else e for e in self.members(node)]
-        groups = ([e] if type(e) is Block and e.is_scope else flattened([e]) for e in lines)
-        return Block(node.start_byte, tuple(line for group in groups for line in group))
-
-    def on_declaration_list(self, node: Syntax) -> Node:
         return Block(node.start_byte, self.lower_members(node))
 
-    on_ERROR = on_declaration_list
+    on_declaration_list = on_ERROR = on_compound_statement
 
     def items(self, node: Syntax) -> Node:
         return Items(node.start_byte, self.lower_members(node))
@@ -298,5 +294,5 @@ class Code(Declarations):
             at, name = each.start_byte, self.source.text(each.named_children[0])
             value = self.constructed(Other(at), self.items(each.named_children[-1]))
             lines.append(stored(at, name, value))
-        body = flattened([*lines, self.lower_field(function, "body")])
+        body = (*lines, *opened(self.lower_field(function, "body")))
         return returning(Block(function.start_byte, body))

@@ -10,7 +10,7 @@ from tree_sitter import Node as Syntax
 
 from ortgate.bindings.languages.c.code import Code
 from ortgate.bindings.languages.c.spelling import DECORATION, GROUP, UPSTREAM_MACROS, respelled
-from ortgate.bindings.languages.shared.constructs import declare, flattened, gap
+from ortgate.bindings.languages.shared.constructs import declare, flattened, gap, opened
 from ortgate.bindings.languages.shared.preprocessor import COMMENT, Directive
 from ortgate.bindings.nodes import (
     Assign,
@@ -201,7 +201,8 @@ class Macros:
                         case (Assign(value=value), *_) if value:
                             return value
         root = self._parsed(macro, _AS_STATEMENTS)
-        return Block(macro.at, self._reader.lower_members(root))
+        lines = [line for made in self._reader.lower_members(root) for line in opened(made)]
+        return Block(macro.at, tuple(lines))
 
     def definitions(self) -> Iterator[Node]:
         for macro in self._macros:
@@ -245,7 +246,7 @@ class Macros:
                 arguments = split_use(row[0].decode(errors="replace"))[1:]
                 yield from _declared(macro, arguments, listed.body_start + row.start())
             return
-        for call in flattened([self._body(listed)]):
+        for call in opened(self._body(listed)):
             yield from flattened(
                 [self._substituted(macro, call, 0) if macro and isinstance(call, Call) else call]
             )

@@ -138,8 +138,13 @@ def assign(at: int, target: Node, value: Node) -> Assign:
 
 def flattened(nodes: Iterable[Node]) -> tuple[Node, ...]:
     """Take statements out of the blocks that only group them."""
-    groups = (flattened(e.statements) if isinstance(e, Block) else (e,) for e in nodes)
+    groups = (opened(e) if isinstance(e, Block) and not e.is_scope else (e,) for e in nodes)
     return tuple(each for group in groups for each in group)
+
+
+def opened(body: Node) -> tuple[Node, ...]:
+    """The statements of a block, or else the one statement."""
+    return flattened(body.statements) if isinstance(body, Block) else (body,)
 
 
 def grouped(at: int, lines: Sequence[Node]) -> Node:
