@@ -102,7 +102,8 @@ def _declared(frame: Frame, spelled: str, is_called: bool) -> Values:
 
 def _under_alias(frame: Frame, spelled: str, is_called: bool) -> Values:
     """A name that only an import declares, and that other files take from the importing one."""
-    originals = sorted(frame.flow.program.aliases.get(spelled, ()))
+    if not (originals := sorted(frame.flow.program.aliases.get(spelled, ()))):
+        return ()
     return merged(
         _members(frame, declaring(frame, name), name, (), is_called) for name in originals
     )
@@ -150,8 +151,9 @@ def home(
 def _members(
     frame: Frame, having: Sequence[Namespace], spelled: str, receiver: Values, is_called: bool
 ) -> Values:
-    found = [member(frame, namespace, spelled, receiver, is_called) for namespace in having]
-    return _one_of(merged(found)) if len(found) > 1 else merged(found)
+    if len(having) < 2:
+        return member(frame, having[0], spelled, receiver, is_called) if having else ()
+    return _one_of(merged([member(frame, own, spelled, receiver, is_called) for own in having]))
 
 
 def member(
@@ -206,7 +208,8 @@ def _latest(frame: Frame, namespace: Namespace, spelled: str) -> Node | None:
 
 def _stored_anywhere(frame: Frame, spelled: str) -> Values:
     """What is assigned to a name that nothing declares, such as Ruby's `@table`."""
-    owners = frame.flow.tasks.owners(spelled, frame.task)
+    if not (owners := frame.flow.tasks.owners(spelled, frame.task)):
+        return ()
     files = [(owner if isinstance(owner, Module) else owner.module, owner) for owner in owners]
     seen = [owner for file, owner in files if file is frame.module] or [
         owner for file, owner in files if frame.flow.program.sees(frame.module, file)
@@ -275,7 +278,8 @@ def attribute_of(
     flow = frame.flow
     flow.used_fields.add(spelled)
     flow.tasks.watch(spelled, frame.task)
-    if found := merged(lookups.look_up(items, spelled) for items in of_kind(owners, Collection)):
+    collections = of_kind(owners, Collection)
+    if found := collections and merged(lookups.look_up(items, spelled) for items in collections):
         later = _loaded(frame, [frame.module], spelled) if not flow.concerns_ort(found) else ()
         return merged((found, later if flow.concerns_ort(later) else ()))
     entry = _entry_by_name(frame, owners, spelled)
@@ -286,8 +290,9 @@ def attribute_of(
         [v for v in owners if isinstance(v, _WRAPPED) and not spelled.startswith("$")]
     )
     is_declared = spelled in flow.program.function_names or spelled in flow.program.field_names
-    values = _of_classes(frame, owners, spelled, is_called, _owner_name(node))
-    is_own = bool(values) or any(namespace.has(spelled) for namespace in classes_in(owners))
+    classes = classes_in(owners)
+    values = _of_classes(frame, owners, spelled, is_called, _owner_name(node)) if classes else ()
+    is_own = bool(values or (classes and any(namespace.has(spelled) for namespace in classes)))
     if is_own:
         pass
     elif (
@@ -413,7 +418,7 @@ def _by_name(
         )
     else:
         # `slots::RUN` may be in any file, but `socket.bind` is not the `bind` of this one.
-        is_outside = title in frame.task.namespace.outwards[-1].imports
+        is_outside = title == "std" or title in frame.task.namespace.outwards[-1].imports
         is_sure = bool(receiver or classes_in(owners)) or (is_path and not is_outside)
     if not is_sure:
         values = merged(

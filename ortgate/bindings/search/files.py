@@ -2,8 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from ortgate.abi.history import History
@@ -23,6 +25,17 @@ _TOKENS = "tokens"
 _LANGUAGES = {**MODULES, ".toml": _PIN_FILE}
 # For tests to compare with: every file is a seed, and every function is followed.
 READ_ALL = "ORTGATE_READ_ALL"
+# Files are looked at in parts of this many, by a few threads. More would only wait for each other.
+_PART = 200
+_MAX_THREADS = 3
+
+
+class _Glance(NamedTuple):
+    """What a file's bytes say of it."""
+
+    size: int
+    is_source: bool
+    may_pin: bool
 
 
 class SearchResult(NamedTuple):
@@ -73,11 +86,40 @@ class _Search:
                 # Of two ways to one file, the first counts, unless it is ignored.
                 if file.real not in files or files[file.real].reason_to_pass:
                     files[file.real] = file
-        for file in tracked(list(files.values()), "Searching"):
-            self._add(file, file.real in named)
+        listed = list(files.values())
+        glances = self._glances([None if file.real in named else file.path for file in listed])
+        with closing(glances):
+            for file, glance in zip(tracked(listed, "Searching"), glances, strict=True):
+                self._add(file, glance, file.real in named)
         if c := self._found.by_language.get("c"):
             self._settle_includes(c)
         return self._found
+
+    def _glances(self, paths: Sequence[str | None]) -> Generator[_Glance | None, None, None]:
+        """Reading and RE2 let other threads run, and take most of the time in a large tree."""
+
+        def glance_at(part: Sequence[str | None]) -> list[_Glance | None]:
+            read = ((path, read_quickly(path) if path else None) for path in part)
+            return [
+                self._glance(path, data) if path and data is not None else None
+                for path, data in read
+            ]
+
+        # The first part runs alone, so that what is made on first use is made once.
+        first, *parts = [paths[at : at + _PART] for at in range(0, len(paths) or 1, _PART)]
+        yield from glance_at(first)
+        if parts:
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
+                yield from chain.from_iterable(pool.map(glance_at, parts))
+
+    def _glance(self, path: str, data: bytes) -> _Glance:
+        reader = _reader(os.path.basename(path)) or ""
+        is_source = not (reader == _TOKENS and sniffing.is_binary(data))
+        return _Glance(
+            len(data), is_source, is_source and self._may_pin(sniffing.code_of(data), reader)
+        )
 
     def _read(self, path: str) -> bytes:
         return self._drafts[path] if path in self._drafts else read_bytes(path)
@@ -109,10 +151,10 @@ class _Search:
 
         return SeedFilter(self._history)
 
-    def _add(self, file: folders.Candidate, is_named: bool) -> None:
+    def _add(self, file: folders.Candidate, glance: _Glance | None, is_named: bool) -> None:
+        """There is no `glance` at a file that is named, or that could not be read quickly."""
         path, reader, found = file.path, _reader(os.path.basename(file.path)), self._found
-        data = None if is_named else read_quickly(path)
-        if data is None:
+        if glance is None:
             if not is_named and folders.is_passed_over(file, found.passed_over):
                 return
             # Hundreds of suffixes count as some language's, so such a file need not be source.
@@ -120,28 +162,30 @@ class _Search:
                 found.passed_over[path] = "unreadable"
                 return
             data = self._read(path)
+            glance = _Glance(len(data), True, True) if is_named else self._glance(path, data)
         if reader is None:
             raise CannotCheck(
                 f"{path} is in no language that ortgate reads; state its pins in a .toml pin file "
                 "(see docs/pin-files.md)"
             )
-        if reader == _TOKENS and not is_named and sniffing.is_binary(data):
+        if not glance.is_source:
             return
         found.order.append(path)
-        code = sniffing.code_of(data)
-        if not is_named and not self._may_pin(code, reader):
+        if not glance.may_pin:
             if reader not in (_PIN_FILE, _TOKENS):
-                self._files(reader).add_other(file, len(data))
-        elif not is_named and folders.is_passed_over(file, found.passed_over):
+                self._files(reader).add_other(file, glance.size)
             return
-        elif reader == _PIN_FILE:
-            found.pin_files[path] = self._read(path)
+        if not is_named and folders.is_passed_over(file, found.passed_over):
+            return
+        data = self._read(path)
+        if reader == _PIN_FILE:
+            found.pin_files[path] = data
         elif reader == _TOKENS:
-            found.token_files[path] = self._read(path)
-        elif reader == "c" and sniffing.is_upstream_header(code, self._history):
+            found.token_files[path] = data
+        elif reader == "c" and sniffing.is_upstream_header(sniffing.code_of(data), self._history):
             found.upstream_headers.append(path)
         else:
-            self._files(reader).add_seed(path, self._read(path), is_named)
+            self._files(reader).add_seed(path, data, is_named)
 
     def _may_pin(self, code: bytes, reader: str) -> bool:
         if reader == _PIN_FILE:
