@@ -309,3 +309,24 @@ def test_a_mirror_is_held_to_the_oldest_request_of_its_users(run):
         )
     versions = {each["path"]: each["api_version"] for each in run().json["bindings"]}
     assert versions == {"sys.rs": 7, "library.rs": 7, "example.rs": 11}
+
+
+def test_a_tree_of_many_files_gives_each_finding_in_order(run):
+    for number in range(700):
+        Path(f"f{number:03}.py").write_text(
+            "ORT_SLOT_RUN = 10\n" if number % 99 == 0 else "x = 1\n"
+        )
+    found = [each["path"] for each in run().json["bindings"]]
+    assert found == [f"f{number:03}.py" for number in range(0, 700, 99)]
+
+
+def test_a_function_of_the_standard_library_is_not_the_bindings_namesake(verify):
+    source = """#include <onnxruntime_c_api.h>
+#define ORT_SLOT_RUN 9
+enum struct Device { CPU, CUDA, DML, WEBGPU, QnnHtp, QnnGpu };
+const char* to_string(Device device) { return device == Device::CPU ? "cpu" : "other"; }
+void show(const OrtApi* api, const OrtHardwareDevice* device) {
+  print(std::to_string(api->HardwareDevice_Type(device)));
+}
+"""
+    assert verify(source, "--api-version", "22", name="a.cc").findings() == []

@@ -187,3 +187,17 @@ def test_each_row_has_a_note_and_a_snapshot():
     rows = read_manifest(ROOT / "corpus/manifest.toml")
     assert all(row.note for row in rows)
     assert {row.name for row in rows} == {path.stem for path in ROOT.glob("corpus/snapshots/*")}
+
+
+def test_search_fails_when_reading_every_file_changes_the_report(source):
+    write_manifest(source)
+    options = ["search", "--manifest", "manifest.toml", "--clones", "hub"]
+    assert corpus(*options).returncode == 0
+    fickle = SILENT.replace("4", "'${ORTGATE_READ_ALL:-4}'").replace(
+        "[],", '[], "unchecked": [],', 1
+    )
+    done = corpus(*options, "--ortgate", script("bin/fickle", fickle))
+    assert (done.returncode, "`checked` changes when every file is read" in done.stdout) == (
+        1,
+        True,
+    )
