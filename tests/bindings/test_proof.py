@@ -330,3 +330,9 @@ void show(const OrtApi* api, const OrtHardwareDevice* device) {
 }
 """
     assert verify(source, "--api-version", "22", name="a.cc").findings() == []
+
+
+def test_another_librarys_function_is_not_judged_by_a_members_name(run):
+    body = 'var createEnv func(uintptr)\npurego.RegisterLibFunc(&createEnv, plugin, "create")\n'
+    write(go(f"func Other(plugin uintptr) {{\n{body}}}", "releaseEnv := Load(lib)[@]"), 92)
+    assert run().findings() == []

@@ -13,6 +13,8 @@ from ortgate.bindings.flow.tasks import Variable
 from ortgate.bindings.flow.values import (
     UNKNOWN,
     Collection,
+    Foreign,
+    NamedEntry,
     Number,
     Read,
     Signature,
@@ -77,7 +79,7 @@ def assign(frame: Frame, target: Node, values: Values, node: nodes.Assign | None
     # `ORT_ENABLE_ALL = lib.ORT_ENABLE_ALL` pins nothing.
     if block.kind != "function" and node and node.value and spelled != last_name(node.value):
         _note_unknown(frame, values, label)
-    if entries_in(values) or raw_calls.are_raw(values):
+    if any(type(v) in (Read, NamedEntry, Foreign) for v in values) or raw_calls.are_raw(values):
         values = casts.typed(frame, values, _declared_type(frame, target, spelled), target.at)
     values = renamed(values, spelled)
     _set(frame, target, spelled, values, bool(node and node.declares))

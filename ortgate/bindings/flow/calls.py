@@ -3,6 +3,7 @@
 from ortgate.bindings import nodes
 from ortgate.bindings.flow import (
     assignments,
+    attributes,
     casts,
     entry_calls,
     functions,
@@ -55,7 +56,7 @@ def call(frame: Frame, node: nodes.Call) -> Values:
     receiver: Values = ()
     if isinstance(node.callee, nodes.Attribute):
         receiver = frame.value(node.callee.owner)
-        callees = variables.attribute_of(frame, receiver, spelled, node.callee, is_called=True)
+        callees = attributes.attribute_of(frame, receiver, spelled, node.callee, is_called=True)
     elif isinstance(node.callee, nodes.Name):
         callees = variables.name(frame, node.callee, is_called=True)
     else:

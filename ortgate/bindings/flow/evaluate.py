@@ -7,6 +7,7 @@ from ortgate.bindings import nodes
 from ortgate.bindings.builds import ALWAYS
 from ortgate.bindings.flow import (
     assignments,
+    attributes,
     calls,
     casts,
     control,
@@ -61,7 +62,7 @@ EVALUATORS: dict[type, Callable[[Frame, Any], Values]] = {
     nodes.Address: lambda frame, node: frame.value(node.target),
     nodes.Spread: lambda frame, node: frame.value(node.value),
     nodes.Name: variables.name,
-    nodes.Attribute: variables.attribute,
+    nodes.Attribute: attributes.attribute,
     nodes.Assign: assignments.assignment,
     nodes.Enum: assignments.enum,
     nodes.Call: calls.call,

@@ -111,6 +111,12 @@ class NamedType(NamedTuple):
     """True for `RunFn run;`, where the name is a variable's and not the type's."""
 
 
+class ForeignTyped(NamedTuple):
+    """The function type that is written here is given to another library's function."""
+
+    site: Site
+
+
 class Request(NamedTuple):
     """A call of GetApi, with all that it may be given."""
 
@@ -176,6 +182,7 @@ Event = (
     | LimitReached
     | ResultCompared
     | NamedType
+    | ForeignTyped
     | Request
     | Fields
     | StructBuilt

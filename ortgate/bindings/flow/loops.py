@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from ortgate.bindings import nodes
-from ortgate.bindings.flow import control, functions, lookups, reads, variables
+from ortgate.bindings.flow import attributes, control, functions, lookups, reads
 from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.namespaces import Namespace
 from ortgate.bindings.flow.values import (
@@ -100,7 +100,7 @@ def _copy(frame: Frame, node: nodes.Loop) -> Values:
 def _turns(frame: Frame, node: nodes.Loop, source: Values) -> Iterator[Values]:
     for namespace in of_kind(source, Namespace):
         for member in namespace.enum.members if namespace.enum else ():
-            yield variables.attribute_of(frame, (namespace,), member.name, node)
+            yield attributes.attribute_of(frame, (namespace,), member.name, node)
     takes_pairs = node.has_keys or isinstance(node.target, nodes.Items)
     for collection in of_kind(source, Collection):
         for key, values in zip(collection.keys, collection.items, strict=True):

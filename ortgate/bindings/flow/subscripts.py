@@ -1,7 +1,7 @@
 """`owner[position]`: an item of a list, an attribute by name, or a read of a table."""
 
 from ortgate.bindings import nodes
-from ortgate.bindings.flow import casts, lookups, operations, reads, variables
+from ortgate.bindings.flow import attributes, casts, lookups, operations, reads
 from ortgate.bindings.flow.events import OtherIndexed, TableViewed
 from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.namespaces import Namespace
@@ -28,7 +28,7 @@ def index(frame: Frame, node: nodes.Subscript) -> Values:
     collections = of_kind(owners, Collection)
     if keys := of_kind(position, StringValue):
         found = merged(lookups.position_of(names, keys[0]) for names in collections)
-        found = found or merged(variables.attribute_of(frame, owners, k.text, node) for k in keys)
+        found = found or merged(attributes.attribute_of(frame, owners, k.text, node) for k in keys)
         # In `table[SLOTS[name] + 1]`, treat the number like an argument of a helper, so that it
         # keeps its origin through the arithmetic.
         return found if isinstance(node.position, nodes.Text) else as_arguments(found)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ortgate.bindings import nodes
-from ortgate.bindings.flow.events import EntryTyped, StructBuilt
+from ortgate.bindings.flow.events import EntryTyped, ForeignTyped, StructBuilt
 from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.namespaces import Namespace
 from ortgate.bindings.flow.values import (
@@ -11,6 +11,7 @@ from ortgate.bindings.flow.values import (
     AnyMember,
     ArrayType,
     Collection,
+    Foreign,
     Number,
     Signature,
     StringValue,
@@ -168,6 +169,8 @@ def _declared_type(frame: Frame, namespace: Namespace) -> Iterator[Type]:
 def attach(frame: Frame, values: Values, declared: Values, at: int) -> None:
     """Record that each entry among the values has the declared function type."""
     signatures = of_kind(declared, Signature)
+    for signature in signatures if of_kind(values, Foreign) else ():
+        frame.emit(ForeignTyped(signature.site))
     for entry in entries_in(values) if signatures else ():
         for signature in signatures:
             frame.emit(EntryTyped(entry, signature, frame.site(at)))

@@ -1,15 +1,10 @@
-"""Names and attributes: which declaration each means, and what it holds.
-
-A name means what the language's scopes, imports and packages say. Where those say nothing, as for
-`thing.table` on an unknown `thing`, every declaration of the name counts, as a guess.
-"""
+"""Names: which declaration each means by the language's scopes, imports and packages."""
 
 from collections.abc import Iterable, Sequence
 
 from ortgate.bindings import nodes
-from ortgate.bindings.flow import functions, lookups, raw_calls, reads, types
+from ortgate.bindings.flow import functions, reads, types
 from ortgate.bindings.flow.arithmetic import are_rivals
-from ortgate.bindings.flow.events import RawCall
 from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.namespaces import Namespace
 from ortgate.bindings.flow.tasks import Variable
@@ -18,63 +13,49 @@ from ortgate.bindings.flow.values import (
     MIXED,
     OTHER_TABLE,
     SEVERAL,
-    AnyMember,
     Arguments,
     Closure,
     Collection,
-    EnumResult,
     Foreign,
     Instance,
     NamedEntry,
     Number,
     Read,
-    Signature,
     Table,
     Unknown,
     Values,
     are_unknown,
-    classes_in,
     entries_in,
     guessed,
     merged,
-    obscured,
     of_kind,
 )
 from ortgate.bindings.names import ENTRY_TABLE, GET_API
-from ortgate.bindings.nodes import Module, Node, last_name
-
-# The attributes by which FFIs and enums give what they wrap, and the values that they may wrap.
-_UNWRAPPING = frozenset(
-    {"0", "address", "cdata", "contents", "index", "ordinal", "pointed", "pointee", "ptr"}
-    | {"rawValue", "ref", "value", "Value"}
-)
-_WRAPPED = (Number, Read, NamedEntry, Table, EnumResult, AnyMember)
-# Of `a.b.c.d`, this many names are searched for.
-_MAX_SOURCE_NAMES = 3
+from ortgate.bindings.nodes import Module, Node
 
 
 def name(frame: Frame, node: nodes.Name, is_called: bool = False) -> Values:
     spelled = node.name
     if spelled not in frame.locals:
         values = _declared(frame, spelled, is_called)
-        return _or_upstreams(frame, spelled, values or (Unknown(spelled, spelled),))
+        return or_upstreams(frame, spelled, values or (Unknown(spelled, spelled),))
     values = frame.locals[spelled]
     if frame.sharer:
         values = merged(
             (values, frame.flow.tasks.load(Variable(frame.sharer, spelled), frame.task))
         )
-    return _or_upstreams(frame, spelled, values or (Unknown(spelled),))
+    return or_upstreams(frame, spelled, values or (Unknown(spelled),))
 
 
 def _declared(frame: Frame, spelled: str, is_called: bool) -> Values:
     receiver, written = frame.locals.get("", ()), spelled
     # In Dart's `extension on OrtApi`, a bare `Run` is the field.
     is_field = of_kind(receiver, Table) and spelled not in frame.task.namespace.functions
-    if is_field and (entry := _entry_by_name(frame, receiver, spelled)):
+    if is_field and (entry := entry_by_name(frame, receiver, spelled)):
         return (entry,)
     for namespace in frame.task.namespace.outwards:
         if namespace is frame.task.namespace and of_kind(receiver, Instance):
-            if values := _of_classes(frame, receiver, spelled, is_called):
+            if values := of_classes(frame, receiver, spelled, is_called):
                 return values
         elif owner := home(frame, namespace, spelled, is_stored=False):
             values = member(frame, owner, spelled, receiver, is_called)
@@ -83,29 +64,27 @@ def _declared(frame: Frame, spelled: str, is_called: bool) -> Values:
             # A module cannot be called: with `mod tuning`, `tuning(...)` is a function in it.
             if not line.original and not is_called:
                 modules = (*_imported(frame, line),)
-                return (
-                    modules or _under_alias(frame, spelled, False) or (Unknown(spelled, spelled),)
-                )
+                return modules or under_alias(frame, spelled, False) or (Unknown(spelled, spelled),)
             spelled = line.original or spelled
             if files := [top for top in _imported(frame, line) if top.has(spelled)]:
-                return _members(frame, files, spelled, (), is_called)
+                return members_of(frame, files, spelled, (), is_called)
             break
     having = declaring(frame, spelled)
-    found = _members(frame, having, spelled, (), is_called) or _stored_anywhere(frame, spelled)
+    found = members_of(frame, having, spelled, (), is_called) or stored_anywhere(frame, spelled)
     if not any(frame.flow.program.sees(frame.module, namespace.module) for namespace in having):
         frame.flow.note_holders(found, spelled)  # A file that is yet unread may be in scope.
     if having and not any(_is_global(frame, namespace) for namespace in having):
         found = guessed(found, BY_NAME)
-    found = found or _under_alias(frame, spelled, is_called)
+    found = found or under_alias(frame, spelled, is_called)
     return found or (Unknown(spelled, spelled),) * (spelled != written)
 
 
-def _under_alias(frame: Frame, spelled: str, is_called: bool) -> Values:
+def under_alias(frame: Frame, spelled: str, is_called: bool) -> Values:
     """A name that only an import declares, and that other files take from the importing one."""
     if not (originals := sorted(frame.flow.program.aliases.get(spelled, ()))):
         return ()
     return merged(
-        _members(frame, declaring(frame, name), name, (), is_called) for name in originals
+        members_of(frame, declaring(frame, name), name, (), is_called) for name in originals
     )
 
 
@@ -148,7 +127,7 @@ def home(
     return min((owner for owner in owners if owner in ranks), key=ranks.__getitem__, default=None)
 
 
-def _members(
+def members_of(
     frame: Frame, having: Sequence[Namespace], spelled: str, receiver: Values, is_called: bool
 ) -> Values:
     if len(having) < 2:
@@ -161,7 +140,7 @@ def member(
 ) -> Values:
     flow = frame.flow
     if spelled in namespace.externs and (others := declaring(frame, spelled))[0] is not namespace:
-        return _members(frame, others, spelled, receiver, is_called)
+        return members_of(frame, others, spelled, receiver, is_called)
     is_shadowed = spelled in namespace.types or spelled in namespace.inner
     # In a method of `enum Slot(val index: Int)`, the field is the enumerator's number.
     is_enums_field = namespace.enum and spelled in namespace.types and not is_called
@@ -185,10 +164,10 @@ def member(
         is_bare = type(statement) is nodes.Assign and statement.value is None
         if statement is not frame.task.node and not is_bare:
             flow.tasks.need(flow.statement(namespace, statement), frame.task)
-    values = _loaded(frame, [namespace], spelled)
+    values = loaded(frame, [namespace], spelled)
     # Also take `thing.table = ...` where the class of `thing` is unknown: it may be this one.
     files = of_kind(flow.tasks.owners(spelled, frame.task), Module) if namespace.name else []
-    if files and flow.concerns_ort(others_values := _loaded(frame, files, spelled)):
+    if files and flow.concerns_ort(others_values := loaded(frame, files, spelled)):
         values = _one_of(merged((values, others_values)))
     if spelled in namespace.types and are_unknown(values):
         implied = types.instances(frame, namespace, spelled)
@@ -206,7 +185,7 @@ def _latest(frame: Frame, namespace: Namespace, spelled: str) -> Node | None:
     return last if is_plain and not frame.module.regions else None
 
 
-def _stored_anywhere(frame: Frame, spelled: str) -> Values:
+def stored_anywhere(frame: Frame, spelled: str) -> Values:
     """What is assigned to a name that nothing declares, such as Ruby's `@table`."""
     if not (owners := frame.flow.tasks.owners(spelled, frame.task)):
         return ()
@@ -214,10 +193,10 @@ def _stored_anywhere(frame: Frame, spelled: str) -> Values:
     seen = [owner for file, owner in files if file is frame.module] or [
         owner for file, owner in files if frame.flow.program.sees(frame.module, file)
     ]
-    return functions.as_guess(_loaded(frame, seen or owners, spelled), "" if seen else BY_NAME)
+    return functions.as_guess(loaded(frame, seen or owners, spelled), "" if seen else BY_NAME)
 
 
-def _loaded(frame: Frame, owners: Iterable[Namespace | Module], spelled: str) -> Values:
+def loaded(frame: Frame, owners: Iterable[Namespace | Module], spelled: str) -> Values:
     found: list[Values] = []
     for owner in owners:
         variables = [Variable(owner, spelled)]
@@ -258,7 +237,7 @@ def _one_of(values: Values) -> Values:
     )
 
 
-def _or_upstreams(frame: Frame, spelled: str, values: Values) -> Values:
+def or_upstreams(frame: Frame, spelled: str, values: Values) -> Values:
     """An unknown value may still be known by its name, such as `OrtGetApiBase` or `get_api`."""
     if are_unknown(values):
         if spelled in frame.flow.names.exports:
@@ -268,88 +247,7 @@ def _or_upstreams(frame: Frame, spelled: str, values: Values) -> Values:
     return values
 
 
-def attribute(frame: Frame, node: nodes.Attribute) -> Values:
-    return attribute_of(frame, frame.value(node.owner), node.name, node)
-
-
-def attribute_of(
-    frame: Frame, owners: Values, spelled: str, node: Node, is_called: bool = False
-) -> Values:
-    flow = frame.flow
-    flow.used_fields.add(spelled)
-    flow.tasks.watch(spelled, frame.task)
-    collections = of_kind(owners, Collection)
-    if found := collections and merged(lookups.look_up(items, spelled) for items in collections):
-        later = _loaded(frame, [frame.module], spelled) if not flow.concerns_ort(found) else ()
-        return merged((found, later if flow.concerns_ort(later) else ()))
-    entry = _entry_by_name(frame, owners, spelled)
-    if entry and is_called and not entry.is_certain and spelled not in flow.callable_fields:
-        entry = None  # A plain pointer cannot be called, so `session.Run(...)` is something else.
-    # In a macro, `api.$method` may be any member.
-    wrapped: Values = tuple(
-        [v for v in owners if isinstance(v, _WRAPPED) and not spelled.startswith("$")]
-    )
-    is_declared = spelled in flow.program.function_names or spelled in flow.program.field_names
-    classes = classes_in(owners)
-    values = _of_classes(frame, owners, spelled, is_called, _owner_name(node)) if classes else ()
-    is_own = bool(values or (classes and any(namespace.has(spelled) for namespace in classes)))
-    if is_own:
-        pass
-    elif (
-        entry
-        and entry.is_certain
-        and (entry.name == spelled or spelled in flow.program.field_names)
-    ):
-        values = _stored_anywhere(frame, spelled)
-    elif owners and all(type(owner) is Foreign for owner in owners):
-        raw_calls.note_symbol(frame, spelled, frame.site(node.at))
-        return _or_upstreams(frame, spelled, (Foreign(spelled),))
-    elif is_declared or not wrapped:
-        values = _by_name(frame, owners, wrapped, spelled, node, is_called)
-    # A test may fill a table of its own with functions, which says nothing of ORT's.
-    is_field = (
-        entry
-        and entry.is_certain
-        and not (is_called and spelled in flow.program.function_names and is_own)
-    )
-    closures = of_kind(values, Closure)
-    if entries_in(values) or (closures and not is_field):
-        return values
-    if entry and not of_kind(values, Number):
-        return (entry,)
-    if tables := of_kind(owners, Table):
-        if found := reads.numbered_field(frame, owners, spelled, node):
-            return found
-        _note_own_field(frame, tables[0], spelled, node)
-    if is_called or is_own or (values and not wrapped):
-        return _or_upstreams(frame, spelled, values or _unknown(owners, spelled))
-    if found := reads.numbered_field(frame, owners, spelled, node):
-        return found
-    if wrapped and not of_kind(values, Table) and not classes_in(values):
-        is_known = spelled in _UNWRAPPING or spelled in flow.program.variable_names
-        wrapped = guessed(wrapped, "" if is_known else f"it is not known what {spelled} holds")
-        return merged((wrapped, tuple(of_kind(owners, Unknown))))
-    return _or_upstreams(frame, spelled, values or _unknown(owners, spelled))
-
-
-def _is_class_name(name: str) -> bool:
-    return name[:1].isupper() and not name.isupper() and name.isidentifier()
-
-
-def _owner_name(node: Node) -> str:
-    return last_name(node.owner) if isinstance(node, nodes.Attribute) else ""
-
-
-def _unknown(owners: Values, spelled: str) -> Values:
-    _, source, is_raw = next(iter(of_kind(obscured(owners), Unknown)), Unknown())
-    if isinstance(source, str):
-        # What `Arc::new` means depends on `Arc` alone.
-        own = [] if _is_class_name(source) else [spelled]
-        source = ".".join([*filter(None, source.split(".")), *own][-_MAX_SOURCE_NAMES:])
-    return (Unknown(spelled, source, is_raw),)
-
-
-def _of_classes(
+def of_classes(
     frame: Frame, owners: Values, spelled: str, is_called: bool, written: str = ""
 ) -> Values:
     """A member of the classes among the owners. An instance has its own fields."""
@@ -394,47 +292,7 @@ def _with_overrides(
     return guessed(found, MIXED) if len(found) > 1 else found
 
 
-def _by_name(
-    frame: Frame, owners: Values, receiver: Values, spelled: str, node: Node, is_called: bool
-) -> Values:
-    """The member of an owner whose class is not known."""
-    program, title, having = frame.flow.program, _owner_name(node), frame.declaring(spelled)
-    is_path = bool(title) and title not in frame.locals and are_unknown(owners)
-    if is_outsider := is_path and _is_class_name(title) and not frame.declaring(title):
-        # `Arc::new` is not the `new` of any class that the binding declares.
-        having = [namespace for namespace in having if not namespace.name]
-    if receiver and spelled in _UNWRAPPING:
-        # Of all the classes that have a `value`, only an enum's can apply to a number.
-        having = [
-            own for own in having if own.name and any(part.enum for part in program.lineage(own))
-        ]
-        is_outsider = True
-    seen = program.in_scope(having, frame.module)
-    having = seen or having
-    values = _members(frame, having, spelled, receiver, is_called)
-    if classes := [namespace for namespace in having if namespace.name]:
-        is_sure = len({own.name for own in classes}) == 1 and bool(
-            seen or (receiver and classes[0].enum)
-        )
-    else:
-        # `slots::RUN` may be in any file, but `socket.bind` is not the `bind` of this one.
-        is_outside = title == "std" or title in frame.task.namespace.outwards[-1].imports
-        is_sure = bool(receiver or classes_in(owners)) or (is_path and not is_outside)
-    if not is_sure:
-        values = merged(
-            _unknown(owners, spelled) if type(v) is Unknown else (v,)
-            for v in guessed(values, BY_NAME)
-        )
-    values = values or (() if is_outsider else _stored_anywhere(frame, spelled))
-    values = values or _under_alias(frame, spelled, is_called)
-    frame.flow.note_holders(values, spelled, title)
-    if frame.flow.carries(values) and any(getattr(value, "guess", "") for value in values):
-        frame.flow.require(owners)
-        frame.flow.wanted.update(base for own in classes_in(owners) for base in own.bases)
-    return values
-
-
-def _entry_by_name(frame: Frame, owners: Values, spelled: str) -> NamedEntry | None:
+def entry_by_name(frame: Frame, owners: Values, spelled: str) -> NamedEntry | None:
     """`api.Run`. If `api` is unknown, it counts only when some struct has a field `Run`."""
     names, is_field = frame.flow.names, spelled in frame.flow.program.field_names
     members = names.members_named(spelled) if is_field else names.members_spelled(spelled)
@@ -445,13 +303,3 @@ def _entry_by_name(frame: Frame, owners: Values, spelled: str) -> NamedEntry | N
         if table.name in members:
             return NamedEntry(table.name, members[table.name], table.request)
     return NamedEntry(*next(iter(members.items())), guess=BY_NAME) if is_field else None
-
-
-def _note_own_field(frame: Frame, table: Table, spelled: str, node: Node) -> None:
-    """`api->go(...)` calls an entry through a struct whose names are not upstream's."""
-    for owner in frame.declaring(spelled):
-        declared = owner.types.get(spelled, ()) if owner.struct else ()
-        held = merged(frame.value_in(owner, written) for written in declared)
-        if of_kind(held, Signature):
-            entry = NamedEntry(table.name, spelled)
-            frame.emit(RawCall(frame.site(node.at), (entry,), frame.guard))

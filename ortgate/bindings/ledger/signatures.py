@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Set
 
 from ortgate.bindings.builds import ALWAYS, Guard, both
 from ortgate.bindings.fit import mismatch
-from ortgate.bindings.flow.events import EntryCalled, EntryTyped, NamedType
+from ortgate.bindings.flow.events import EntryCalled, EntryTyped, ForeignTyped, NamedType
 from ortgate.bindings.flow.origins import ConstantBlock, Origin
 from ortgate.bindings.flow.values import SEVERAL, NamedEntry, Number, Read, Signature, Type
 from ortgate.bindings.ledger.build_facts import BuildFacts
@@ -160,6 +160,7 @@ class SignatureLedger:
     def _unreached(self, listed: Iterable[NamedType]) -> Iterator[NamedType]:
         """Fields count where most of their struct's functions have upstream's names."""
         names, listed = self._facts.names, list(listed)
+        foreign = {typed.site for typed in self._facts.events.of(ForeignTyped)}
         share: Counter[ConstantBlock] = Counter()
         for each in listed:
             if each.is_variable:
@@ -170,8 +171,12 @@ class SignatureLedger:
             is_callback = bool(self._struct_of(each.name, each.block))
             is_upstreams = is_callback or names.is_upstreams(_export_in(each.name, names.exports))
             is_outvoted = each.is_variable and share[each.block] < 0
+            # A plug-in may have a `run` too.
+            is_foreign = (
+                each.is_variable and signature.site in foreign and names.members_named(each.name)
+            )
             is_inside = each.site.module in self._facts.events.modules
-            is_open = is_inside and is_upstreams and not (is_reached or is_outvoted)
+            is_open = is_inside and is_upstreams and not (is_reached or is_outvoted or is_foreign)
             if is_open and self._facts.build.has(signature.guard):
                 yield each
 
