@@ -3,7 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from ortgate.bindings import nodes
-from ortgate.bindings.flow import casts, functions, lookups, operations, raw_calls, reads, variables
+from ortgate.bindings.flow import (
+    casts,
+    functions,
+    lookups,
+    operations,
+    raw_calls,
+    reads,
+    types,
+    variables,
+)
 from ortgate.bindings.flow.events import Constant, EntryAssigned, LimitReached, NamedType
 from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.labels import in_case, labelled, note_types
@@ -13,8 +22,6 @@ from ortgate.bindings.flow.tasks import Variable
 from ortgate.bindings.flow.values import (
     UNKNOWN,
     Collection,
-    Foreign,
-    NamedEntry,
     Number,
     Read,
     Signature,
@@ -79,7 +86,7 @@ def assign(frame: Frame, target: Node, values: Values, node: nodes.Assign | None
     # `ORT_ENABLE_ALL = lib.ORT_ENABLE_ALL` pins nothing.
     if block.kind != "function" and node and node.value and spelled != last_name(node.value):
         _note_unknown(frame, values, label)
-    if any(type(v) in (Read, NamedEntry, Foreign) for v in values) or raw_calls.are_raw(values):
+    if entries_in(values) or raw_calls.are_raw(values) or types.are_foreign(values):
         values = casts.typed(frame, values, _declared_type(frame, target, spelled), target.at)
     values = renamed(values, spelled)
     _set(frame, target, spelled, values, bool(node and node.declares))

@@ -23,6 +23,7 @@ from ortgate.bindings.flow.values import (
     entries_in,
     of_kind,
 )
+from ortgate.bindings.names import is_orts_symbol
 from ortgate.bindings.nodes import last_name
 from ortgate.bindings.pins import POINTER_SIZED, UNKNOWN_TYPE, is_pointer
 from ortgate.bindings.site import Site
@@ -166,10 +167,16 @@ def _declared_type(frame: Frame, namespace: Namespace) -> Iterator[Type]:
     yield Type(f"@{namespace.name}" if is_plain else UNKNOWN_TYPE)
 
 
+def are_foreign(values: Values) -> bool:
+    """As addresses, may they be another library's? A string is the symbol of that name."""
+    symbols = (string.text for string in of_kind(values, StringValue))
+    return bool(of_kind(values, Foreign)) or not all(map(is_orts_symbol, symbols))
+
+
 def attach(frame: Frame, values: Values, declared: Values, at: int) -> None:
     """Record that each entry among the values has the declared function type."""
     signatures = of_kind(declared, Signature)
-    for signature in signatures if of_kind(values, Foreign) else ():
+    for signature in signatures if are_foreign(values) else ():
         frame.emit(ForeignTyped(signature.site))
     for entry in entries_in(values) if signatures else ():
         for signature in signatures:
