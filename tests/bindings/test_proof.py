@@ -324,7 +324,7 @@ def test_a_function_of_the_standard_library_is_not_the_bindings_namesake(verify)
     source = """#include <onnxruntime_c_api.h>
 #define ORT_SLOT_RUN 9
 enum struct Device { CPU, CUDA, DML, WEBGPU, QnnHtp, QnnGpu };
-const char* to_string(Device device) { return device == Device::CPU ? "cpu" : "other"; }
+namespace own { const char* to_string(Device d) { return d == Device::CPU ? "cpu" : "other"; } }
 void show(const OrtApi* api, const OrtHardwareDevice* device) {
   print(std::to_string(api->HardwareDevice_Type(device)));
 }

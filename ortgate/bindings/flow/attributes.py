@@ -134,6 +134,8 @@ def _by_name(
 ) -> Values:
     """The member of an owner whose class is not known."""
     program, title, having = frame.flow.program, _owner_name(node), frame.declaring(spelled)
+    if title == "std" and title not in frame.locals:
+        return ()  # C++, Rust and Zig keep that name for their own libraries.
     is_path = bool(title) and title not in frame.locals and are_unknown(owners)
     if is_outsider := is_path and _is_class_name(title) and not frame.declaring(title):
         # `Arc::new` is not the `new` of any class that the binding declares.
@@ -153,7 +155,7 @@ def _by_name(
         )
     else:
         # `slots::RUN` may be in any file, but `socket.bind` is not the `bind` of this one.
-        is_outside = title == "std" or title in frame.task.namespace.outwards[-1].imports
+        is_outside = title in frame.task.namespace.outwards[-1].imports
         is_sure = bool(receiver or classes_in(owners)) or (is_path and not is_outside)
     if not is_sure:
         values = merged(
