@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from ortgate.runtime.tracing.launch import run_traced
 from tests.robustness.test_archives import tgz
 from tests.runtime.libraries import shared
 from tests.support.processes import ORTGATE, eventually, has_ended, hear_signals, script
@@ -58,3 +59,14 @@ def test_during_a_slow_compiler(interrupt, tmp_path, pins, arguments):
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
 def test_a_traced_program_that_has_made_no_call(interrupt, ending):
     assert interrupt(ending, "trace", "sh", "-c", "echo $$ >pid; exec sleep 100") == 128 + ending
+
+
+def test_a_signal_while_the_traced_program_starts_reaches_it(tmp_path, monkeypatch):
+    class Interrupted(subprocess.Popen):
+        def __init__(self, command, **options):
+            super().__init__(command, **options)
+            signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr(subprocess, "Popen", Interrupted)
+    outcome = run_traced(["sleep", "20"], str(tmp_path), "libonnxruntime.so")
+    assert (outcome.status, outcome.interruption) == (-signal.SIGTERM, signal.SIGTERM)

@@ -57,12 +57,15 @@ def run_traced(command: Sequence[str], folder: str, library: str | None) -> Outc
         environment |= _auditing(layer)
     progress.clear()
     children: list[subprocess.Popen[bytes]] = []
-    with _passing_signals(children) as received:
+    early: list[int] = []
+    with _passing_signals(children, early) as received:
         try:
             children.append(subprocess.Popen(_found(command), env=environment, close_fds=False))
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", error)
             raise CannotCheck(f"cannot run {command[0]}: {reason}; check the command") from error
+        for number in early:
+            children[0].send_signal(number)
         status = children[0].wait()
     return Outcome(os.path.basename(command[0]), children[0].pid, status, *received[:1])
 
@@ -85,15 +88,17 @@ def _auditing(layer: str) -> dict[str, str]:
 
 
 @contextmanager
-def _passing_signals(children: "list[subprocess.Popen[bytes]]") -> Iterator[list[int]]:
+def _passing_signals(
+    children: "list[subprocess.Popen[bytes]]", early: list[int]
+) -> Iterator[list[int]]:
     """The program decides what a signal means, and there is a report however it ends."""
     received: list[int] = []
 
     def pass_on(number: int, _: object) -> None:
-        if not children:
-            raise KeyboardInterrupt
         received.append(number)
-        if not _came_from_terminal(number):
+        if not children:
+            early.append(number)  # The program may already run, before Popen has returned.
+        elif not _came_from_terminal(number):
             children[0].send_signal(number)
 
     handlers = {}
