@@ -116,12 +116,6 @@ static void unbind(Handle *holder, unsigned group, Word key) {
     else link = &(*link)->next;
 }
 
-static void tie_once(Handle *holder, Tie model) {
-  for (const Tie *tie = holder->ties; tie; tie = tie->next)
-    if (tie->address == model.address && tie->kind == model.kind && !tie->loss) return;
-  if (model.address) add_tie(&holder->ties, model);
-}
-
 /* The library reads a model in place only if it is in ORT's own format, and two options say so. */
 static bool reads_in_place(const Handle *session, const char *model, size_t size) {
   bool is_asked = (session->traits & TRAITS_IN_PLACE) == TRAITS_IN_PLACE;
@@ -138,7 +132,7 @@ static void deliver(const Call *call, const Handle *holder) {
 }
 
 static void note_link(const Call *call, const Link *link) {
-  if (link->verb == VERB_NAMES || link->verb == VERB_TOUCHES) return;
+  if (link->verb >= VERB_LENDS) return;
   void *argument = POINTER(call->arguments[link->holder]);
   void *kept = POINTER(call->arguments[link->kept]);
   Handle *holder = find(link->is_result && argument ? *(void **)argument : argument);
@@ -150,7 +144,7 @@ static void note_link(const Call *call, const Link *link) {
   case VERB_KEEPS:
     if (!given || given->state != OWNED) return;
     given->is_kept = tie.is_passed_on = true;
-    return tie_once(holder, tie);
+    return tie_once(&holder->ties, tie);
   case VERB_SHARES:
     if (given && link->is_result) holder->traits = given->traits;
     return share(holder, given, link, 0);
@@ -165,14 +159,10 @@ static void note_link(const Call *call, const Link *link) {
     if (reads_in_place(holder, kept, extra)) borrow(call, holder, kept, extra);
     return;
   case VERB_BORROWS: return borrow(call, holder, kept, extra);
-  case VERB_LENDS:
-    if (kept && link->kept < call->function->arity) tie.address = *(void **)kept;
-    tie.kind = TIE_TEXT, tie.life.type = holder->life.type;
-    return tie_once(holder, tie);
   case VERB_FILLS:
     unbind(holder, link->unit, 0);
     tie.kind = TIE_PLACE, tie.key = extra, tie.group = link->unit;
-    return tie_once(holder, tie);
+    return tie_once(&holder->ties, tie);
   case VERB_DELIVERS: return deliver(call, holder);
   }
 }

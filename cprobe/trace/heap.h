@@ -7,6 +7,7 @@
 #include "allocators.h"
 #include "handles.h"
 #include "log.h"
+#include "pages.h"
 #include "process.h"
 #include "stacks.h"
 #include "ties.h"
@@ -95,6 +96,7 @@ SELDOM static bool refuses_free(void *block, const void *caller) {
 
 SELDOM static void note_loss(void *block, size_t size, const void *caller) {
   lock();
+  close_copies_of(block, size);
   bool is_borrowed = intact_tie(TIE_BUFFER, block, size);
   unlock();
   if (!is_borrowed) return;

@@ -10,8 +10,9 @@
 typedef enum {
   TIE_HANDLE,
   TIE_BUFFER,
-  TIE_TEXT,  /* The other way round: the holder has lent this text to the program. */
-  TIE_PLACE, /* Where a later call puts memory from the allocator in `key`. */
+  TIE_TEXT,   /* The other way round: the holder has lent this text to the program. */
+  TIE_PLACE,  /* Where a later call puts memory from the allocator in `key`. */
+  TIE_COPIED, /* A lent text, of which the guard in `key` has a copy. */
 } TieKind;
 
 typedef struct Tie {
@@ -44,6 +45,12 @@ static void add_tie(Tie **list, Tie model) {
   if ((tie->next_nearby = *bucket)) tie->next_nearby->link_nearby = &tie->next_nearby;
   *list = *bucket = tie;
   tie_count++;
+}
+
+static void tie_once(Tie **list, Tie model) {
+  for (const Tie *tie = *list; tie; tie = tie->next)
+    if (tie->address == model.address && tie->kind == model.kind && !tie->loss) return;
+  if (model.address) add_tie(list, model);
 }
 
 static void drop_tie(Tie **link) {

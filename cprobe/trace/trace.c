@@ -9,16 +9,17 @@
 #include "allocators.h"
 #include "borrowing.h"
 #include "call.h"
-#include "guards.h"
 #include "handles.h"
 #include "holding.h"
 #include "loader.h"
 #include "log.h"
 #include "order.h"
+#include "outputs.h"
 #include "process.h"
 #include "stacks.h"
 #include "system.h"
 #include "tables.h"
+#include "texts.h"
 #include "watch.h"
 #include "wrappers.h"
 
@@ -346,7 +347,8 @@ static Word watch_call(View *view, unsigned id, void *real, Word *arguments, con
     this_thread.depth++;
     this_thread.site = call.site;
     set_last_error(error);
-    *result = function->forward(real, arguments);
+    *result = function->flags & FLAG_LENDS_TEXT ? forward_lending(&call, real)
+                                                : function->forward(real, arguments);
     error = last_error();
     if (id == FUNCTION_RUN && !*result && !has_providers && call.before) guard_outputs(&call, view);
     if ((id == FUNCTION_GET_DATA || id == FUNCTION_GET_CONST_DATA) && !*result) note_data(&call);
@@ -356,7 +358,7 @@ static Word watch_call(View *view, unsigned id, void *real, Word *arguments, con
            log_file->sites[call.site].calls > BUSY_CALLS);
     if (run && *result) end_run(run);
     leave(&call, function, view);
-    if (function->flags & ~FLAG_USES_KEPT) note_flags(&call, *result);
+    if (function->flags & ~(FLAG_USES_KEPT | FLAG_LENDS_TEXT)) note_flags(&call, *result);
     if (function->table != NONE) *result = WORD(wrap_returned(view, function, arguments));
   }
   if (call.before) free(call.before);

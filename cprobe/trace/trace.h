@@ -54,7 +54,9 @@ typedef struct {
 /* Verb and Link are explained in ortgate/abi/keeping.py. */
 typedef enum {
   VERB_KEEPS, VERB_SHARES, VERB_COPIES, VERB_BINDS, VERB_CLEARS, VERB_BORROWS, VERB_MAPS,
-  VERB_LENDS, VERB_FILLS, VERB_DELIVERS, VERB_NAMES, VERB_TOUCHES,
+  VERB_FILLS, VERB_DELIVERS,
+  /* The rest leave nothing to note after the call. */
+  VERB_LENDS, VERB_NAMES, VERB_TOUCHES,
 } Verb;
 
 typedef struct {
@@ -78,6 +80,7 @@ enum {
   FLAG_ADDS_PROVIDER = 8,
   FLAG_USES_KEPT = 16,
   FLAG_SETS_OPTION = 32,
+  FLAG_LENDS_TEXT = 64,
 };
 
 typedef struct {

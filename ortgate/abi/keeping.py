@@ -28,7 +28,7 @@ class Verb(Enum):
     MAPS = auto()
     """The same, if its options ask for a model to be read in place."""
     LENDS = auto()
-    """The text that the call gives is a part of it."""
+    """The text that the call gives, or each of an array of `extra` texts, is a part of it."""
     FILLS = auto()
     """It will put memory from the allocator `extra` in that place."""
     DELIVERS = auto()

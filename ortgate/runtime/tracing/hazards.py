@@ -106,6 +106,13 @@ _WORDINGS = {
         "copy the data before the release, or keep the OrtValue alive",
         ("made by", "released by"),
     ),
+    FaultKind.TEXT_AFTER_RELEASE: _Wording(
+        rules.USE_AFTER_RELEASE,
+        "lent text",
+        "the text that {function} lent was read after its owner had freed it",
+        "copy the text before its owner is released or changed",
+        ("", "freed by"),
+    ),
     FaultKind.AFTER_FORK: _Wording(
         rules.CALL_ORDER,
         "after fork",

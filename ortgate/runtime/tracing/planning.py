@@ -6,7 +6,7 @@ parameters, so each gets one wrapper, and a release only says which slot holds w
 
 from ortgate.abi import ctype
 from ortgate.abi.history import History
-from ortgate.abi.keeping import links
+from ortgate.abi.keeping import Verb, links
 from ortgate.abi.model import Abi
 from ortgate.abi.ownership import ALLOCATOR, MEMORY, PROVIDER_LIST, Ownership, Use, pointee
 from ortgate.abi.ownership import Effect as OwnershipEffect
@@ -99,6 +99,8 @@ def _prototype(spelled: str) -> ctype.Prototype:
 def _function(ownership: Ownership, table: str, name: str, spelled: str, since: int) -> Function:
     prototype = _prototype(spelled)
     classified = ownership.classify(table, name, prototype)
+    linked = links(name, prototype, ownership.keeps.get((table, name), []))
+    lends_text = any(link.verb == Verb.LENDS.name for link in linked)
     return Function(
         table,
         name,
@@ -109,9 +111,9 @@ def _function(ownership: Ownership, table: str, name: str, spelled: str, since: 
             Effect(each.use.name, *each[1:])
             for each in sorted(classified.effects, key=_checking_order)
         ],
-        [*classified.flags, *_flags(name)],
+        [*classified.flags, *_flags(name), *["lends_text"] * lends_text],
         since,
-        links(name, prototype, ownership.keeps.get((table, name), [])),
+        linked,
     )
 
 

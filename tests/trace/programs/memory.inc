@@ -112,6 +112,38 @@ static void released_data(void) {
   api->ReleaseValue(first);
 }
 
+static void released_message(void) {
+  OrtStatus *status = api->CreateStatus(ORT_FAIL, "lent");
+  const char *message = api->GetErrorMessage(status);
+  if (FAULT) api->ReleaseStatus(status);
+  printf("%c\n", message[0]);
+  if (!FAULT) api->ReleaseStatus(status);
+}
+
+/* The names belong to a view, and so to the type info. The array is longer than the rank. */
+static void released_dimension(void) {
+  OrtTypeInfo *type;
+  const OrtTensorTypeAndShapeInfo *info;
+  const char *names[] = {NULL, (const char *)64};
+  OK(api->SessionGetInputTypeInfo(session, 0, &type));
+  OK(api->CastTypeInfoToTensorInfo(type, &info));
+  OK(api->GetSymbolicDimensions(info, names, 2));
+  if (FAULT) api->ReleaseTypeInfo(type);
+  printf("%d\n", names[0][0]);
+  if (!FAULT) api->ReleaseTypeInfo(type);
+}
+
+static void replaced_tag(void) {
+  OrtRunOptions *run_options;
+  const char *tag;
+  OK(api->CreateRunOptions(&run_options));
+  OK(api->RunOptionsSetRunTag(run_options, "a tag on the heap"));
+  OK(api->RunOptionsGetRunTag(run_options, &tag));
+  if (FAULT) OK(api->RunOptionsSetRunTag(run_options, "a tag that needs a far longer block"));
+  printf("%c\n", tag[0]);
+  api->ReleaseRunOptions(run_options);
+}
+
 static void wild_output(void) {
   OrtValue *first = tensor(a), *sum = FAULT ? (OrtValue *)64 : NULL;
   api->ReleaseStatus(run(session, first, first, &sum));
@@ -205,5 +237,7 @@ static void powerless_child(void) {
   SCENARIO(short_buffer) SCENARIO(freed_name) SCENARIO(unterminated_name) SCENARIO(late_use)     \
   SCENARIO(freed_by_libc) SCENARIO(freed_message) SCENARIO(kept_domain) SCENARIO(released_data)  \
   SCENARIO(wild_output) SCENARIO(release_in_use) SCENARIO(forked_session) SCENARIO(second_env)   \
-  SCENARIO(dropped_status) SCENARIO(keeps_errno) SCENARIO(limited_child) SCENARIO(powerless_child)
+  SCENARIO(dropped_status) SCENARIO(keeps_errno) SCENARIO(limited_child) \
+  SCENARIO(powerless_child) SCENARIO(released_message) SCENARIO(released_dimension)              \
+  SCENARIO(replaced_tag)
 #endif
