@@ -158,7 +158,10 @@ static void note_link(const Call *call, const Link *link) {
   case VERB_MAPS:
     if (reads_in_place(holder, kept, extra)) borrow(call, holder, kept, extra);
     return;
-  case VERB_BORROWS: return borrow(call, holder, kept, extra);
+  case VERB_BORROWS:
+    /* A second env is the first one again, and its logger is dropped. */
+    if (link->is_result && holder->references > 1) return;
+    return borrow(call, holder, kept, link->length == NONE ? 1 : extra);
   case VERB_FILLS:
     unbind(holder, link->unit, 0);
     tie.kind = TIE_PLACE, tie.key = extra, tie.group = link->unit;

@@ -94,7 +94,7 @@ SELDOM static bool refuses_free(void *block, const void *caller) {
   return true;
 }
 
-SELDOM static void note_loss(void *block, size_t size, const void *caller) {
+SELDOM static void note_loss(void *block, size_t size, FaultKind loss, const void *caller) {
   lock();
   close_copies_of(block, size);
   bool is_borrowed = intact_tie(TIE_BUFFER, block, size);
@@ -102,8 +102,12 @@ SELDOM static void note_loss(void *block, size_t size, const void *caller) {
   if (!is_borrowed) return;
   unsigned site = site_of_free(caller);
   lock();
-  break_ties(TIE_BUFFER, block, size, FAULT_BUFFER_FREED, site);
+  break_ties(TIE_BUFFER, block, size, loss, site);
   unlock();
+}
+
+EXPORTED void ortgate_callback_freed(void *code, const void *caller) {
+  if (!is_layers_own()) note_loss(code, 1, FAULT_CALLBACK_FREED, caller);
 }
 
 static void watched_free(void *block) {
@@ -113,7 +117,7 @@ static void watched_free(void *block) {
   if (is_watched && may_be_librarys && refuses_free(block, CALLER)) return;
   /* glibc has a better message for a pointer that cannot be a block's. */
   size_t size = WORD(block) % sizeof(Word) ? 0 : real_heap.malloc_usable_size(block);
-  if (is_watched && may_be_tied(block, size)) note_loss(block, size, CALLER);
+  if (is_watched && may_be_tied(block, size)) note_loss(block, size, FAULT_BUFFER_FREED, CALLER);
   note_block(block, size, IS_FREED);
   real_heap.free(block);
 }

@@ -13,6 +13,7 @@
 #include "trace.h"
 #include "children.h"
 #include "choosing.h"
+#include "closures.h"
 #include "heap.h"
 #include "process.h"
 #include "system.h"
@@ -74,6 +75,7 @@ static const ApiBase *enter_library(unsigned hook, const void *caller) {
     if (!layer) return note_unseen("unhooked", dlerror()), real;
     ((void (*)(Heap *))dlsym(layer, "ortgate_watch_heap"))(&heap);
     tell_unloading = dlsym(layer, "ortgate_unloading");
+    tell_callback_freed = dlsym(layer, "ortgate_callback_freed");
     attach = (Attach)dlsym(layer, "ortgate_attach");
   }
   const ApiBase *ours = attach(folder, hook, real, hooked[hook].is_new);
@@ -181,6 +183,16 @@ static void hook_libc(const struct link_map *libc) {
 #undef REAL
 }
 
+static void hook_libffi(const struct link_map *map) {
+  ElfW(Sym) *alloc = real_ffi.library ? NULL : defined_symbol(map, "ffi_closure_alloc");
+  ElfW(Sym) *release = alloc ? defined_symbol(map, "ffi_closure_free") : NULL;
+  if (!release) return;
+  real_ffi.library = map;
+  real_ffi.alloc = (void *)(map->l_addr + alloc->st_value);
+  real_ffi.free = (void *)(map->l_addr + release->st_value);
+  if (redirect(map, alloc, noting_closure_alloc)) redirect(map, release, noting_closure_free);
+}
+
 EXPORTED unsigned la_version(unsigned version) {
   read_variable(FOLDER_VARIABLE, folder);
   return version < LAV_CURRENT ? version : LAV_CURRENT;
@@ -192,6 +204,7 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *
   note_symbol_versions(map->l_name, dynamic_table(map, DT_VERNEED), dynamic_table(map, DT_STRTAB));
   if (!folder[0] || !map->l_name[0] || !map->l_addr) return 0;
   if (namespace == LM_ID_BASE && defined_symbol(map, "gnu_get_libc_version")) hook_libc(map);
+  hook_libffi(map);
   ElfW(Sym) *symbol = defined_symbol(map, "OrtGetApiBase");
   if (!symbol) {
     if (defined_symbol(map, "PyInit_onnxruntime_pybind11_state"))
@@ -217,7 +230,9 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *
 
 /* A cookie starts as the library's link map. At exit all are closed, and the program first. */
 EXPORTED unsigned la_objclose(uintptr_t *cookie) {
-  if (!((const struct link_map *)*cookie)->l_name[0]) tell_unloading = NULL;
+  if (!((const struct link_map *)*cookie)->l_name[0])
+    tell_unloading = NULL, tell_callback_freed = NULL;
+  if (WORD(real_ffi.library) == *cookie) real_ffi.library = NULL;
   note_closing((const void *)*cookie);
   for (unsigned hook = 0; hook < HOOKS; hook++)
     if ((uintptr_t)hooked[hook].map == *cookie) hooked[hook].map = NULL;

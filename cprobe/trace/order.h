@@ -17,6 +17,7 @@ typedef struct PendingRun {
   Call call;
   Word arguments[MAX_ARGUMENTS];
   struct PendingRun *next;
+  Tie *callback;
   uint16_t generation;
 } PendingRun;
 

@@ -271,6 +271,7 @@ typedef void (*RunCallback)(void *data, void **outputs, size_t count, void *stat
 SELDOM static void end_run(PendingRun *run) {
   lock();
   unlist_run(run);
+  drop_tie(&run->callback);
   pending_runs--;
   unlock();
   free(run->call.before);
@@ -283,6 +284,8 @@ static void finish_run(void *data, void **outputs, size_t count, void *status) {
   const Effect *end = function->effects + function->effect_count;
   lock_log();
   unlist_run(run);
+  if (run->callback->loss)
+    record_at(&run->call, run->callback->loss, function->arity - 2, (Life){0}, run->callback->life);
   if (status) begin_life(status, OWNED, TYPE_STATUS, run->call.site);
   for (const Effect *each = function->effects; each < end; each++)
     if (each->use == USE_FILLED_LATER && !status) note_effect(&run->call, each);
@@ -301,6 +304,8 @@ SELDOM static PendingRun *begin_run(Call *call) {
   call->arguments[arity - 2] = WORD(finish_run);
   call->arguments[arity - 1] = WORD(run);
   lock();
+  add_tie(&run->callback, (Tie){.address = POINTER(run->arguments[arity - 2]), .size = 1,
+                                .life = {0, call->site, 0}, .kind = TIE_BUFFER});
   run->generation = generation;
   run->next = unfinished_runs;
   unfinished_runs = run;

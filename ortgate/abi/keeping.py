@@ -24,7 +24,7 @@ class Verb(Enum):
     CLEARS = auto()
     """It drops what was bound."""
     BORROWS = auto()
-    """It points to `extra` bytes of the program's."""
+    """It points to memory or a callback of the program's: at least `extra` bytes, if given."""
     MAPS = auto()
     """The same, if its options ask for a model to be read in place."""
     LENDS = auto()

@@ -70,6 +70,16 @@ def test_a_collected_buffer_is_named_with_the_line_behind_the_wrapper(trace, bui
     assert f"{finding['path']}:{number}" in finding["notes"][0]
 
 
+def test_a_collected_callback(trace):
+    if not any("libffi" in line for line in Path("/proc/self/maps").read_text().splitlines()):
+        pytest.skip("this Python's ctypes has libffi inside")
+    command = sys.executable, PROGRAMS / "callbacks.py", WHEEL
+    assert trace(*command, "kept").brief == set()
+    finding = trace(*command, "collected").finding
+    assert (finding["rule"], finding["subject"]) == ("dangling-buffer", "OrtApi.CreateSession")
+    assert "CreateEnvWithCustomLogger was given has been collected" in finding["message"]
+
+
 def test_java_which_extracts_the_library_from_its_jar(trace):
     [jar] = downloaded("packages/jar").glob("*.jar")
     run([program("javac"), "-cp", jar, "-d", ".", PROGRAMS / "Add.java"])

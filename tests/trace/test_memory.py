@@ -12,6 +12,7 @@ from tests.trace.tracing import PLANTED
         ("freed_buffer", "dangling-buffer", "Run", "that was freed"),
         ("moved_buffer", "dangling-buffer", "Run", "that was freed"),
         ("rebound_buffer", "dangling-buffer", "RunWithBinding", "OrtIoBinding"),
+        ("freed_sparse_values", "dangling-buffer", "GetSparseTensorValues", "that was freed"),
         ("dead_stack", "dangling-buffer", "Run", "has returned"),
         ("freed_name", "dangling-buffer", "SetSessionLogId", "freed before the call"),
         ("short_buffer", "buffer-overrun", "CreateTensorWithDataAsOrtValue", "`p_data`"),

@@ -85,6 +85,13 @@ _WORDINGS = {
         "put the buffer where it outlives the {handle}",
         _BORROWING,
     ),
+    FaultKind.CALLBACK_FREED: _Wording(
+        rules.DANGLING_BUFFER,
+        "{name}: callback",
+        "the callback that {other_made} was given has been collected",
+        "keep a reference to the callback object for as long as the library may call it",
+        ("", "", "given to", "freed by"),
+    ),
     FaultKind.LENT_TEXT_FREED: _Wording(
         rules.WRONG_FREE,
         "lent text",

@@ -144,6 +144,18 @@ static void replaced_tag(void) {
   api->ReleaseRunOptions(run_options);
 }
 
+static void freed_sparse_values(void) {
+  float *values = calloc(3, sizeof *values);
+  int64_t indices[] = {0, 1, 2};
+  const void *data;
+  OrtValue *sparse;
+  OK(api->CreateSparseTensorWithValuesAsOrtValue(cpu, values, shape, 1, shape, 1, 1, &sparse));
+  OK(api->UseCooIndices(sparse, indices, 3));
+  if (FAULT) free(values);
+  OK(api->GetSparseTensorValues(sparse, &data));
+  api->ReleaseValue(sparse);
+}
+
 static void wild_output(void) {
   OrtValue *first = tensor(a), *sum = FAULT ? (OrtValue *)64 : NULL;
   api->ReleaseStatus(run(session, first, first, &sum));
@@ -239,5 +251,5 @@ static void powerless_child(void) {
   SCENARIO(wild_output) SCENARIO(release_in_use) SCENARIO(forked_session) SCENARIO(second_env)   \
   SCENARIO(dropped_status) SCENARIO(keeps_errno) SCENARIO(limited_child) \
   SCENARIO(powerless_child) SCENARIO(released_message) SCENARIO(released_dimension)              \
-  SCENARIO(replaced_tag)
+  SCENARIO(replaced_tag) SCENARIO(freed_sparse_values)
 #endif
