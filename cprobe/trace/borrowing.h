@@ -20,12 +20,15 @@ static bool has_providers;
 #define GO_CLOBBER 0xdeadbeef /* What GODEBUG=clobberfree=1 leaves in collected memory. */
 #define CLOBBER_WORDS 16
 
-/* A block is free for certain if the layer holds it, or can get it from malloc. */
+/* A block is free for certain if the layer holds it, can get it from malloc, or finds it unmapped. */
 static bool is_freed(const void *address) {
   const Handle *handle = find(address);
   Block block = block_at(address);
   if (handle && handle->state == RELEASED && is_held(address)) return true;
-  return block.was_freed && block.size <= MAX_HELD_BYTES && take_back(address, block.size, false);
+  if (is_quarantined(address)) return true;
+  if (!block.was_freed) return false;
+  if (!block.size) return peek(address, &(char){0}, 1) == UNMAPPED;
+  return block.size <= MAX_HELD_BYTES && take_back(address, block.size, false);
 }
 
 static void check_memory(Call *call, const Link *link, const char *address, size_t size) {
@@ -76,7 +79,7 @@ static bool has_returned(const Tie *tie) {
 SELDOM static void check_ties(Call *call, const Effect *effect, Handle *holder) {
   for (Tie *tie = holder->ties; tie; tie = tie->next) {
     /* What is bound may yet be replaced. */
-    if (tie->group && call->function != &functions[FUNCTION_RUN_WITH_BINDING]) continue;
+    if (tie->key && call->function != &functions[FUNCTION_RUN_WITH_BINDING]) continue;
     if (tie->kind == TIE_BUFFER && !tie->loss) {
       if (tie->thread == thread_id() && has_returned(tie)) tie->loss = FAULT_BUFFER_ON_DEAD_STACK;
       if (is_go_program() && is_clobbered(tie)) tie->loss = FAULT_BUFFER_COLLECTED;
@@ -86,9 +89,23 @@ SELDOM static void check_ties(Call *call, const Effect *effect, Handle *holder) 
   }
 }
 
-static void borrow(const Call *call, Handle *holder, const void *address, size_t size) {
+/* A buffer may also be freed or collected while the call reads it. This needs the lock. */
+SELDOM static void check_ties_again(Call *call) {
+  for (unsigned at = 0; at < call->function->checked_count; at++) {
+    const Effect *effect = &call->function->effects[at];
+    if (effect->use != USE_READ) continue;
+    void *single, *const *entries = entries_of(call, effect, &single);
+    for (size_t left = entries ? length_of(call, effect) : 0; left--;) {
+      Handle *holder = find(entries[left]);
+      if (holder && holder->ties) check_ties(call, effect, holder);
+    }
+  }
+}
+
+static void borrow(const Call *call, Handle *holder, const void *address, size_t size,
+                   unsigned group) {
   Tie tie = {.address = address, .size = size, .life = {0, call->site, 0}, .kind = TIE_BUFFER,
-             .is_passed_on = true};
+             .group = group, .is_passed_on = true};
   if (!address || !size || (is_go_program() && is_clobbered(&tie))) return;
   if (WORD(address) > WORD(call->arguments)) {
     Activation frame = activation_at(address);
@@ -139,7 +156,8 @@ static void note_link(const Call *call, const Link *link) {
   if (!holder || holder->state != OWNED) return;
   Word extra = link->length == NONE ? 0 : call->arguments[link->length];
   Handle *given = link->verb == VERB_BORROWS ? NULL : find(kept);
-  Tie tie = {.address = kept, .life = {given ? given->life.type : 0, call->site, 0}};
+  Tie tie = {.address = kept, .life = {given ? given->life.type : 0, call->site, 0},
+             .group = link->unit};
   switch (link->verb) {
   case VERB_KEEPS:
     if (!given || given->state != OWNED) return;
@@ -156,15 +174,15 @@ static void note_link(const Call *call, const Link *link) {
     return share(holder, has_providers ? NULL : given, link, hash_text(POINTER(extra)));
   case VERB_CLEARS: return unbind(holder, link->unit, 0);
   case VERB_MAPS:
-    if (reads_in_place(holder, kept, extra)) borrow(call, holder, kept, extra);
+    if (reads_in_place(holder, kept, extra)) borrow(call, holder, kept, extra, 0);
     return;
   case VERB_BORROWS:
     /* A second env is the first one again, and its logger is dropped. */
     if (link->is_result && holder->references > 1) return;
-    return borrow(call, holder, kept, link->length == NONE ? 1 : extra);
+    return borrow(call, holder, kept, link->length == NONE ? 1 : extra, link->unit);
   case VERB_FILLS:
     unbind(holder, link->unit, 0);
-    tie.kind = TIE_PLACE, tie.key = extra, tie.group = link->unit;
+    tie.kind = TIE_PLACE, tie.key = extra;
     return tie_once(&holder->ties, tie);
   case VERB_DELIVERS: return deliver(call, holder);
   }

@@ -35,6 +35,10 @@ static void record(Call *call, FaultKind kind, const Effect *effect, Life handle
   record_at(call, kind, effect ? effect - call->function->effects : 0, handle, other);
 }
 
+static bool is_filled(const Effect *effect) {
+  return effect->use == USE_FILLED || effect->use == USE_FILLED_LATER;
+}
+
 static size_t length_of(const Call *call, const Effect *effect) {
   if (effect->length == NONE) return 1;
   Word count = call->arguments[effect->length];

@@ -6,6 +6,7 @@
 #include "trace.h"
 #include "allocators.h"
 #include "handles.h"
+#include "holding.h"
 #include "log.h"
 #include "pages.h"
 #include "process.h"
@@ -25,20 +26,22 @@ static Heap real_heap;
 #define SIZE_SHIFT 48
 #define MAX_NOTED_SIZE 0x7fff
 #define IS_FREED ((Word)1 << 63)
+#define QUARANTINED_BLOCKS 1024
+#define MAX_QUARANTINED_BYTES 136
 
 typedef Word Note __attribute__((aligned(8)));
 static Note recent_blocks[RECENT_BLOCKS];
 
 typedef struct {
-  size_t size; /* 0 if the block is not known. */
+  size_t size; /* 0 if the block is not known, or is too large. */
   bool was_freed; /* It may be in use again: aligned blocks are not seen being made. */
 } Block;
 
 static Note *note_of(const void *block) { return &recent_blocks[WORD(block) / 16 % RECENT_BLOCKS]; }
 
 static void *note_block(void *block, size_t size, Word state) {
-  bool fits = size <= MAX_NOTED_SIZE && !(WORD(block) >> SIZE_SHIFT);
-  Word note = fits ? WORD(block) | (Word)size << SIZE_SHIFT | state : 0;
+  Word noted_size = size <= MAX_NOTED_SIZE ? size : 0;
+  Word note = WORD(block) >> SIZE_SHIFT ? 0 : WORD(block) | noted_size << SIZE_SHIFT | state;
   if (block) __atomic_store_n(note_of(block), note, __ATOMIC_RELAXED);
   return block;
 }
@@ -57,14 +60,10 @@ static bool is_layers_own(void) {
 SELDOM static unsigned site_of_free(const void *caller) {
   Stack stack;
   Word top = 0;
-  bool is_new = false;
   int error = last_error();
   this_thread.is_in_free = true;
   capture_stack(&stack, caller, &top);
-  lock_log();
-  unsigned site = find_site(&own_view, FUNCTION_FREE, stack.hash, &is_new);
-  unlock();
-  if (is_new) locate_site(site, &stack);
+  unsigned site = site_outside_calls(&stack);
   this_thread.is_in_free = false;
   set_last_error(error);
   return site;
@@ -110,6 +109,29 @@ EXPORTED void ortgate_callback_freed(void *code, const void *caller) {
   if (!is_layers_own()) note_loss(code, 1, FAULT_CALLBACK_FREED, caller);
 }
 
+/* The next malloc would reuse a freed name's block, and the name would pass for a live one. So the
+   program's small blocks wait in a queue. This gives the block to free now. */
+static void *quarantine(void *block, size_t size) {
+  static void *waiting[QUARANTINED_BLOCKS];
+  if (size < MIN_HELD_BYTES || size > MAX_QUARANTINED_BYTES) return block;
+  if (((Word *)block)[1] == seal_of(block)) {
+    /* A second free is left for glibc to refuse. */
+    real_heap.free(block);
+    return block;
+  }
+  return exchange_held(&waiting[this_thread.frees++ % QUARANTINED_BLOCKS], block);
+}
+
+/* A string may lie a few words into its block, as in a std::string or a script's own. */
+static bool is_quarantined(const char *address) {
+  const char *start = address - WORD(address) % 16;
+  for (; address - start < MAX_QUARANTINED_BYTES; start -= 16) {
+    Block block = block_at(start);
+    if (block.size) return block.was_freed && address < start + block.size && is_held(start);
+  }
+  return false;
+}
+
 static void watched_free(void *block) {
   if (!block) return;
   bool is_watched = !is_layers_own();
@@ -119,7 +141,7 @@ static void watched_free(void *block) {
   size_t size = WORD(block) % sizeof(Word) ? 0 : real_heap.malloc_usable_size(block);
   if (is_watched && may_be_tied(block, size)) note_loss(block, size, FAULT_BUFFER_FREED, CALLER);
   note_block(block, size, IS_FREED);
-  real_heap.free(block);
+  real_heap.free(is_watched && !this_thread.depth ? quarantine(block, size) : block);
 }
 
 static void *watched_realloc(void *block, size_t size) {

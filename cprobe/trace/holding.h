@@ -31,6 +31,16 @@ static struct {
 /* A held block has this in its second word. */
 static Word seal_of(const void *block) { return mix(WORD(block)); }
 
+/* Put a block in a queue's place, and give back the one that it displaces, if any. Like `free`, this
+   overwrites the block's start, so holding it does not make a stale read work. */
+static void *exchange_held(void **place, void *block) {
+  ((volatile Word *)block)[0] = 0; /* It must not look like a status's code. */
+  ((volatile Word *)block)[1] = seal_of(block);
+  volatile Word *oldest = __atomic_exchange_n(place, block, __ATOMIC_ACQ_REL);
+  if (oldest) oldest[1] = 0;
+  return (void *)oldest;
+}
+
 static bool is_held(const void *address) {
   Word words[2];
   return peek(address, words, sizeof words) == PEEKED && words[1] == seal_of(address);
@@ -45,14 +55,9 @@ static bool take_back(const void *address, size_t size, bool is_busy) {
   }
   while (count) free(others[--count]);
   if (block != address) return false;
-  /* malloc leaves its own links there, which must not look like a status's code. */
-  *(volatile uint32_t *)block = 0;
-  ((volatile Word *)block)[1] = seal_of(block);
   /* Threads may race on the counts, which only displaces a block early. */
   unsigned at = is_busy ? MAX_HELD + busy_count++ % MAX_HELD_BUSY : held_count++ % MAX_HELD;
-  volatile Word *oldest = __atomic_exchange_n(&held[at], block, __ATOMIC_ACQ_REL);
-  if (oldest) oldest[1] = 0;
-  free((void *)oldest);
+  free(exchange_held(&held[at], block));
   return true;
 }
 

@@ -17,7 +17,7 @@ typedef struct PendingRun {
   Call call;
   Word arguments[MAX_ARGUMENTS];
   struct PendingRun *next;
-  Tie *callback;
+  Tie *ties; /* To its arrays and its callback. A key is the number of a parameter. */
   uint16_t generation;
 } PendingRun;
 
@@ -29,13 +29,21 @@ static void unlist_run(const PendingRun *run) {
   if (*link) *link = run->next;
 }
 
+static bool keeps(const Handle *holder, const void *address) {
+  for (const Tie *tie = holder ? holder->ties : NULL; tie; tie = tie->next)
+    if (tie->kind == TIE_HANDLE && tie->address == address && !tie->loss) return true;
+  return false;
+}
+
 static bool is_using(const Call *call, const void *address) {
+  bool uses_kept = call->function->flags & FLAG_USES_KEPT;
   for (unsigned at = 0; at < call->function->checked_count; at++) {
     const Effect *effect = &call->function->effects[at];
-    if (effect->use != USE_READ) continue;
+    if (effect->use != USE_READ && !is_filled(effect)) continue;
     void *single, *const *entries = entries_of(call, effect, &single);
     for (size_t left = entries ? length_of(call, effect) : 0; left--;)
-      if (entries[left] == address) return true;
+      if (entries[left] == address || (uses_kept && keeps(find(entries[left]), address)))
+        return true;
   }
   return false;
 }

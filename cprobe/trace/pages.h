@@ -6,6 +6,7 @@
 #include "trace.h"
 #include "log.h"
 #include "process.h"
+#include "stacks.h"
 #include "ties.h"
 #include "wrappers.h"
 
@@ -15,6 +16,7 @@
 #define MAX_GUARDS 128
 #define MAX_GUARDED_BYTES (1 << 20)
 #define GUARDED_CALLS 4 /* Of each site. */
+#define STACK_TO_NAME_A_LINE 10240
 
 typedef struct Guard {
   /* It starts as an OrtAllocator, which the library takes as a tensor's deleter. */
@@ -43,13 +45,30 @@ static Guard *guard_at(const void *address) {
   return NULL;
 }
 
+SELDOM static unsigned site_of_fault(const void *context) {
+  Stack stack;
+  capture_faulting_stack(&stack, context);
+  return site_outside_calls(&stack);
+}
+
+/* 0 if the program's stack for signal handlers is too small to find out. */
+static unsigned site_of_read(const void *context) {
+  stack_t own;
+  if (sigaltstack(NULL, &own)) return 0;
+  if (own.ss_flags & SS_ONSTACK && WORD(&own) - WORD(own.ss_sp) < STACK_TO_NAME_A_LINE) return 0;
+  return site_of_fault(context);
+}
+
 /* The pages are opened again, and the program goes on. Other faults go to its own handler. */
 static void on_segfault(int number, siginfo_t *info, void *context) {
   Guard *guard = info->si_code > 0 ? guard_at(info->si_addr) : NULL;
   if (guard && !mprotect(guard->pages, guard->size, PROT_READ | PROT_WRITE)) {
+    int error = last_error();
+    Life read = {0, site_of_read(context), 0};
     lock_log();
-    add_fault(&(Fault){guard->fault, guard->lent_at, 0, guard->life});
+    add_fault(&(Fault){guard->fault, guard->lent_at, 0, guard->life, read});
     unlock();
+    set_last_error(error);
     abort_if_asked();
   } else if (next_handler.sa_handler == SIG_DFL || next_handler.sa_handler == SIG_IGN) {
     note_signal(number);

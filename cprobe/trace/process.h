@@ -31,6 +31,7 @@ static THREAD_LOCAL struct {
   uint16_t depth; /* The calls that it is inside. */
   bool is_programs; /* It has made a call that cannot have been in a callback. */
   uint16_t site; /* That of its latest call. */
+  uint16_t frees;
   bool is_in_free;
 } this_thread;
 

@@ -27,11 +27,16 @@ static void add_frame(Stack *stack, FrameKind kind, Word address, const char *pa
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
+#include <ucontext.h>
 
 #ifdef __x86_64__
 #define FRAME_POINTER 6
+#define FRAME_REGISTER(context) (context)->uc_mcontext.gregs[REG_RBP]
+#define PROGRAM_COUNTER(context) (context)->uc_mcontext.gregs[REG_RIP]
 #else
 #define FRAME_POINTER 29
+#define FRAME_REGISTER(context) (context)->uc_mcontext.regs[FRAME_POINTER]
+#define PROGRAM_COUNTER(context) (context)->uc_mcontext.pc
 #endif
 #define STOP_UNWINDING 4
 #define MAX_STACK_BYTES (8 << 20)
@@ -174,6 +179,23 @@ SELDOM static void capture_stack(Stack *stack, const void *caller, const Word *t
   if (is_go_code(found.addresses[found.count - 1])) add_go_frames(stack, found.frame_pointer);
 }
 
+/* The stack of an instruction that faulted, from its signal handler. A frame's address is taken
+   for a return address, which lies after the instruction. */
+SELDOM static void capture_faulting_stack(Stack *stack, const ucontext_t *context) {
+  Unwound found = {.caller = PROGRAM_COUNTER(context)};
+  stack->count = stack->hash = 0;
+  if (!unwinder.walk) return;
+  each_script_line(stack, add_frame);
+  if (stack->count) return;
+  if (is_go_code(found.caller)) {
+    add_frame(stack, FRAME_GO, found.caller + 1, NULL);
+    return add_go_frames(stack, FRAME_REGISTER(context));
+  }
+  unwinder.walk(visit_caller, &found);
+  found.addresses[0]++;
+  add_native_frames(stack, &found);
+}
+
 typedef struct {
   Word address;
   Activation found;
@@ -204,6 +226,11 @@ static bool is_go_program(void) { return false; }
 static void prepare_stacks(void) {}
 static Activation activation_at(const void *address) { return (void)address, (Activation){0, 0}; }
 static void locate_go(const Frame *frame, Location *location) { (void)frame, (void)location; }
+
+static void capture_faulting_stack(Stack *stack, const void *context) {
+  (void)context;
+  stack->count = stack->hash = 0;
+}
 
 static void capture_stack(Stack *stack, const void *caller, const Word *top) {
   (void)top;
@@ -240,4 +267,14 @@ SELDOM static void locate_site(unsigned site, const Stack *stack) {
     if (frame->kind == FRAME_GO) locate_go(frame, location);
     if (frame->kind == FRAME_SCRIPT) locate_script(frame, location);
   }
+}
+
+/* The site of something that is no call, such as a `free` or a read. */
+SELDOM static unsigned site_outside_calls(const Stack *stack) {
+  bool is_new = false;
+  lock_log();
+  unsigned site = find_site(&own_view, FUNCTION_FREE, stack->hash, &is_new);
+  unlock();
+  if (is_new) locate_site(site, stack);
+  return site;
 }

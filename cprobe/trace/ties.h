@@ -23,7 +23,7 @@ typedef struct Tie {
   size_t size;
   Life life; /* `made` is the call that tied it. */
   uint8_t kind, loss; /* `loss` is a FaultKind, once what it points to is gone. */
-  uint8_t group;      /* A binding's inputs or its outputs, which are cleared together. */
+  uint8_t group;      /* The holder's inputs or its outputs, which are cleared together. */
   bool is_passed_on;
 } Tie;
 

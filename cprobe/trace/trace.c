@@ -117,11 +117,10 @@ static void release(Call *call, const Effect *effect, Handle *handle) {
 
 SELDOM static void check_array(Call *call, const Effect *effect, void **entries) {
   size_t length = length_of(call, effect);
-  bool is_filled = effect->use == USE_FILLED || effect->use == USE_FILLED_LATER;
   char byte;
   for (size_t at = 0; at < length && !call->is_refused; at++) {
     bool is_unknown = !check_handle(call, effect, entries[at]) && entries[at];
-    if (is_filled && is_unknown && peek(entries[at], &byte, 1) == UNMAPPED)
+    if (is_filled(effect) && is_unknown && peek(entries[at], &byte, 1) == UNMAPPED)
       record(call, FAULT_WILD_OUTPUT, effect, (Life){0}, (Life){0});
   }
 }
@@ -271,7 +270,7 @@ typedef void (*RunCallback)(void *data, void **outputs, size_t count, void *stat
 SELDOM static void end_run(PendingRun *run) {
   lock();
   unlist_run(run);
-  drop_tie(&run->callback);
+  while (run->ties) drop_tie(&run->ties);
   pending_runs--;
   unlock();
   free(run->call.before);
@@ -284,8 +283,11 @@ static void finish_run(void *data, void **outputs, size_t count, void *status) {
   const Effect *end = function->effects + function->effect_count;
   lock_log();
   unlist_run(run);
-  if (run->callback->loss)
-    record_at(&run->call, run->callback->loss, function->arity - 2, (Life){0}, run->callback->life);
+  for (const Tie *tie = run->ties; tie; tie = tie->next) {
+    FaultKind kind = tie->loss == FAULT_BUFFER_FREED ? FAULT_FREED_WHILE_PENDING : tie->loss;
+    if (kind) record_at(&run->call, kind, tie->key, (Life){0}, tie->life);
+  }
+  if (!run->call.has_fault) check_ties_again(&run->call);
   if (status) begin_life(status, OWNED, TYPE_STATUS, run->call.site);
   for (const Effect *each = function->effects; each < end; each++)
     if (each->use == USE_FILLED_LATER && !status) note_effect(&run->call, each);
@@ -293,6 +295,11 @@ static void finish_run(void *data, void **outputs, size_t count, void *status) {
   RunCallback callback = (RunCallback)POINTER(run->arguments[function->arity - 2]);
   if (callback) callback(POINTER(run->arguments[function->arity - 1]), outputs, count, status);
   end_run(run);
+}
+
+static void tie_argument(PendingRun *run, unsigned parameter) {
+  tie_once(&run->ties, (Tie){.address = POINTER(run->arguments[parameter]), .key = parameter,
+                             .life = {0, run->call.site, 0}, .kind = TIE_BUFFER});
 }
 
 SELDOM static PendingRun *begin_run(Call *call) {
@@ -304,8 +311,9 @@ SELDOM static PendingRun *begin_run(Call *call) {
   call->arguments[arity - 2] = WORD(finish_run);
   call->arguments[arity - 1] = WORD(run);
   lock();
-  add_tie(&run->callback, (Tie){.address = POINTER(run->arguments[arity - 2]), .size = 1,
-                                .life = {0, call->site, 0}, .kind = TIE_BUFFER});
+  tie_argument(run, arity - 2);
+  for (unsigned at = 0; at < call->function->checked_count; at++)
+    if (call->function->effects[at].depth) tie_argument(run, call->function->effects[at].parameter);
   run->generation = generation;
   run->next = unfinished_runs;
   unfinished_runs = run;
@@ -357,10 +365,12 @@ static Word watch_call(View *view, unsigned id, void *real, Word *arguments, con
     error = last_error();
     if (id == FUNCTION_RUN && !*result && !has_providers && call.before) guard_outputs(&call, view);
     if ((id == FUNCTION_GET_DATA || id == FUNCTION_GET_CONST_DATA) && !*result) note_data(&call);
-    this_thread.depth--;
     if (call.to_hold)
       hold(POINTER(arguments[call.to_hold->parameter]), call.to_hold->type,
            log_file->sites[call.site].calls > BUSY_CALLS);
+    this_thread.depth--;
+    if (function->flags & FLAG_USES_KEPT && !run && !call.has_fault && tie_count)
+      lock_log(), check_ties_again(&call), unlock();
     if (run && *result) end_run(run);
     leave(&call, function, view);
     if (function->flags & ~(FLAG_USES_KEPT | FLAG_LENDS_TEXT)) note_flags(&call, *result);

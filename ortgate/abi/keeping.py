@@ -22,7 +22,7 @@ class Verb(Enum):
     BINDS = auto()
     """The same, until the name `extra` is bound anew."""
     CLEARS = auto()
-    """It drops what was bound."""
+    """It drops its earlier inputs, or its outputs if the function's name says Output."""
     BORROWS = auto()
     """It points to memory or a callback of the program's: at least `extra` bytes, if given."""
     MAPS = auto()
@@ -52,10 +52,12 @@ class Link(NamedTuple):
 
 def links(name: str, function: ctype.Prototype, statements: Sequence[str]) -> list[Link]:
     """Raises ValueError or KeyError for a statement that does not fit the prototype."""
-    return [*_implied(function), *(_stated(name, function, text) for text in statements)]
+    replaces = any(statement.endswith(" clears") for statement in statements)
+    stated = (_stated(name, function, statement, replaces) for statement in statements)
+    return [*_implied(function), *stated]
 
 
-def _stated(name: str, function: ctype.Prototype, statement: str) -> Link:
+def _stated(name: str, function: ctype.Prototype, statement: str, replaces: bool) -> Link:
     names = [parameter.name for parameter in function.parameters]
     holder_name, word, *others = statement.split()
     verb = Verb[word.upper()]
@@ -66,7 +68,7 @@ def _stated(name: str, function: ctype.Prototype, statement: str) -> Link:
     if verb == Verb.TOUCHES:
         element = ctype.bare(function.parameters[kept].ctype).removesuffix("*")
         unit = 0 if element.endswith("*") else _ELEMENT_BYTES[element]
-    elif verb in (Verb.BINDS, Verb.CLEARS, Verb.FILLS):
+    elif replaces or verb in (Verb.BINDS, Verb.FILLS):
         unit = 1 + ("Output" in name)
     is_result = function.parameters[holder].ctype.endswith("**")
     return Link(verb.name, holder, is_result, kept, extra, unit)

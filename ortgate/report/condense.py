@@ -8,20 +8,22 @@ from ortgate.report.model import Finding, Report
 
 def condensed(report: Report, verbose: bool) -> Report:
     by_cause: dict[object, list[Finding]] = {}
+    # In a run, one line of a wrapper may be at fault for several callers, and each must show.
+    has_copies = report.command != "trace"
     for position, finding in enumerate(report.findings):
         if verbose or not finding.is_detail:
-            by_cause.setdefault(_cause(finding) or position, []).append(finding)
+            by_cause.setdefault(_cause(finding, has_copies) or position, []).append(finding)
     return report._replace(
         findings=[_merged(*same) for same in by_cause.values()],
         verbosity="verbose" if verbose else report.verbosity,
     )
 
 
-def _cause(finding: Finding) -> object:
+def _cause(finding: Finding, has_copies: bool) -> object:
     """Equal for findings that have one cause; None for a finding that stands alone."""
     if finding.cause and finding.severity != "error":
         return finding.rule, finding.severity, finding.cause
-    if not (finding.place and finding.place.text):
+    if not (has_copies and finding.place and finding.place.text):
         return None
     # A generated copy has the same fault on the same line of source.
     is_error = finding.severity == "error"

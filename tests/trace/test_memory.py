@@ -60,4 +60,4 @@ def test_a_child_logs_after_it_has_lost_the_power_to_make_files(play):
 
 def test_the_users_own_debugging_variables_win():
     added = collector_variables({"PYTHONMALLOC": "debug", "GODEBUG": "clobberfree=0"})
-    assert added == {"USE_ZEND_ALLOC": "0", "GODEBUG": "clobberfree=1,clobberfree=0"}
+    assert added == {"USE_ZEND_ALLOC": "0", "GODEBUG": "clobberfree=1,madvdontneed=0,clobberfree=0"}

@@ -23,17 +23,20 @@ def fault_findings(faults: Iterable[Fault], plan: Plan, callers: Callers) -> lis
         # What is given to `free` is known by the call that it came from.
         origin = fault.handle.made if fault.site.is_libc_free else None
         subject = slot_subject(origin or fault.site, plan)
-        key = diagnosis.rule.id, subject, diagnosis.value, *callers.stack(fault.site)[:2]
+        culprit, origin_notes = fault.site, []
+        if fault.read_at and callers.place(fault.read_at):
+            culprit, origin_notes = fault.read_at, [f"given by {callers.call(fault.site)}"]
+        key = diagnosis.rule.id, subject, diagnosis.value, *callers.stack(culprit)[:2]
         first = findings.get(key) or diagnosis.rule.finding(
             subject,
             diagnosis.message,
-            callers.place(fault.site),
+            callers.place(culprit),
             value=diagnosis.value,
             help=diagnosis.help,
             occurrences=0,
             severity="warning" if diagnosis.rule is rules.CALL_ORDER else "error",
         )
-        notes = [*first.notes, *callers.notes(fault.site), *diagnosis.notes]
+        notes = [*first.notes, *callers.notes(culprit), *origin_notes, *diagnosis.notes]
         findings[key] = first._replace(
             occurrences=first.occurrences + fault.occurrences,
             notes=tuple(dict.fromkeys(notes))[:MAX_NOTES],

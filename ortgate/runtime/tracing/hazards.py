@@ -60,7 +60,7 @@ _WORDINGS = {
         rules.BUFFER_OVERRUN,
         "{name}: too short",
         "the block at `{name}` is shorter than the length that {function} was given",
-        "check the number of elements in the block, and the size of each",
+        "check the number of elements and the size of each, and that the block was not freed",
     ),
     FaultKind.UNTERMINATED: _Wording(
         rules.BUFFER_OVERRUN,
@@ -84,6 +84,13 @@ _WORDINGS = {
         _DANGLING + "in the stack frame of a function that has returned",
         "put the buffer where it outlives the {handle}",
         _BORROWING,
+    ),
+    FaultKind.FREED_WHILE_PENDING: _Wording(
+        rules.DANGLING_BUFFER,
+        "{name}: freed",
+        "the array `{name}` was freed before the callback of {function} ran",
+        "keep each array alive until the callback runs",
+        ("", "", "", "freed by"),
     ),
     FaultKind.CALLBACK_FREED: _Wording(
         rules.DANGLING_BUFFER,

@@ -79,15 +79,16 @@ class FaultKind(IntEnum):
     BUFFER_FREED = 15
     BUFFER_COLLECTED = 16
     BUFFER_ON_DEAD_STACK = 17
-    CALLBACK_FREED = 18
-    LENT_TEXT_FREED = 19
-    MEMORY_FREED = 20
-    DATA_AFTER_RELEASE = 21
-    TEXT_AFTER_RELEASE = 22
-    AFTER_FORK = 23
-    SECOND_ENV = 24
-    NO_ENV = 25
-    UNLOADED = 26
+    FREED_WHILE_PENDING = 18
+    CALLBACK_FREED = 19
+    LENT_TEXT_FREED = 20
+    MEMORY_FREED = 21
+    DATA_AFTER_RELEASE = 22
+    TEXT_AFTER_RELEASE = 23
+    AFTER_FORK = 24
+    SECOND_ENV = 25
+    NO_ENV = 26
+    UNLOADED = 27
 
 
 _FIRST_FORWARDED = FaultKind.UNTERMINATED
@@ -128,7 +129,7 @@ class Site(NamedTuple):
 
     @property
     def is_libc_free(self) -> bool:
-        """The layer notes where `free` was called as a site that has no calls."""
+        """The layer notes a `free`, or a read that faults, as a site that has no calls."""
         return not self.calls and self.function.subject == FREE
 
 
@@ -148,6 +149,12 @@ class Fault(NamedTuple):
     types: list[str]
     """For each argument that is a live handle."""
     occurrences: int
+
+    @property
+    def read_at(self) -> Site | None:
+        """For a read of released memory. Its `site` is then the call that gave the pointer."""
+        is_read = self.kind in (FaultKind.DATA_AFTER_RELEASE, FaultKind.TEXT_AFTER_RELEASE)
+        return self.other.made if is_read else None
 
 
 class RunningCall(NamedTuple):
