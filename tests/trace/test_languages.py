@@ -80,6 +80,18 @@ def test_a_collected_callback(trace):
     assert "CreateEnvWithCustomLogger was given has been collected" in finding["message"]
 
 
+def test_a_stack_goes_on_to_the_caller_that_differs_from_the_sound_ones(trace):
+    program("addr2line")
+    source, headers = PROGRAMS / "layers.c", real_headers("1.15.1")
+    run([program("cc"), "-g", f"-I{headers}", source, "-o", "layers", *linking_flags()])
+    notes = trace("./layers", "with a careful caller").finding["notes"]
+    ends = {note.partition(", through 2 more, from ")[2].split(" at ")[0] for note in notes}
+    assert ends == {"careless", "forgetful"}
+    # When every caller leaks, nothing sets one apart, and the binding may be at fault.
+    [note] = trace("./layers").finding["notes"]
+    assert note.startswith("2 from first at ") and note.count(" at ") == 3
+
+
 def test_java_which_extracts_the_library_from_its_jar(trace):
     [jar] = downloaded("packages/jar").glob("*.jar")
     run([program("javac"), "-cp", jar, "-d", ".", PROGRAMS / "Add.java"])

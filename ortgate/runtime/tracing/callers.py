@@ -40,10 +40,17 @@ class NativeCaller(NamedTuple):
         return " at ".join(filter(None, [self.name, self.place and self.place.where]))
 
 
+_Route = tuple[str, tuple[Caller, ...]]
+"""A function, and the innermost part of a stack that called it."""
+
+
 class Callers:
-    def __init__(self, named: Mapping[Caller, list[NativeCaller]], shared: set[Caller]) -> None:
+    def __init__(
+        self, named: Mapping[Caller, list[NativeCaller]], shared: set[Caller], sound: set[_Route]
+    ) -> None:
         self._named = named
         self._shared = shared
+        self._sound = sound
 
     @property
     def sources(self) -> set[str]:
@@ -53,10 +60,21 @@ class Callers:
 
     def stack(self, site: Site) -> list[NativeCaller]:
         """The user's innermost lines or, where none is known, the first function that is."""
+        frames = self._frames_to(site, len(site.stack))
+        return _placed(frames)[:_SHOWN_FRAMES] or frames[:1]
+
+    def _frames_to(self, site: Site, depth: int) -> list[NativeCaller]:
         has_wrapper = len(site.stack) > 1 and site.stack[0] in self._shared
-        callers = site.stack[has_wrapper:]
-        frames = [frame for caller in callers for frame in self._named.get(caller, [])]
-        return [frame for frame in frames if frame.place][:_SHOWN_FRAMES] or frames[:1]
+        callers = site.stack[has_wrapper:depth]
+        return [frame for caller in callers for frame in self._named.get(caller, [])]
+
+    def _to_own_line(self, site: Site) -> list[NativeCaller]:
+        """Its lines up to the first that no sound call of the function came through."""
+        depths = range(1, len(site.stack) + 1)
+        common = sum((site.function.subject, site.stack[:depth]) in self._sound for depth in depths)
+        shared_lines = len(_placed(self._frames_to(site, common)))
+        lines = _placed(self._frames_to(site, len(site.stack)))
+        return lines[: shared_lines + 1] if shared_lines < len(lines) else []
 
     def of(self, site: Site) -> NativeCaller | None:
         return next(iter(self.stack(site)), None)
@@ -67,7 +85,12 @@ class Callers:
 
     def chain(self, site: Site) -> str:
         """`add at demo.c:12, from main at demo.c:40`."""
-        return ", from ".join(map(str, self.stack(site)))
+        chain = ", from ".join(map(str, self.stack(site)))
+        # A binding's own layers can fill the stack, and hide which of its callers is meant.
+        if further := self._to_own_line(site)[_SHOWN_FRAMES:]:
+            skipped = f", through {len(further) - 1} more" if further[1:] else ""
+            chain += f"{skipped}, from {further[-1]}"
+        return chain
 
     def notes(self, site: Site) -> list[str]:
         """The stack, unless the finding's place says it all."""
@@ -86,7 +109,8 @@ def name_callers(processes: Sequence[Process]) -> Callers:
     for site in (site for process in processes for site in process.sites if site.stack):
         functions[site.stack[0]].add(site.function.subject)
     modules = defaultdict(set)
-    for site in filter(None, (site for process in processes for site in _suspects(process))):
+    suspects = [site for process in processes for site in _suspects(process) if site]
+    for site in suspects:
         for caller in site.stack:
             modules[caller.module, caller.kind].add(caller)
     named: dict[Caller, list[NativeCaller]] = {}
@@ -100,7 +124,27 @@ def name_callers(processes: Sequence[Process]) -> Callers:
             if not named[caller] and kind == FrameKind.NATIVE and len(functions[caller]) == 1:
                 named[caller] = [_without_source(caller, frames)]
     # A line may nest one call in another. One that makes more is a wrapper for any call.
-    return Callers(named, {caller for caller, called in functions.items() if len(called) > 2})
+    shared = {caller for caller, called in functions.items() if len(called) > 2}
+    return Callers(named, shared, _sound_routes(processes, suspects))
+
+
+def _placed(frames: list[NativeCaller]) -> list[NativeCaller]:
+    return [frame for frame in frames if frame.place]
+
+
+def _sound_routes(processes: Sequence[Process], suspects: list[Site]) -> set[_Route]:
+    """How the suspects' functions were reached by the calls that no finding names."""
+    suspected = {(site.function.subject, site.stack) for site in suspects}
+    subjects = {subject for subject, _ in suspected}
+    called = {
+        (site.function.subject, site.stack) for process in processes for site in process.sites
+    }
+    return {
+        (subject, stack[:depth])
+        for subject, stack in called - suspected
+        if subject in subjects
+        for depth in range(1, len(stack) + 1)
+    }
 
 
 def _suspects(process: Process) -> Iterator[Site | None]:
