@@ -30,6 +30,7 @@ static unsigned pending_runs;
 static THREAD_LOCAL struct {
   uint16_t depth; /* The calls that it is inside. */
   bool is_programs; /* It has made a call that cannot have been in a callback. */
+  bool is_traced_back; /* Its stack has been asked whose it is. */
   uint16_t site; /* That of its latest call. */
   uint16_t frees;
   bool is_in_free;

@@ -46,6 +46,7 @@ typedef void (*AddFrame)(Stack *stack, FrameKind kind, Word line, const char *pa
   X(uintptr_t, rb_profile_frame_path, uintptr_t) X(char *, rb_string_value_ptr, uintptr_t *)
 #define PHP_FUNCTIONS(X)                                                                    \
   X(uint32_t, zend_get_executed_lineno, void) X(void, zval_ptr_dtor, PhpValue *)            \
+  X(const char *, zend_get_executed_filename, void)                                         \
   X(void, zend_fetch_debug_backtrace, PhpValue *, int, int, int)                            \
   X(PhpValue *, zend_hash_index_find, void *, size_t)                                       \
   X(PhpValue *, zend_hash_str_find, void *, const char *, size_t)
@@ -109,11 +110,15 @@ static void each_ruby_line(Stack *stack, AddFrame add) {
 
 static void each_php_line(Stack *stack, AddFrame add) {
   PhpValue frames, *frame;
+  Word running = zend_get_executed_lineno();
+  add(stack, FRAME_SCRIPT, running, zend_get_executed_filename());
   zend_fetch_debug_backtrace(&frames, 0, PHP_WITHOUT_ARGUMENTS, MAX_SCRIPT_FRAMES);
   for (size_t at = 0; (frame = zend_hash_index_find(frames.value, at)); at++) {
     const PhpValue *file = zend_hash_str_find(frame->value, "file", strlen("file"));
     const PhpValue *line = zend_hash_str_find(frame->value, "line", strlen("line"));
-    if (file && line) add(stack, FRAME_SCRIPT, WORD(line->value), ((PhpString *)file->value)->text);
+    /* In a call through the FFI, the backtrace starts with the running line too. */
+    if (file && line && (at || WORD(line->value) != running))
+      add(stack, FRAME_SCRIPT, WORD(line->value), ((PhpString *)file->value)->text);
   }
   zval_ptr_dtor(&frames);
 }

@@ -26,6 +26,7 @@ static void add_frame(Stack *stack, FrameKind kind, Word address, const char *pa
 #if defined(__GLIBC__) && (defined(__x86_64__) || defined(__aarch64__))
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <gnu/libc-version.h>
 #include <link.h>
 #include <ucontext.h>
 
@@ -217,6 +218,29 @@ SELDOM static Activation activation_at(const void *address) {
   return search.found;
 }
 
+typedef struct {
+  const void *library, *outermost; /* Where their files are loaded. */
+} Origin;
+
+static const void *file_of(const void *code) {
+  Dl_info info;
+  return dladdr(code, &info) ? info.dli_fbase : NULL;
+}
+
+static int visit_file(void *frame, void *data) {
+  Origin *origin = data;
+  Word address = unwinder.address(frame);
+  if (address) origin->outermost = file_of(POINTER(address));
+  return origin->outermost == origin->library ? STOP_UNWINDING : 0;
+}
+
+/* Whether this thread's stack leads to its start in libc, and never through the library. */
+SELDOM static bool is_outside(const void *librarys_code) {
+  Origin origin = {file_of(librarys_code), NULL};
+  if (unwinder.walk) unwinder.walk(visit_file, &origin);
+  return origin.outermost && origin.outermost == file_of(gnu_get_libc_version());
+}
+
 static void locate_go(const Frame *frame, Location *location) {
   location->offset = frame->address - go.base;
   snprintf(location->module, sizeof location->module, "%.511s", go.file.text);
@@ -224,6 +248,7 @@ static void locate_go(const Frame *frame, Location *location) {
 #else
 static bool is_go_program(void) { return false; }
 static void prepare_stacks(void) {}
+static bool is_outside(const void *librarys_code) { return (void)librarys_code, false; }
 static Activation activation_at(const void *address) { return (void)address, (Activation){0, 0}; }
 static void locate_go(const Frame *frame, Location *location) { (void)frame, (void)location; }
 

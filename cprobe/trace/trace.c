@@ -47,6 +47,12 @@ static bool may_be_in_callback(void) {
   return !this_thread.is_programs;
 }
 
+/* This takes the loader's lock, so it must not hold ours. */
+SELDOM static void trace_thread_back(const void *real) {
+  this_thread.is_traced_back = true;
+  if (!this_thread.depth && !this_thread.is_programs) this_thread.is_programs = is_outside(real);
+}
+
 /* Whether something that the layer did not see being made may lie at this address now. */
 static bool may_be_stale(const Call *call, const Handle *handle, unsigned expected) {
   if (handle->life.type == TYPE_MEMORY && expected != TYPE_MEMORY) return true;
@@ -346,6 +352,7 @@ static Word watch_call(View *view, unsigned id, void *real, Word *arguments, con
   int error = last_error();
   Stack stack;
   capture_stack(&stack, caller, arguments);
+  if (has_callbacks && !this_thread.is_traced_back) trace_thread_back(real);
   lock_log();
   call.site = find_site(view, id, stack.hash, &is_new_site);
   enter(&call, function, view, real);

@@ -45,6 +45,7 @@ def play_kept(ortgate, trace, monkeypatch):
         ("compiled_bytes", "dangling-buffer", "OrtCompileApi.CompileModel", "that was freed"),
         ("compiled_model", "use-after-release", "OrtCompileApi.CompileModel", "OrtModel "),
         ("async_run", "use-after-release", "OrtApi.ReleaseRunOptions", "RunAsync"),
+        ("async_buffer", "dangling-buffer", "OrtApi.RunAsync", "that was freed"),
     ],
 )
 def test_an_early_end_is_one_finding(play_kept, scenario, rule, subject, words):
@@ -56,7 +57,7 @@ def test_an_early_end_is_one_finding(play_kept, scenario, rule, subject, words):
     assert Path(finding["path"]).name == PROGRAM.name
 
 
-@pytest.mark.parametrize("scenario", ["copied_weights", "other_format"])
+@pytest.mark.parametrize("scenario", ["copied_weights", "other_format", "replaced_input"])
 def test_model_bytes_that_are_not_read_in_place_may_be_freed(play_kept, scenario):
     done = play_kept(scenario)
     assert (done.code, done.output, done.brief) == (0, "ran\n", set())

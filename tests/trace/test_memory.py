@@ -1,8 +1,11 @@
 """Faults of memory and of order. Each program is clean until its one fault is switched on."""
 
+from pathlib import Path
+
 import pytest
 
 from ortgate.runtime.tracing.collectors import collector_variables
+from tests.support.tools import program
 from tests.trace.tracing import PLANTED
 
 
@@ -16,6 +19,8 @@ from tests.trace.tracing import PLANTED
         ("dead_stack", "dangling-buffer", "Run", "has returned"),
         ("freed_name", "dangling-buffer", "SetSessionLogId", "freed before the call"),
         ("short_buffer", "buffer-overrun", "CreateTensorWithDataAsOrtValue", "`p_data`"),
+        ("reused_name", "dangling-buffer", "SetSessionLogId", "freed before the call"),
+        ("unmapped_buffer", "dangling-buffer", "CreateTensorWithDataAsOrtValue", "was freed"),
         ("unterminated_name", "buffer-overrun", "SetSessionLogId", "no terminating NUL"),
         ("freed_by_libc", "wrong-free", "SessionGetInputName", "OrtAllocator owns"),
         ("freed_message", "wrong-free", "GetErrorMessage", "only lent"),
@@ -27,6 +32,7 @@ from tests.trace.tracing import PLANTED
         ("late_use", "use-after-release", "IsTensor", "was released"),
         ("release_in_use", "use-after-release", "ReleaseSession", "SessionGetInputName"),
         ("wild_output", "wrong-handle", "Run", "must be NULL or"),
+        ("leak_beside_a_call", "leak", "CreateRunOptions", "never released"),
         ("forked_session", "call-order", "Run", "fork"),
         ("second_env", "call-order", "CreateEnvWithCustomLogger", "dropped"),
     ],
@@ -41,8 +47,23 @@ def test_one_fault_is_one_finding(play, scenario, rule, function, words):
 
 def test_a_crash_names_the_call_that_failed_before_it(play):
     finding = play("dropped_status").finding
-    assert "the last call that failed was OrtApi.SessionGetOutputName: " in finding["notes"][-1]
+    assert "the last call that failed was OrtApi.SessionGetOutputName" in finding["notes"][-1]
     assert finding["help"].startswith("check the status of SessionGetOutputName")
+
+
+def test_a_read_of_released_data_has_its_own_line_and_that_of_the_release(play):
+    program("addr2line")
+    finding = play("released_data", FAULT="1").finding
+    lines = Path(finding["path"]).read_text().splitlines()
+    assert "data[2]" in lines[finding["line"] - 1]
+    assert f"memory.inc:{finding['line'] - 1}" in finding["notes"][-1]
+
+
+def test_two_callers_of_one_wrapper_line_are_two_findings(play):
+    program("addr2line")
+    findings = play("two_callers").report["findings"]
+    assert [finding["subject"] for finding in findings] == ["OrtApi.Run"] * 2
+    assert findings[0]["notes"][0] != findings[1]["notes"][0]
 
 
 def test_errno_is_left_alone(play):

@@ -65,7 +65,7 @@ def read_run(folder: str, plan: Plan, outcome: Outcome, library: "Candidate | No
             raise CannotCheck(shortfall)
         reason = _why_no_call(folder, processes, outcome, library.given if library else None)
         raise CannotCheck(f"no call to ONNX Runtime was seen: {reason}")
-    callers, unhooked = name_callers(processes), _noted(folder, "unhooked")
+    callers, unhooked = name_callers(processes, bool(outcome.status)), _noted(folder, "unhooked")
     missed = _noted(folder, "static"), left_running, unseen.started_without_layer(folder)
     run = Run(plan, outcome, processes, sites, callers, unhooked, shortfall, *missed)
     if library:

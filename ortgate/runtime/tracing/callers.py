@@ -103,13 +103,13 @@ class Callers:
         return site.function.subject + (f", called from {chain}" if chain else "")
 
 
-def name_callers(processes: Sequence[Process]) -> Callers:
+def name_callers(processes: Sequence[Process], has_failed: bool) -> Callers:
     """Look up the callers that a finding may name."""
     functions = defaultdict(set)
     for site in (site for process in processes for site in process.sites if site.stack):
         functions[site.stack[0]].add(site.function.subject)
     modules = defaultdict(set)
-    suspects = [site for process in processes for site in _suspects(process) if site]
+    suspects = [site for process in processes for site in _suspects(process, has_failed) if site]
     for site in suspects:
         for caller in site.stack:
             modules[caller.module, caller.kind].add(caller)
@@ -147,9 +147,13 @@ def _sound_routes(processes: Sequence[Process], suspects: list[Site]) -> set[_Ro
     }
 
 
-def _suspects(process: Process) -> Iterator[Site | None]:
+def _suspects(process: Process, has_failed: bool) -> Iterator[Site | None]:
     yield from (site for site in process.sites if site.live)
     yield from (call.site for call in process.running)
+    if process.failure and (has_failed or process.signal):
+        yield process.failure.site
+    if len({site.library for site in process.env_makers}) > 1:
+        yield from process.env_makers
     for fault in (*process.faults, *process.hazards):
         yield from (fault.site, *fault.handle[1:], *fault.other[1:])
 

@@ -60,9 +60,11 @@ def ending_findings(
     )
     if outcome.status and not is_explained:
         message = f"{outcome.program} {status_text(outcome.status)}"
-        notes = [note for process in processes for note in _last_failure(process)][-MAX_NOTES:]
+        notes = [note for process in processes for note in _last_failure(process, callers)]
         findings.append(
-            rules.COMMAND_FAILED.finding(_OUTSIDE_CALLS, message, value=outcome.status, notes=notes)
+            rules.COMMAND_FAILED.finding(
+                _OUTSIDE_CALLS, message, value=outcome.status, notes=notes[-MAX_NOTES:]
+            )
         )
     whole = [each for each in processes if not was_cut_short(each, outcome)]
     hazards = [
@@ -75,34 +77,45 @@ def ending_findings(
     return [
         *fault_findings(hazards, plan, callers),
         *findings,
-        *_several_runtimes(processes),
+        *_several_runtimes(processes, callers),
         *_leaks(whole, plan, callers),
     ]
 
 
-def _several_runtimes(processes: Sequence[Process]) -> Iterator[Finding]:
-    for paths in dict.fromkeys(map(_libraries_with_env, processes)):
+def _several_runtimes(processes: Sequence[Process], callers: Callers) -> Iterator[Finding]:
+    by_libraries = {tuple(makers): makers for makers in map(_first_env_of_each_library, processes)}
+    for paths, makers in by_libraries.items():
         if len(paths) > 1:
             yield TWO_RUNTIMES.finding(
                 _OUTSIDE_CALLS,
                 f"one process made an env in each of {len(paths)} copies of ONNX Runtime",
+                callers.place(makers[paths[1]]),
                 value=len(paths),
                 notes=paths,
                 help="load the library from one path everywhere in the process",
             )._replace(title="a process runs more than one ONNX Runtime")
 
 
-def _libraries_with_env(process: Process) -> tuple[str, ...]:
-    makers = (site for site in process.sites if site.function.name.startswith("CreateEnv"))
-    return tuple(dict.fromkeys(site.library.path for site in makers))
+def _first_env_of_each_library(process: Process) -> dict[str, Site]:
+    makers: dict[str, Site] = {}
+    for site in process.env_makers:
+        makers.setdefault(site.library.path, site)
+    return makers
 
 
-def _last_failure(process: Process) -> list[str]:
+def _last_failure(process: Process, callers: Callers) -> list[str]:
     if not (failure := process.failure):
         return []
     when = f", {count(failure.calls_since, 'call')} before the end" if failure.calls_since else ""
     message = " ".join(failure.message.split())
-    return [f"the last call that failed was {failure.site.function.subject}{when}: {message}"]
+    place = callers.place(failure.site)
+    call = failure.site.function.subject + (f" at {place.where}" if place else "")
+    return [f"the last call that failed was {call}{when}: {message}"]
+
+
+def _env_at_abort(process: Process, cause: str) -> Site | None:
+    live = (site for site in process.sites if "OrtEnv" in site.live)
+    return next(live, None) if cause == "SIGABRT" else None
 
 
 def _crash_help(process: Process, cause: str) -> str:
@@ -118,7 +131,7 @@ def _crash_help(process: Process, cause: str) -> str:
         return f"`{name}` is no handle that the library made: check its source, and the slot"
     if call:
         return "check the pointers and lengths that the call was given, and any callback it runs"
-    if cause == "SIGABRT" and any("OrtEnv" in site.live for site in process.sites):
+    if _env_at_abort(process, cause):
         return (
             "an OrtEnv was never released; if the abort came during the exit, call ReleaseEnv "
             "before the library's own destructors run"
@@ -147,6 +160,7 @@ def _crash(process: Process, outcome: Outcome, plan: Plan, callers: Callers) -> 
     if not process.running:
         if not is_fault:
             return None
+        env = _env_at_abort(process, cause)
         return CRASH.finding(
             _OUTSIDE_CALLS,
             f"{ended}, while no call was running",
@@ -154,7 +168,8 @@ def _crash(process: Process, outcome: Outcome, plan: Plan, callers: Callers) -> 
             severity="error" if outcome.status else "warning",
             value=cause,
             notes=[f"the last calls were {', '.join(recent)}"] * bool(recent)
-            + _last_failure(process),
+            + ([f"an OrtEnv was live, from {callers.call(env)}"] if env else [])
+            + _last_failure(process, callers),
             help=_crash_help(process, cause),
         )._replace(title="the traced program crashed")
     call = process.running[0]
@@ -170,7 +185,7 @@ def _crash(process: Process, outcome: Outcome, plan: Plan, callers: Callers) -> 
         # A command that passes may have killed a worker of its own.
         severity="error" if is_fault or outcome.status else "warning",
         value=cause or "ended",
-        notes=notes + _last_failure(process),
+        notes=notes + _last_failure(process, callers),
         help=_crash_help(process, cause),
     )._replace(title="the traced program ended in {subject}")
 

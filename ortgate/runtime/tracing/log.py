@@ -192,6 +192,10 @@ class Process(NamedTuple):
     failure: Failure | None
     """The last call that returned a status."""
 
+    @property
+    def env_makers(self) -> list[Site]:
+        return [site for site in self.sites if site.function.name.startswith("CreateEnv")]
+
 
 def read_logs(folder: str, plan: Plan) -> Iterator[Process]:
     for name in sorted(os.listdir(folder)):

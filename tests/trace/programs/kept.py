@@ -44,7 +44,7 @@ def release_early_if_faulty(release, handle):
         at_end.callback(release, handle)
 
 
-def tensor():
+def tensor(numbers=numbers):
     data = (numbers, sizeof(numbers), shape, 1, FLOAT)
     return make(api.CreateTensorWithDataAsOrtValue, cpu, *data, release=api.ReleaseValue)
 
@@ -118,6 +118,15 @@ def compiled_bytes():
     compile_model(compilation)
 
 
+def replaced_input():
+    compilation, model = new_compilation(), Path("add.onnx").read_bytes()
+    set_input = compiler.ModelCompilationOptions_SetInputModelFromBuffer
+    require(set_input(compilation, model, len(model)))
+    require(compiler.ModelCompilationOptions_SetInputModelPath(compilation, b"add.onnx"))
+    del model
+    compile_model(compilation)
+
+
 def value_infos(name):
     info = make(api.CreateTensorTypeAndShapeInfo, release=api.ReleaseTensorTypeAndShapeInfo)
     require(api.SetTensorElementType(info, FLOAT))
@@ -145,7 +154,7 @@ def compiled_model():
     compile_model(compilation)
 
 
-def async_run():
+def async_run(ends_early="handle"):
     """The pool's one worker waits in the first run's callback, so the second cannot finish."""
     require(api.SetIntraOpNumThreads(options, 2))
     session, run_options = add_session(), make(api.CreateRunOptions)
@@ -160,14 +169,26 @@ def async_run():
     arguments = (input_names, inputs, 2, output_names, 1)
     require(api.RunAsync(session, None, *arguments, byref(totals[0]), finished, None))
     called.acquire()
+    data = (c_float * 64)()
+    own_inputs = (Value * 2)(inputs[0], tensor(data))
+    arguments = (input_names, own_inputs, 2, output_names, 1)
     require(api.RunAsync(session, run_options, *arguments, byref(totals[1]), finished, None))
-    release_early_if_faulty(api.ReleaseRunOptions, run_options)
+    if ends_early == "handle":
+        release_early_if_faulty(api.ReleaseRunOptions, run_options)
+    else:
+        at_end.callback(api.ReleaseRunOptions, run_options)
+        if FAULT:
+            del data
     may_return.set()
     called.acquire()
     print("ran" if all(totals) else "failed")
     for total in totals:
         api.ReleaseValue(total)
     at_end.close()  # This joins the worker, which may still be in `finished`.
+
+
+def async_buffer():
+    async_run(ends_early="buffer")
 
 
 with at_end:

@@ -202,6 +202,54 @@ static void release_in_use(void) {
   if (!FAULT) api->ReleaseSession(other);
 }
 
+/* Once an operator is registered, a new thread might be the library's. This one is not. */
+static void *make_run_options(void *unused) {
+  OrtRunOptions *run_options;
+  OK(api->CreateRunOptions(&run_options));
+  if (!FAULT) api->ReleaseRunOptions(run_options);
+  return NULL;
+}
+
+static void leak_beside_a_call(void) {
+  static OrtCustomOp op = {8, create_kernel, op_name, op_provider};
+  pthread_t waiting, leaking;
+  OrtCustomOpDomain *domain;
+  OK(api->CreateCustomOpDomain("test", &domain));
+  OK(api->CustomOpDomain_Add(domain, &op));
+  sem_init(&in_call, 0, 0), sem_init(&may_return, 0, 0);
+  pthread_create(&waiting, NULL, ask_name, session);
+  sem_wait(&in_call);
+  pthread_create(&leaking, NULL, make_run_options, NULL);
+  pthread_join(leaking, NULL);
+  sem_post(&may_return);
+  pthread_join(waiting, NULL);
+  api->ReleaseCustomOpDomain(domain);
+}
+
+/* The name lies inside its block, and the next block is of the same size. */
+static void reused_name(void) {
+  char *block = calloc(1, 40), *name = strcpy(block + 20, "name");
+  if (FAULT) free(block);
+  char *next = calloc(1, 40);
+  api->ReleaseStatus(api->SetSessionLogId(options, name));
+  free(next);
+}
+
+static void unmapped_buffer(void) {
+  float *data = malloc(64 << 20);
+  OrtValue *value = NULL;
+  if (FAULT) free(data);
+  api->ReleaseStatus(api->CreateTensorWithDataAsOrtValue(cpu, data, 12, shape, 1, 1, &value));
+  api->ReleaseValue(value);
+}
+
+static void two_callers(void) {
+  OrtValue *gone = tensor(a), *sum = NULL;
+  api->ReleaseValue(gone);
+  api->ReleaseStatus(run(session, gone, gone, &sum));
+  api->ReleaseStatus(run(session, gone, gone, &sum));
+}
+
 static void forked_session(void) {
   OrtSession *other;
   OK(api->SetIntraOpNumThreads(options, 1 + FAULT));
@@ -249,7 +297,8 @@ static void powerless_child(void) {
   SCENARIO(short_buffer) SCENARIO(freed_name) SCENARIO(unterminated_name) SCENARIO(late_use)     \
   SCENARIO(freed_by_libc) SCENARIO(freed_message) SCENARIO(kept_domain) SCENARIO(released_data)  \
   SCENARIO(wild_output) SCENARIO(release_in_use) SCENARIO(forked_session) SCENARIO(second_env)   \
-  SCENARIO(dropped_status) SCENARIO(keeps_errno) SCENARIO(limited_child) \
+  SCENARIO(dropped_status) SCENARIO(keeps_errno) SCENARIO(limited_child) SCENARIO(two_callers)   \
   SCENARIO(powerless_child) SCENARIO(released_message) SCENARIO(released_dimension)              \
-  SCENARIO(replaced_tag) SCENARIO(freed_sparse_values)
+  SCENARIO(replaced_tag) SCENARIO(freed_sparse_values) SCENARIO(leak_beside_a_call)              \
+  SCENARIO(reused_name) SCENARIO(unmapped_buffer)
 #endif
