@@ -131,6 +131,13 @@ class Project:
 
         return History(unmeasured_releases(self.index), self.index.last_slots)
 
+    @cached_property
+    def unmeasured_with_providers(self) -> "History":
+        from ortgate.abi.extras.providers import with_providers
+        from ortgate.abi.history import History
+
+        return History(with_providers(self.unmeasured_history.releases), self.index.last_slots)
+
     def discover(
         self,
         paths: Sequence[str],

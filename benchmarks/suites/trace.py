@@ -47,7 +47,7 @@ def cases(folder: Path) -> Iterator[Case]:
     many, few = ([[*TRACE, *loop("tensor_loop", calls)]] for calls in (10_000_000, 1_000_000))
     _print_memory_row(Case("trace, memory of 10M calls", many, "1M calls", few, 1.0), folder)
 
-    for file, data in layer_sources(Project().unmeasured_history)[1].items():
+    for file, data in layer_sources(Project().unmeasured_with_providers)[1].items():
         (folder / file).write_bytes(data)
     peer = [[*TRACE, *suite], ["cc", *compiler_arguments()]]
     yield Case("trace, empty cache", [[*TRACE, *suite]], "warm, then cc", peer, 1.0, is_cold=True)

@@ -59,6 +59,8 @@ SELDOM static void check_pointers(Call *call) {
         check_memory(call, link, ((const char *const *)argument)[at], 0);
     } else if (link->verb == VERB_TOUCHES && length) {
       check_memory(call, link, argument, length * (link->unit ? link->unit : sizeof(void *)));
+    } else if (link->verb == VERB_SETS && argument) {
+      add_key(call->site, argument);
     }
   }
 }

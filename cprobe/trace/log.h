@@ -9,6 +9,7 @@
 #define MAX_RUNNING 256
 #define MAX_RECENT 8
 #define MAX_FAULTS 1024
+#define MAX_KEYS 1024
 #define MAX_SITES 32768
 #define MAX_LOCATIONS 16384
 #define MAX_FRAMES 16
@@ -106,6 +107,12 @@ typedef struct {
   uint64_t count;
 } Fault;
 
+/* An option's key, and the first site that gave it to its function. */
+typedef struct {
+  uint64_t site, count;
+  char text[112];
+} Key;
+
 typedef struct {
   uint64_t size, process;
   uint64_t has_exited, has_aborted, signal;
@@ -113,12 +120,14 @@ typedef struct {
   uint64_t calls, callback_calls, unlisted_faults, unwatched_tables, refused_version;
   uint64_t library_count, running_count, fault_count, site_count, location_count;
   uint64_t failed_site, failed_at; /* The last call that returned a status, and its number. */
+  uint64_t key_count, unlisted_keys;
   char failure[512];
   char load_error[1024];
   uint16_t recent[MAX_RECENT]; /* The site of call n is at n % MAX_RECENT. */
   Library libraries[MAX_LIBRARIES];
   Running running[MAX_RUNNING];
   Fault faults[MAX_FAULTS];
+  Key keys[MAX_KEYS];
   Site sites[MAX_SITES];
   Location locations[MAX_LOCATIONS];
 } Log;

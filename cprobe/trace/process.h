@@ -208,3 +208,21 @@ static void add_fault(const Fault *fault) {
   }
   log_file->faults[at].count++;
 }
+
+static void add_key(unsigned site, const char *text) {
+  Key *key = log_file->keys, *end = key + log_file->key_count;
+  unsigned function = log_file->sites[site].function;
+  while (key < end && (log_file->sites[key->site].function != function ||
+                       strncmp(key->text, text, sizeof key->text - 1)))
+    key++;
+  if (key == log_file->keys + MAX_KEYS) {
+    log_file->unlisted_keys++;
+    return;
+  }
+  if (key == end) {
+    key->site = site;
+    strncpy(key->text, text, sizeof key->text - 1);
+    log_file->key_count++;
+  }
+  key->count++;
+}

@@ -106,6 +106,15 @@ static const void *wrap_returned(View *view, const Function *function, const Wor
   return view ? wrap_table(view, function->table, real) : unwatched(real);
 }
 
+/* After GetExecutionProviderApi(name, version, &table). The library gives every version the same
+   table. This says whether the table is one that has a record. */
+SELDOM static bool wrap_providers_table(View *view, const Word *arguments) {
+  const void **table = POINTER(arguments[2]);
+  if (strcmp(POINTER(arguments[0]), PROVIDER_NAME)) return false;
+  *table = wrap_table(view, TABLE_PROVIDER, *table);
+  return true;
+}
+
 static const void *get_api(const Attached *library, uint32_t version) {
   const void *real = library->real->get_api(version);
   int error = last_error();

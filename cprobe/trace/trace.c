@@ -255,15 +255,17 @@ static void leave(Call *call, const Function *function, const View *view) {
 }
 
 /* Some calls change what the layer can know from then on. */
-SELDOM static void note_flags(const Call *call, Word result) {
+SELDOM static void note_flags(const Call *call, View *view, Word result) {
   const Function *function = call->function;
   bool has_succeeded = function->returns == RETURNS_STATUS ? !result : result;
+  bool is_wrapped = function == &functions[FUNCTION_GET_PROVIDER_API] && has_succeeded &&
+                    wrap_providers_table(view, call->arguments);
   lock_log();
   has_providers |= function->flags & FLAG_ADDS_PROVIDER && has_succeeded;
   if (function->flags & FLAG_SETS_OPTION && has_succeeded) note_option(call);
   has_callbacks |= function->flags & FLAG_CALLS_BACK;
   if (function->flags & FLAG_UNRECORDED && blind_until < ++ticks) blind_until = ticks;
-  if (function->flags & FLAG_UNWATCHED && has_succeeded) {
+  if (function->flags & FLAG_UNWATCHED && has_succeeded && !is_wrapped) {
     log_file->unwatched_tables++;
     blind_until = UINT64_MAX;
   }
@@ -380,7 +382,8 @@ static Word watch_call(View *view, unsigned id, void *real, Word *arguments, con
       lock_log(), check_ties_again(&call), unlock();
     if (run && *result) end_run(run);
     leave(&call, function, view);
-    if (function->flags & ~(FLAG_USES_KEPT | FLAG_LENDS_TEXT)) note_flags(&call, *result);
+    if (function->flags & ~(FLAG_USES_KEPT | FLAG_LENDS_TEXT))
+      note_flags(&call, view, *result);
     if (function->table != NONE) *result = WORD(wrap_returned(view, function, arguments));
   }
   if (call.before) free(call.before);

@@ -56,7 +56,7 @@ typedef enum {
   VERB_KEEPS, VERB_SHARES, VERB_COPIES, VERB_BINDS, VERB_CLEARS, VERB_BORROWS, VERB_MAPS,
   VERB_FILLS, VERB_DELIVERS,
   /* The rest leave nothing to note after the call. */
-  VERB_LENDS, VERB_NAMES, VERB_TOUCHES,
+  VERB_LENDS, VERB_NAMES, VERB_TOUCHES, VERB_SETS,
 } Verb;
 
 typedef struct {

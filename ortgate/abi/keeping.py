@@ -37,6 +37,8 @@ class Verb(Enum):
     """No holder: a string, or an array of `extra` strings, is read up to its NUL."""
     TOUCHES = auto()
     """No holder: the call reads or writes `extra` elements there."""
+    SETS = auto()
+    """No holder: the string is an option's key, or a provider's name."""
 
 
 class Link(NamedTuple):

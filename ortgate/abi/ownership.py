@@ -18,6 +18,11 @@ MEMORY = "allocator memory"
 PROVIDER_LIST = "provider list"
 """The type of GetAvailableProviders' array, which has a Release of its own."""
 
+GPU_ALLOCATION = "GPU allocation"
+"""The type of what DirectML makes of a Direct3D resource."""
+UNTYPED_RESULTS = {"char": PROVIDER_LIST, "void": GPU_ALLOCATION}
+"""What is owned and comes from no allocator, by what C says that it points to."""
+
 _FLAGS = ("calls_back", "unwatched", "uses_kept")
 _STATEMENT = re.compile(r"(\w+)(?:\[(\w+)\])?")
 
@@ -148,9 +153,9 @@ class Ownership:
         types = [ctype.bare(each.ctype) for each in function.parameters]
         if f"{ALLOCATOR}*" in types:
             return Effect(use, position, MEMORY, depth, length, types.index(f"{ALLOCATOR}*"))
-        if pointee(spelled) != "char":
+        if pointee(spelled) not in UNTYPED_RESULTS:
             raise ValueError(f"{spelled} holds nothing that can be {match[1]}")
-        return Effect(use, position, PROVIDER_LIST, depth)
+        return Effect(use, position, UNTYPED_RESULTS[pointee(spelled)], depth)
 
 
 def pointee(spelled: str) -> str:

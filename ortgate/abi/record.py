@@ -8,6 +8,8 @@ from ortgate.abi import ctype
 MAIN_HEADER = "onnxruntime_c_api.h"
 TRAINING_HEADER = "onnxruntime_training_c_api.h"
 MAIN_TABLE = "OrtApi"
+GET_PROVIDER_API, PROVIDER_NAME, PROVIDER_TABLE = "GetExecutionProviderApi", "DML", "OrtDmlApi"
+"""The function that gives a provider's own table, and the one provider that has such a table."""
 PART_OF = "part of "
 
 # Measured for every record, because bindings spell their own types in these terms.

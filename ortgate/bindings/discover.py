@@ -6,7 +6,8 @@ from importlib import import_module
 from typing import NamedTuple
 
 from ortgate.abi.history import History
-from ortgate.bindings.names import GET_PROVIDER_API, Vocabulary
+from ortgate.abi.record import GET_PROVIDER_API
+from ortgate.bindings.names import Vocabulary
 from ortgate.bindings.pins import Binding, EnumPin, MirrorPin, SlotPin, VersionPin
 from ortgate.bindings.search.files import SearchResult, search
 from ortgate.config import Config

@@ -13,7 +13,6 @@ from ortgate.errors import CannotCheck, did_you_mean
 Words = tuple[str, ...]
 
 ENTRY_POINT, ENTRY_TABLE, GET_API = "OrtGetApiBase", "OrtApiBase", "GetApi"
-GET_PROVIDER_API, PROVIDER_TABLE = "GetExecutionProviderApi", "OrtDmlApi"
 """DirectML's is the only table that it gives. Upstream refuses any other provider's name."""
 
 ORT_WORDS = frozenset({"ort", "onnx", "onnxruntime"})

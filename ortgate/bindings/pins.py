@@ -158,6 +158,7 @@ class SignaturePin(NamedTuple):
     """The binding makes UTF-16, which a pointer to char may then hold."""
     slot: int | None = None
     """For a read that has no name: the slot, which holds `name`."""
+    is_called_export: bool = False
 
     @property
     def subject(self) -> str:

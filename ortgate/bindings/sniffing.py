@@ -156,3 +156,8 @@ def _starts_as(abi: Abi, declared: list[str], history: History) -> bool:
     names = declared[: abi.slot_count(MAIN_TABLE)]
     members = (history.member(abi, MAIN_TABLE, name) for name in names)
     return all(member is None or abi.slot(member) == slot for slot, member in enumerate(members))
+
+
+def is_providers_header(path: str, data: bytes) -> bool:
+    """Upstream's packages have such files as cpu_provider_factory.h, written with its macros."""
+    return path.endswith("_provider_factory.h") and b"ORT_API_STATUS" in data

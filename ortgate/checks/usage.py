@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from ortgate.abi.extras.deprecations import deprecations
 from ortgate.abi.history import History
 from ortgate.abi.index import version_order
-from ortgate.bindings.pins import MirrorPin, Pin, SlotPin
+from ortgate.abi.record import MAIN_TABLE
+from ortgate.bindings.pins import MirrorPin, Pin, SignaturePin, SlotPin
 from ortgate.place import MAX_SHOWN_BYTES, Place
 from ortgate.report.model import Finding
 from ortgate.report.rules import verify as rules
@@ -30,6 +31,8 @@ def called_members(pins: Iterable[Pin]) -> Iterator[tuple[str, str, Place]]:
             yield from ((pin.table, name, place) for name, place in pin.called)
         elif isinstance(pin, SlotPin) and pin.is_read and not pin.is_mirrored:
             yield pin.table, pin.name, pin.place
+        elif isinstance(pin, SignaturePin) and pin.is_called_export:
+            yield "", pin.name, pin.place
 
 
 def check_deprecated(pins: Iterable[Pin], history: History, api_version: int) -> Iterator[Finding]:
@@ -37,17 +40,17 @@ def check_deprecated(pins: Iterable[Pin], history: History, api_version: int) ->
     for (table, name), place in places.items():
         if deprecation := deprecations().get(name):
             yield rules.DEPRECATED.finding(
-                f"{table}.{name}",
+                f"{table}.{name}".removeprefix("."),
                 f"upstream has deprecated {name} since {deprecation.since}",
                 place,
                 actual=deprecation.replacement or None,
-                help=_instead(deprecation.replacement, table, history, api_version),
+                help=_instead(deprecation.replacement, history, api_version),
             )
 
 
-def _instead(replacement: str, table: str, history: History, api_version: int) -> str | None:
-    name = replacement.rpartition(".")[2]
-    if name not in history.members[table]:
+def _instead(replacement: str, history: History, api_version: int) -> str | None:
+    table, _, name = replacement.rpartition(".")
+    if name not in history.members.get(table := table or MAIN_TABLE, ()):
         return None
     needed = history.needed_for(table, name)
     return f"call {name} instead" + f", which needs API {needed}" * (needed > api_version)

@@ -47,6 +47,14 @@ def test_a_providers_export_is_checked(check, types, code):
     assert (outcome.code, outcome.json["unchecked"]) == (code, [])
 
 
+@pytest.mark.parametrize("is_called", [True, False])
+def test_a_deprecated_export_is_a_warning_once_it_is_called(check, is_called):
+    export = "lib.OrtSessionOptionsAppendExecutionProvider_DML"
+    declared = f"{ADD_ENTRY}{export}.argtypes = [P, C.c_int]\n{export}.restype = P\n"
+    outcome = check(declared + f"def use(options):\n    {export}(options, 0)\n" * is_called)
+    assert outcome.brief("warning") == [("deprecated", export[4:])] * is_called
+
+
 def test_a_providers_flag_is_checked(check):
     outcome = check(f"{ADD_ENTRY}COREML_FLAG_USE_CPU_ONLY = 2\n")
     assert outcome.brief("error") == [("wrong-enum", "COREML_FLAG_USE_CPU_ONLY")]

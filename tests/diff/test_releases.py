@@ -82,7 +82,7 @@ def test_a_calling_convention_matters_only_on_32_bit_windows(diff):
 def test_the_text_gives_the_verdict_and_folds_additions(ortgate):
     lines = ortgate("diff", "1.16.0", "1.24.2").out.splitlines()
     assert any(line.startswith("FAIL: 3 errors") for line in lines)
-    assert len(lines) < 60 and any("OrtApi: 149 slots (266 to 414) added" in x for x in lines)
+    assert len(lines) < 70 and "New in 1.17.0: 11 functions, 7 options" in lines
     in_full = ortgate("diff", "1.16.0", "1.24.2", "--verbose").out
     assert "OrtApi.SetUserLoggingFunction was appended at slot 266" in in_full
 

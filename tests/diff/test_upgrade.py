@@ -23,18 +23,33 @@ def test_diff_and_verify_give_one_verdict(ortgate, pins):
 def test_new_lists_what_the_binding_lacks_by_release(ortgate):
     def listed(*options):
         outcome = ortgate("diff", "1.16.3", "1.18.0", "--new", "--format", "json", *options)
-        return {addition["subject"]: addition for addition in outcome.json["additions"]}
+        return {addition["subject"]: addition for addition in outcome.json["could_wrap"]}
 
     Path("pins.toml").write_text("[slots.OrtApi]\nKernelInfoGetAllocator = 278")
     every = listed()
     assert every.keys() - listed("--binding", "pins.toml").keys() == {
         "OrtApi.KernelInfoGetAllocator"
     }
-    assert every["ep.context_enable"]["release"] == "1.17.0"
-    assert every["OrtApi.SetDeterministicCompute"]["release"] == "1.17.0"
-    assert every["OrtApi.KernelInfoGetAllocator"]["release"] == "1.18.0"
+    assert every["ep.context_enable"]["since"] == "1.17.0"
+    assert every["OrtApi.SetDeterministicCompute"]["since"] == "1.17.0"
+    assert every["OrtApi.KernelInfoGetAllocator"]["since"] == "1.18.0"
     assert "OrtAllocator** out" in every["OrtApi.KernelInfoGetAllocator"]["declaration"]
     assert "OrtApi.Run" not in every
+
+
+def test_plain_diff_gives_its_additions_by_release_with_their_declarations(ortgate):
+    lines = ortgate("diff", "1.16.3", "1.18.0").out.splitlines()
+    newer = lines.index("New in 1.18.0:")
+    assert any("SetDeterministicCompute)(OrtSessionOptions* " in line for line in lines[:newer])
+    assert any("KernelInfoGetAllocator)(" in line for line in lines[newer:])
+    assert "New in" not in ortgate("diff", "1.18.0", "1.16.3").out
+
+
+def test_show_says_what_the_library_goes_on_pointing_to(ortgate):
+    out = ortgate("show", "CreateTensorWithDataAsOrtValue", "AddInitializer", "GetErrorMessage").out
+    assert "p_data is not copied, and must outlive out." in out
+    assert "val must outlive options" in out
+    assert "the result is lent, as a part of status" in out
 
 
 def test_show_takes_several_names_and_says_who_owns_what(ortgate):

@@ -19,7 +19,7 @@ CORE = ROOT / "cprobe/trace"
 
 
 def records():
-    return Project().unmeasured_history
+    return Project().unmeasured_with_providers
 
 
 @pytest.fixture(scope="module")

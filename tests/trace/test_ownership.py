@@ -10,7 +10,7 @@ from ortgate.runtime.tracing.planning import handle_types, make_plan, watched_ta
 
 @pytest.fixture(scope="module")
 def history():
-    return Project().unmeasured_history
+    return Project().unmeasured_with_providers
 
 
 @pytest.fixture(scope="module")

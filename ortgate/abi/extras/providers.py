@@ -7,9 +7,9 @@ from ortgate.abi import cache
 from ortgate.abi.compiler import Toolchain
 from ortgate.abi.extras.store import Facts, shipped_facts
 from ortgate.abi.index import version_order
-from ortgate.abi.measure import measure
 from ortgate.abi.model import Abi, Release
 from ortgate.abi.record import KINDS, Measures, Part, Record, StoredRecord
+from ortgate.abi.unmeasured import unmeasured_abi
 
 
 def provider_parts(release: str, api_version: int) -> tuple[Record, dict[str, str]]:
@@ -38,12 +38,21 @@ def _distance(donor: str, release: str, api_version: int) -> tuple[bool, int, in
     return donor != release, abs(minor - api_version), patch if minor > api_version else -patch
 
 
-def with_providers(releases: Sequence[Release], tools: Toolchain) -> list[Release]:
-    """The same releases, whose ABIs also have the providers' tables, functions and flags."""
+def with_providers(releases: Sequence[Release], tools: Toolchain | None = None) -> list[Release]:
+    """The same releases, whose ABIs also have the providers' tables, functions and flags.
+
+    Without `tools` those are not measured, and give only names and slots.
+    """
     chosen = [provider_parts(release.name, release.api_version) for release in releases]
     keys = [tuple(map(id, parts.values())) for parts, _ in chosen]
     records = {key: parts for key, (parts, _) in zip(keys, chosen, strict=True)}
-    measured = dict(zip(records, measure([*map(_stored, records.values())], tools), strict=True))
+    if tools:
+        from ortgate.abi.measure import measure
+
+        abis = measure([*map(_stored, records.values())], tools)
+    else:
+        abis = [*map(unmeasured_abi, records.values())]
+    measured = dict(zip(records, abis, strict=True))
     joined: dict[tuple[object, ...], Abi] = {}
     widened = []
     for release, key, (_, donors) in zip(releases, keys, chosen, strict=True):

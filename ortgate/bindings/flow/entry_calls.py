@@ -1,5 +1,6 @@
 """Calls of ORT's own functions: what they are given, and what they give back."""
 
+from ortgate.abi.record import GET_PROVIDER_API, PROVIDER_TABLE
 from ortgate.bindings import nodes
 from ortgate.bindings.builds import both
 from ortgate.bindings.flow import assignments, reads
@@ -17,7 +18,7 @@ from ortgate.bindings.flow.values import (
     Values,
     of_kind,
 )
-from ortgate.bindings.names import ENTRY_TABLE, GET_API, GET_PROVIDER_API, PROVIDER_TABLE
+from ortgate.bindings.names import ENTRY_TABLE, GET_API
 
 
 def call(frame: Frame, entry: Entry, given: Arguments, node: nodes.Call) -> Values:

@@ -232,7 +232,9 @@ class SignatureLedger:
         if holding not in known.pins:
             known.pins[holding] = self._new_pin(signature, table, member, site)
         pin = known.pins[holding]
-        return self._as_used(pin, entry or member, site) if pin.parameters == () and table else pin
+        if not table:
+            return pin._replace(is_called_export=bool(self._calls_of(member)))
+        return self._as_used(pin, entry or member, site) if pin.parameters == () else pin
 
     def _as_used(self, pin: SignaturePin, entry: Origin | str, site: Site) -> SignaturePin:
         """A type without parameters only keeps its slot, unless a call has no other to go by."""

@@ -187,6 +187,8 @@ class _Search:
             self._files(tokens.lexer_of(path) or reader).add_seed(path, data, is_named=True)
         elif reader == "c" and sniffing.is_upstream_header(sniffing.code_of(data), self._history):
             found.upstream_headers.append(path)
+        elif not is_named and sniffing.is_providers_header(path, data):
+            return
         else:
             self._files(reader).add_seed(path, data, is_named)
 

@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 from ortgate.abi import ctype
 from ortgate.abi.extras.options import PROVIDER_NAMES, options
+from ortgate.abi.extras.providers import with_providers
 from ortgate.abi.extras.store import shipped_facts
 from ortgate.abi.history import History
+from ortgate.abi.index import Index, version_order
 from ortgate.abi.model import Abi, Release
+from ortgate.abi.unmeasured import unmeasured_releases
 
 
 class Addition(NamedTuple):
-    release: str
+    since: str
     """The first on the way that is recorded to have it."""
     kind: str
     """function, enumerator or option."""
@@ -20,21 +23,28 @@ class Addition(NamedTuple):
     slot: int | None = None
 
 
-def additions(
-    history: History, old: Release, new: Release, known: Container[str]
-) -> list[Addition]:
-    """What `new` has and `old` lacks, oldest first, less the subjects that are `known`."""
-    way = [
-        release
-        for release in history.releases
-        if old.api_version <= release.api_version <= new.api_version and not release.is_header
+def releases_between(index: Index, old: Release, new: Release) -> list[Release]:
+    """From `old` to `new`, with the providers' headers. Only the records on the way are read."""
+    are_recorded = {old.name, new.name} <= index.releases.keys()
+    is_earlier = are_recorded and version_order(new.name) < version_order(old.name)
+    if is_earlier or new.api_version < old.api_version:
+        return [new]
+    names = [
+        name
+        for name, entry in index.releases.items()
+        if old.api_version <= entry.api_version <= new.api_version
     ]
-    way = way[way.index(old) :] if old in way else way
-    way = way[: way.index(new) + 1] if new in way else [*way, new]
-    found = [*_declarations(history, way, old, new), *_keys(way)]
+    names = names[names.index(old.name) + 1 :] if old.name in names else names
+    names = names[: names.index(new.name)] if new.name in names else names
+    return with_providers([old, *unmeasured_releases(index, names), new])
+
+
+def additions(way: Sequence[Release], known: Container[str]) -> list[Addition]:
+    """What the last release has and the first lacks, oldest first, less the `known` subjects."""
+    found = [*_declarations(History(way, {}), way, way[0], way[-1]), *_keys(way)]
     order = [release.name for release in way]
     wanted = (addition for addition in found if addition.subject not in known)
-    return sorted(wanted, key=lambda addition: order.index(addition.release))
+    return sorted(wanted, key=lambda addition: order.index(addition.since))
 
 
 def _declarations(
@@ -78,11 +88,7 @@ def _keys(way: Sequence[Release]) -> Iterator[Addition]:
             yield Addition(release, "option", option.key, f'{option.kind} option "{option.key}"')
 
 
-def without_keys(history: History, old: Release, new: Release) -> list[str]:
-    """The releases from `old` to `new` whose option keys are not recorded."""
-    return [
-        release.name
-        for release in history.releases
-        if old.api_version <= release.api_version <= new.api_version
-        and release.name not in shipped_facts("options").releases
-    ]
+def without_keys(way: Sequence[Release]) -> list[str]:
+    """The releases whose option keys are not recorded."""
+    recorded = shipped_facts("options").releases
+    return [release.name for release in way if release.name not in recorded]

@@ -51,8 +51,8 @@ def diff(
 ) -> Report:
     """Compare two releases, libraries or headers, as `ortgate diff` does.
 
-    `bindings` keeps only the changes that touch their pins. `list_new` puts what NEW adds, and
-    the bindings lack, in `details["additions"]`.
+    `bindings` keeps only the changes that touch their pins. `details["could_wrap"]` has what NEW
+    adds; with bindings it needs `list_new`, and leaves out what they have.
     """
     project = Project()
     sources = [_source(project, os.fspath(side)) for side in (old, new)]
@@ -111,8 +111,8 @@ def _compare(
         "bindings": list(bindings),
     }
     summary = _summary(tally, target.name, bindings, gaps)
-    if list_new:
-        details |= _additions(with_providers(), before, after, known)
+    if list_new or not bindings:
+        details |= _additions(project, before, after, known) | {"lists_new": list_new}
     totals = {**checked, "releases": list(names), "targets": [target.name]}
     return Report("diff", findings, totals, summary, details)
 
@@ -166,15 +166,14 @@ def _as_in(history: "History", *sides: Release) -> list[Release]:
     return [by_name[side.name] for side in sides]
 
 
-def _additions(
-    history: "History", old: Release, new: Release, known: set[str]
-) -> dict[str, object]:
-    from ortgate.checks.diff.additions import additions, without_keys
+def _additions(project: Project, old: Release, new: Release, known: set[str]) -> dict[str, object]:
+    from ortgate.checks.diff.additions import additions, releases_between, without_keys
 
-    old, new = _as_in(history, old, new)
+    way = releases_between(project.index, old, new)
+    unrecorded = without_keys(way)
     return {
-        "additions": [addition._asdict() for addition in additions(history, old, new, known)],
-        "keys_not_recorded": spans(without_keys(history, old, new), history.names),
+        "could_wrap": [addition._asdict() for addition in additions(way, known)],
+        "keys_not_recorded": spans(unrecorded, [*project.index.releases, old.name, new.name]),
     }
 
 

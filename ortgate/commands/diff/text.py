@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
+from operator import itemgetter
+from typing import Any
 
 from ortgate.checks.diff.change import listed
 from ortgate.report import text
@@ -11,52 +13,72 @@ from ortgate.report.finding_text import SEVERITY_STYLES, Line, hanging
 from ortgate.report.model import Finding, Report
 from ortgate.report.rules import diff as rules
 from ortgate.report.rules.verify import NOT_RECORDED
-from ortgate.report.wording import spans
+from ortgate.report.wording import count, spans
 
 _MAX_IN_FULL = 5
+_MAX_DECLARATIONS = 60
 _PLAIN_REMOVAL = re.compile(r" was removed(?: from [\w ]+)?$")
 
 
 def diff_lines(report: Report) -> Iterator[Line]:
     # A finding on a pin keeps its line of source, so none of those is folded.
     is_in_full = report.is_verbose or report.details["bindings"]
-    shown = report.findings if is_in_full else [*_in_brief(report.findings)]
+    declared = {addition["subject"] for addition in report.details.get("could_wrap", ())}
+    rest = [
+        finding
+        for finding in report.findings
+        if report.is_verbose or not (finding.rule == rules.ADDED.id and finding.subject in declared)
+    ]
+    shown = rest if is_in_full else [*_in_brief(rest)]
     # The summary admits what the records lack.
     shown = [each for each in shown if report.is_verbose or each.rule != NOT_RECORDED.id]
     additions = [each for each in shown if each.rule == rules.ADDED.id]
-    if "additions" in report.details:
-        yield from _new_lines(report) if report.verbosity != "quiet" else ()
-    elif additions and report.verbosity != "quiet":
+    if "could_wrap" in report.details and report.verbosity != "quiet":
+        yield from _new_lines(report)
+    if additions and report.verbosity != "quiet":
         yield from _addition_lines(additions, report.width)
     yield from text.findings_lines(report, (each for each in shown if each.rule != rules.ADDED.id))
-    is_folded = len(shown) < len(report.findings)
+    is_folded = len(shown) < len(rest)
     hint = [f"--verbose lists all {len(report.findings)} findings."] if is_folded else []
     summary = [_verdict(report), *report.summary, *hint]
     yield from text.closing_lines(report._replace(summary=summary))
 
 
 def _new_lines(report: Report) -> Iterator[Line]:
-    """A declaration is never wrapped, so that it can be searched for and copied."""
-    additions = report.details["additions"]
+    additions = report.details["could_wrap"]
     lacked = ", and not in the binding" * bool(report.details["bindings"])
-    for release, brought in groupby(additions, lambda addition: addition["release"]):
-        yield [(f"New in {release}{lacked}:", "bold")]
-        for addition in brought:
-            table = addition["subject"].partition(".")[0]
-            slot = f"{table} {addition['slot']}: " * (addition["slot"] is not None)
-            yield [("  + ", "green"), (slot, "cyan"), (addition["declaration"], "")]
+    is_asked_for = report.details["lists_new"] or report.is_verbose
+    by_release = [(since, [*group]) for since, group in groupby(additions, itemgetter("since"))]
+    if is_asked_for or len(additions) <= _MAX_DECLARATIONS:
+        for release, brought in by_release:
+            yield [(f"New in {release}{lacked}:", "bold")]
+            yield from map(_declaration_line, brought)
+            yield []
+    else:
+        for release, brought in by_release:
+            kinds = Counter(addition["kind"] for addition in brought)
+            counts = ", ".join(count(number, kind) for kind, number in kinds.items())
+            yield [(f"New in {release}: ", "bold"), (counts, "")]
+        yield [("--new lists their declarations.", "")]
         yield []
-    if not additions:
+    if lacked and not additions:
         yield [(f"Nothing is new{lacked}.", "")]
-    if unknown := report.details["keys_not_recorded"]:
+    if (unknown := report.details["keys_not_recorded"]) and (additions or lacked):
         sentence = f"Option keys are not recorded for {unknown}; a key may be older than shown."
         yield from hanging([], sentence, report.width, indent=2)
         yield []
 
 
+def _declaration_line(addition: Mapping[str, Any]) -> Line:
+    """It is never wrapped, so that it can be searched for and copied."""
+    table = addition["subject"].partition(".")[0]
+    slot = f"{table} {addition['slot']}: " * (addition["slot"] is not None)
+    return [("  + ", "green"), (slot, "cyan"), (addition["declaration"], "")]
+
+
 def _addition_lines(additions: Sequence[Finding], width: int) -> Iterator[Line]:
     """An addition breaks nothing and needs no help, so all share one heading."""
-    yield [(f"note[{rules.ADDED.id}]", SEVERITY_STYLES["note"]), (": what is new", "bold")]
+    yield [(f"note[{rules.ADDED.id}]", SEVERITY_STYLES["note"]), (": what else is new", "bold")]
     for each in additions:
         where = f" ({each.where})" if each.place else ""
         paths = [each.place.path] if each.place else []

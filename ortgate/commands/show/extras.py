@@ -5,8 +5,10 @@ from typing import Any
 
 from ortgate.abi.ctype import Prototype
 from ortgate.abi.extras.options import PROVIDER_NAMES, options
+from ortgate.abi.keeping import Link, Verb, links
 from ortgate.abi.model import Abi
 from ortgate.abi.ownership import (
+    GPU_ALLOCATION,
     MEMORY,
     PROVIDER_LIST,
     STATUS,
@@ -30,17 +32,36 @@ _SENTENCES = {
     Use.BORROWED: "is lent by the library; do not release it",
     Use.LASTING: "is lent for the life of the process; do not release it",
 }
+_OWN_RELEASERS = {PROVIDER_LIST: "ReleaseAvailableProviders", GPU_ALLOCATION: "FreeGPUAllocation"}
+_KEPT_SENTENCES = {
+    Verb.KEEPS: "{kept} must outlive {holder}, and whatever is made from that",
+    Verb.SHARES: "what {kept} points to must outlive {holder}",
+    Verb.COPIES: "what {kept} points to must last until a session is made from {holder}",
+    Verb.BINDS: "what {kept} points to must last for as long as it is bound",
+    Verb.BORROWS: "{kept} is not copied, and must outlive {holder}",
+    Verb.MAPS: "{kept} must outlive {holder} if the options have an ORT-format model read in place",
+    Verb.LENDS: "{kept} is lent, as a part of {holder}; do not free it",
+}
 
 
 def ownership_of(abi: Abi, table: str, name: str, function: Prototype) -> list[str] | None:
     """A sentence for each handle that the function gives or takes. None: it is not recorded."""
     handles = {name for part in abi.record.values() for name in part["opaque"]}
     handles |= {struct for struct in abi.structs if _releaser(abi, struct)}
+    ownership = Ownership(handles)
     try:
-        effects = Ownership(handles).classify(table, name, function).effects
+        effects = ownership.classify(table, name, function).effects
     except Unclassified:
         return None
-    return list(_sentences(abi, function, effects))
+    linked = links(name, function, ownership.keeps.get((table, name), []))
+    return [*_sentences(abi, function, effects), *_kept_sentences(function, linked)]
+
+
+def _kept_sentences(function: Prototype, linked: Sequence[Link]) -> Iterator[str]:
+    names = [*(parameter.name for parameter in function.parameters), "the result"]
+    for link in linked:
+        if sentence := _KEPT_SENTENCES.get(Verb[link.verb]):
+            yield sentence.format(kept=names[link.kept], holder=names[link.holder])
 
 
 def _sentences(abi: Abi, function: Prototype, effects: Sequence[Effect]) -> Iterator[str]:
@@ -57,9 +78,9 @@ def _sentences(abi: Abi, function: Prototype, effects: Sequence[Effect]) -> Iter
 def _how_to_free(abi: Abi, effect: Effect, allocator: str) -> str:
     if effect.handle_type == MEMORY:
         return f"free it with AllocatorFree and {allocator}"
-    kind = "OrtAvailableProviders" if effect.handle_type == PROVIDER_LIST else effect.handle_type
+    releaser = _OWN_RELEASERS.get(effect.handle_type) or _releaser(abi, effect.handle_type)
     what = "each" if effect.length is not None else "it"
-    return f"free {what} with {_releaser(abi, kind) or 'its Release function'}"
+    return f"free {what} with {releaser or 'its Release function'}"
 
 
 def _releaser(abi: Abi, handle_type: str) -> str | None:

@@ -49,7 +49,7 @@ def trace(
     require_jobs(jobs)
     project.inputs.update(filter(os.path.isfile, words))
     _ = project.stored_config
-    layer = load_layer(lambda: project.unmeasured_history)
+    layer = load_layer(lambda: project.unmeasured_with_providers)
     pins = None
     if binding_paths:
         from ortgate.commands.trace.pins import read_pins

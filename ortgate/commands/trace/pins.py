@@ -37,7 +37,12 @@ class PinnedSlot(NamedTuple):
 
 def read_pins(project: Project, paths: Sequence[str]) -> list[PinnedSlot]:
     """Slots need no layout, so this takes no compiler call."""
-    discovery = project.discover(paths, project.unmeasured_history, host())
+    discovery = project.discover(
+        paths,
+        project.unmeasured_history,
+        host(),
+        with_providers=lambda: project.unmeasured_with_providers,
+    )
     builds = [build for each in discovery.bindings for build in each.builds]
     if not (pins := [pin for build in builds for pin in _pinned_slots(build)]):
         raise no_pins(paths, discovery.files)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ortgate.commands.trace import unseen
 from ortgate.errors import CannotCheck
 from ortgate.files import read_bytes
-from ortgate.report.model import Report
+from ortgate.report.model import Finding, Report
 from ortgate.report.wording import count
 from ortgate.runtime.tracing.callers import Callers, name_callers
 from ortgate.runtime.tracing.endings import ending_findings, status_text, was_cut_short
@@ -35,6 +35,7 @@ class Run(NamedTuple):
     sites: list[Site]
     """Those of the tables' functions."""
     callers: Callers
+    key_findings: list[Finding]
     unhooked: str
     """A library that the layer could not step in front of, or the loader's reason."""
     shortfall: str | None
@@ -65,12 +66,25 @@ def read_run(folder: str, plan: Plan, outcome: Outcome, library: "Candidate | No
             raise CannotCheck(shortfall)
         reason = _why_no_call(folder, processes, outcome, library.given if library else None)
         raise CannotCheck(f"no call to ONNX Runtime was seen: {reason}")
-    callers, unhooked = name_callers(processes, bool(outcome.status)), _noted(folder, "unhooked")
+    callers, about_keys = _callers_and_keys(processes, outcome)
+    unhooked = _noted(folder, "unhooked")
     missed = _noted(folder, "static"), left_running, unseen.started_without_layer(folder)
-    run = Run(plan, outcome, processes, sites, callers, unhooked, shortfall, *missed)
+    run = Run(plan, outcome, processes, sites, callers, about_keys, unhooked, shortfall, *missed)
     if library:
         unseen.require_only(library, run.libraries)
     return run
+
+
+def _callers_and_keys(processes: list[Process], outcome: Outcome) -> tuple[Callers, list[Finding]]:
+    """Naming callers is slow, so the keys are judged first, and only wrong ones get a line."""
+    has_failed = bool(outcome.status)
+    if not (keys := [key for process in processes for key in process.keys]):
+        return name_callers(processes, has_failed, ()), []
+    from ortgate.commands.trace.options import judged_keys, key_findings
+
+    judged = judged_keys(keys)
+    callers = name_callers(processes, has_failed, (key.site for key, _ in judged))
+    return callers, list(key_findings(judged, callers))
 
 
 def _noted(folder: str, name: str) -> str:
@@ -119,6 +133,7 @@ def build_report(run: Run, pins: "list[PinnedSlot] | None") -> Report:
     faults = [fault for process in run.processes for fault in process.faults]
     findings = fault_findings(faults, run.plan, run.callers)
     findings += ending_findings(run.processes, run.outcome, run.plan, run.callers)
+    findings += run.key_findings
     calls: Counter[str] = Counter()
     for site in run.sites:
         calls[slot_subject(site, run.plan)] += site.calls
@@ -168,6 +183,8 @@ def _admissions(run: Run, checked: dict[str, Any]) -> Iterator[str]:
         yield f"Kept from the library: {count(refused, 'call')} that would corrupt memory."
     if unlisted := sum(each.unlisted_faults for each in processes):
         yield f"Not listed: {count(unlisted, 'further faulty call')}. Mend the others first."
+    if unlisted := sum(process.unlisted_keys for process in processes):
+        yield f"Not checked: {count(unlisted, 'option key')}, given after the log was full."
     if unrecorded := checked["unchecked"]:
         yield f"Not checked: {count(unrecorded, 'call')} to slots that are newer than every record."
     if in_callbacks := checked["in_callbacks"]:

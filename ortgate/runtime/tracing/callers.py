@@ -103,13 +103,14 @@ class Callers:
         return site.function.subject + (f", called from {chain}" if chain else "")
 
 
-def name_callers(processes: Sequence[Process], has_failed: bool) -> Callers:
-    """Look up the callers that a finding may name."""
+def name_callers(processes: Sequence[Process], has_failed: bool, others: Iterable[Site]) -> Callers:
+    """Look up the callers that a finding may name: those that the logs suspect, and `others`."""
     functions = defaultdict(set)
     for site in (site for process in processes for site in process.sites if site.stack):
         functions[site.stack[0]].add(site.function.subject)
     modules = defaultdict(set)
     suspects = [site for process in processes for site in _suspects(process, has_failed) if site]
+    suspects += others
     for site in suspects:
         for caller in site.stack:
             modules[caller.module, caller.kind].add(caller)

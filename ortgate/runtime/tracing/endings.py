@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from ortgate.abi.ownership import MEMORY, PROVIDER_LIST, STATUS
+from ortgate.abi.ownership import GPU_ALLOCATION, MEMORY, PROVIDER_LIST, STATUS
 from ortgate.processes import FIRST_WINDOWS_EXCEPTION, signal_name
 from ortgate.report.model import Finding
 from ortgate.report.rules import trace as rules
@@ -17,7 +17,7 @@ from ortgate.runtime.tracing.log import FaultKind, Process, RunningCall, Site
 from ortgate.runtime.tracing.plan import Plan
 
 _FAULT_SIGNALS = ("SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGTRAP")
-_NOUNS = {MEMORY: "allocation", PROVIDER_LIST: "provider list"}
+_NOUNS = {MEMORY: "allocation", PROVIDER_LIST: PROVIDER_LIST, GPU_ALLOCATION: GPU_ALLOCATION}
 _OUTSIDE_CALLS = "the command"
 
 

@@ -86,10 +86,8 @@ def _ingredients() -> list[bytes]:
     here = os.path.dirname(__file__)
     code = [os.path.join(here, name) for name in sorted(os.listdir(here)) if name.endswith(".py")]
     ownership = os.path.join(os.path.dirname(cache.__file__), "ownership.toml")
-    return [
-        *_core().values(),
-        *map(read_bytes, [*code, ownership, shipped("headers", "index.json")]),
-    ]
+    records = shipped("headers", "index.json"), shipped("headers", "extras", "providers.json")
+    return [*_core().values(), *map(read_bytes, [*code, ownership, *records])]
 
 
 def _compile(tools: Toolchain, sources: dict[str, bytes]) -> bytes:

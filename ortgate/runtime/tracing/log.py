@@ -45,17 +45,19 @@ _Fault = _struct(
     (c_uint16 * 3, "padding"),
     (c_uint64, "count"),
 )
+_Key = _struct((c_uint64, "site count"), (c_char * 112, "text"))
 _Log = _struct(
     (c_uint64, "size process has_exited has_aborted signal last_thread"),
     (c_uint64, "calls callback_calls unlisted_faults unwatched_tables refused_version"),
     (c_uint64, "library_count running_count fault_count site_count location_count"),
-    (c_uint64, "failed_site failed_at"),
+    (c_uint64, "failed_site failed_at key_count unlisted_keys"),
     (c_char * 512, "failure"),
     (c_char * 1024, "load_error"),
     (c_uint16 * _MAX_RECENT, "recent"),
     (_Library * 32, "libraries"),
     (_Running * 256, "running"),
     (_Fault * 1024, "faults"),
+    (_Key * 1024, "keys"),
     (_Site * 32768, "sites"),
     (_Location * 16384, "locations"),
 )
@@ -169,6 +171,14 @@ class Failure(NamedTuple):
     calls_since: int
 
 
+class GivenKey(NamedTuple):
+    """An option's key or a provider's name, with the first site that gave it to its function."""
+
+    text: str
+    site: Site
+    occurrences: int
+
+
 class Process(NamedTuple):
     pid: int
     is_alive: bool
@@ -191,6 +201,8 @@ class Process(NamedTuple):
     """Faults for which no call was refused."""
     failure: Failure | None
     """The last call that returned a status."""
+    keys: list[GivenKey]
+    unlisted_keys: int
 
     @property
     def env_makers(self) -> list[Site]:
@@ -282,6 +294,12 @@ def _process(log: Any, plan: Plan, is_alive: bool) -> Process:
         os.fsdecode(log.load_error),
         [fault for fault in faults if fault.kind >= _FIRST_FORWARDED],
         Failure(failed, _text(log.failure), calls - log.failed_at) if failed else None,
+        [
+            GivenKey(_text(key.text), sites[key.site], key.count)
+            for key in log.keys[: log.key_count]
+            if key.site in sites
+        ],
+        log.unlisted_keys,
     )
 
 

@@ -8,9 +8,9 @@ from ortgate.abi import ctype
 from ortgate.abi.history import History
 from ortgate.abi.keeping import Verb, links
 from ortgate.abi.model import Abi
-from ortgate.abi.ownership import ALLOCATOR, MEMORY, PROVIDER_LIST, Ownership, Use, pointee
+from ortgate.abi.ownership import ALLOCATOR, MEMORY, UNTYPED_RESULTS, Ownership, Use, pointee
 from ortgate.abi.ownership import Effect as OwnershipEffect
-from ortgate.abi.record import MAIN_TABLE, merged
+from ortgate.abi.record import MAIN_TABLE, PROVIDER_TABLE, merged
 from ortgate.runtime.tracing.plan import (
     CHANGING_USES,
     FREE,
@@ -28,12 +28,11 @@ _OTHER_SPARE_SLOTS = 24
 
 # Enough registers and stack for any call, whose real parameters are not known.
 _SPARE_PARAMETERS = [*["void*"] * 14, "double", "double"]
-_PROVIDER_EXPORT = "OrtSessionOptionsAppendExecutionProvider_"
-# Every build exports this one, which a header that has no record declares.
-_CPU_EXPORT = "OrtStatusPtr (ORT_API_CALL*)(OrtSessionOptions* options, int use_arena)"
+_PROVIDER_EXPORT = "OrtSessionOptionsAppendExecutionProvider"
 
 
 def make_plan(history: History) -> Plan:
+    """`history` has the providers' headers."""
     tables = watched_tables(history)
     types = handle_types(history, tables)
     ownership = Ownership(frozenset(types))
@@ -42,7 +41,7 @@ def make_plan(history: History) -> Plan:
         for table in tables
         for name, spelled in history.members[table].items()
     ]
-    exports = {f"{_PROVIDER_EXPORT}CPU": _CPU_EXPORT}
+    exports: dict[str, str] = {}
     for abi in history.groups:
         exports |= {n: each for n, each in abi.functions.items() if n.startswith(_PROVIDER_EXPORT)}
     functions += [_function(ownership, "", name, spelled, 0) for name, spelled in exports.items()]
@@ -62,15 +61,16 @@ def make_plan(history: History) -> Plan:
         for table in tables
         for name in _spare_names(table)
     ]
-    plan = Plan(["", MEMORY, PROVIDER_LIST, *types], tables, functions, [], [])
+    plan = Plan(["", MEMORY, *UNTYPED_RESULTS.values(), *types], tables, functions, [], [])
     _add_releases(plan, history)
     return plan
 
 
 def watched_tables(history: History) -> list[str]:
-    """OrtApi, and the tables that its functions return."""
+    """OrtApi, and the tables that its functions give."""
     results = (_prototype(each).result for each in history.members[MAIN_TABLE].values())
-    return [MAIN_TABLE, *(name for name in map(pointee, results) if name in history.tables)]
+    given = [*map(pointee, results), PROVIDER_TABLE]
+    return [MAIN_TABLE, *(name for name in given if name in history.tables)]
 
 
 def handle_types(history: History, tables: list[str]) -> list[str]:
@@ -153,7 +153,7 @@ def _add_releases(plan: Plan, history: History) -> None:
                 order = [numbers[table, name] for name in [*history.lineages(table)[abi], *spare]]
                 if order not in plan.orders:
                     plan.orders.append(order)
-                is_recorded = abi is release.abi
+                is_recorded = abi is release.abi and table not in abi.borrowed
                 layouts[table] = Layout(
                     plan.orders.index(order), abi.slot_count(table), is_recorded
                 )

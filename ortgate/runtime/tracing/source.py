@@ -7,7 +7,7 @@ from ortgate.abi import ctype
 from ortgate.abi.index import version_order
 from ortgate.abi.keeping import Link
 from ortgate.abi.ownership import ALLOCATOR, MEMORY, STATUS, Use, pointee
-from ortgate.abi.record import MAIN_TABLE
+from ortgate.abi.record import GET_PROVIDER_API, MAIN_TABLE, PROVIDER_NAME, PROVIDER_TABLE
 from ortgate.runtime.tracing.launch import FOLDER_VARIABLE, LIBRARY_VARIABLE
 from ortgate.runtime.tracing.plan import (
     CHANGING_USES,
@@ -27,6 +27,7 @@ _NAMED_FUNCTIONS = {
     "CREATE_ENV": "OrtApi.CreateEnv",
     "GET_MESSAGE": "OrtApi.GetErrorMessage",
     "RUN_WITH_BINDING": "OrtApi.RunWithBinding",
+    "GET_PROVIDER_API": f"OrtApi.{GET_PROVIDER_API}",
     "RUN": "OrtApi.Run",
     "RELEASE_STATUS": "OrtApi.ReleaseStatus",
     "RELEASE_VALUE": "OrtApi.ReleaseValue",
@@ -77,6 +78,8 @@ def _constants(plan: Plan) -> Iterator[str]:
         "RELEASE_COUNT": len(plan.releases),
         "TABLE_COUNT": len(plan.tables),
         "TABLE_MAIN": plan.tables.index(MAIN_TABLE),
+        "TABLE_PROVIDER": plan.tables.index(PROVIDER_TABLE),
+        "PROVIDER_NAME": f'"{PROVIDER_NAME}"',
         "MAX_SLOTS": max(map(len, plan.orders)),
         "TYPE_COUNT": len(plan.types),
         "TYPE_MEMORY": plan.types.index(MEMORY),

@@ -178,6 +178,11 @@ static void custom_op(void) {
   api->ReleaseCustomOpDomain(domain);
 }
 
+static void session_key(void) {
+  for (int round = 0; round < 2; round++)
+    OK(api->AddSessionConfigEntry(options, getenv("KEY"), "1"));
+}
+
 static void exported_function(void) {
   OrtStatus *(*append)(OrtSessionOptions *, int) =
       find(library, "OrtSessionOptionsAppendExecutionProvider_CPU");
@@ -270,4 +275,4 @@ static void wait_for_signal(void) {
   SCENARIO(reused_addresses) SCENARIO(counted_env) SCENARIO(given_output)                     \
   SCENARIO(arrays_of_results) SCENARIO(own_allocator) SCENARIO(handing_over)                  \
   SCENARIO(custom_op) SCENARIO(exported_function) SCENARIO(tensor_loop)                       \
-  SCENARIO(wrapping_loop) POSIX_RIGHT_USES
+  SCENARIO(wrapping_loop) SCENARIO(session_key) POSIX_RIGHT_USES
