@@ -72,7 +72,7 @@ def verify(ortgate: Sequence[str], tree: Path, paths: Sequence[str], **settings:
             f["path"] or "",
             f["line"] or 0,
             f["severity"],
-            f["rule"],
+            f.get("case") or f["rule"],
             f["subject"] or "",
             len(f.get("other_places", ())),
         )

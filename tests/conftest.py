@@ -60,7 +60,9 @@ class Outcome(NamedTuple):
 
     def brief(self, severity=None):
         """Each finding as its rule and subject."""
-        return [(each["rule"], each["subject"]) for each in self.findings(severity)]
+        return [
+            (found["case"] or found["rule"], found["subject"]) for found in self.findings(severity)
+        ]
 
 
 @pytest.fixture

@@ -77,7 +77,7 @@ def verify_binding(
 def _cause(finding: Finding) -> tuple[object, ...]:
     """Two builds may get one line wrong in two ways, and an entry accepts only one of them."""
     value = finding.value if finding.severity == "error" else None
-    return finding.rule, finding.severity, finding.subject, finding.place, value
+    return finding.rule_names, finding.severity, finding.subject, finding.place, value
 
 
 def _selectable(binding: Binding, selection: Selection, override: int | None) -> list[Binding]:

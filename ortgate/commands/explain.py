@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ortgate.errors import CannotCheck, did_you_mean
-from ortgate.report.rules import all_rules, rules_by_module
+from ortgate.report.rules import all_rules, cases_of, rules_by_module
 from ortgate.report.wrapping import wrap
 
 
@@ -14,9 +14,12 @@ def explain(rule_id: str, width: int) -> str:
         raise CannotCheck(
             f"unknown rule {rule_id}{did_you_mean(rule_id, rules)}; `ortgate explain` lists them"
         )
+    name = f"{rule.case}, a case of {rule.id}" if rule.case else rule.id
     parts = {"What it means": rule.meaning, "What goes wrong": rule.harm, "How to fix it": rule.fix}
+    if not rule.case and (cases := cases_of(rule)):
+        parts["Its cases, which a config may name"] = ", ".join(str(case.case) for case in cases)
     sections = (f"{title}\n{_wrap(words, width, 2)}" for title, words in parts.items())
-    return "\n\n".join([f"{rule.id} ({rule.severity})", *sections])
+    return "\n\n".join([f"{name} ({rule.severity})", *sections])
 
 
 def list_rules(width: int) -> str:
@@ -26,7 +29,7 @@ def list_rules(width: int) -> str:
 def _listing(width: int) -> Iterator[str]:
     for module, rules in rules_by_module().items():
         yield f"\n{module}"
-        for rule in rules:
+        for rule in (rule for rule in rules if not rule.case):
             yield f"  {rule.id} ({rule.severity})"
             yield _wrap(rule.headline, width, 6)
 

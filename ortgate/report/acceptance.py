@@ -4,6 +4,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import product
 from typing import Any
 
 from ortgate.report.entry_text import entries_for, entry_text, owner_of, stated, stated_source
@@ -32,9 +33,10 @@ class _Entries:
             self._by_value[*key, None if entry.value is None else stated(entry.value)].append(entry)
 
     def covering(self, finding: Finding) -> list[Acceptance]:
-        wanted: list[tuple[str | None, str | None]] = [(finding.rule, stated(finding.value))]
+        names = finding.rule_names
+        wanted: list[tuple[str | None, str | None]] = [(n, stated(finding.value)) for n in names]
         if finding.severity != "error":
-            wanted += [(finding.rule, None), (all_rules()[finding.rule].formerly, None)]
+            wanted += [(name, None) for name in (*names, all_rules()[names[-1]].formerly)]
         subject, files = stated(finding.subject), self._files(finding)
         keys = ((rule, subject, file, value) for rule, value in wanted for file in files)
         found = (entry for key in keys for entry in self._by_value.get(key, ()))
@@ -58,7 +60,7 @@ class _Entries:
 
     def near(self, finding: Finding) -> list[Acceptance]:
         """Those with its rule, subject and file, whatever their value."""
-        keys = ((finding.rule, stated(finding.subject), file) for file in self._files(finding))
+        keys = product(finding.rule_names, [stated(finding.subject)], self._files(finding))
         return [entry for key in keys for entry in self._by_rule.get(key, ())]
 
     def _files(self, finding: Finding) -> list[str | None]:
@@ -93,13 +95,14 @@ def apply_acceptances(report: Report, entries: Sequence[Acceptance], is_whole: b
 def ignore_warnings(report: Report, rules: Collection[str]) -> Report:
     """Leave out the warnings of some rules, and say so. An error of such a rule stays."""
 
-    def is_ignored(finding: Finding) -> bool:
-        return finding.severity != "error" and finding.rule in rules
+    def ignored_as(finding: Finding) -> str | None:
+        named = (name for name in finding.rule_names if name in rules)
+        return next(named, None) if finding.severity != "error" else None
 
-    tally = Counter(finding.rule for finding in report.findings if is_ignored(finding))
+    tally = Counter(filter(None, map(ignored_as, report.findings)))
     amounts = ", ".join(count(amount, f"{rule} finding") for rule, amount in sorted(tally.items()))
     return report._replace(
-        findings=[finding for finding in report.findings if not is_ignored(finding)],
+        findings=[finding for finding in report.findings if not ignored_as(finding)],
         summary=[*report.summary, *([f"Ignored by the config: {amounts}."] if tally else [])],
         details={**report.details, "ignored": dict(sorted(tally.items()))},
     )
@@ -153,7 +156,11 @@ def _is_passed_over(path: str | None, read: Collection[str]) -> bool:
 
 
 def _stale(report: Report, unused: list[Acceptance], left: list[Finding]) -> Iterator[Finding]:
-    in_full = {(each.rule, each.subject.rpartition(".")[2]): each.subject for each in left}
+    in_full = {
+        (name, finding.subject.rpartition(".")[2]): finding.subject
+        for finding in left
+        for name in finding.rule_names
+    }
     read = set(map(os.path.realpath, report.inputs))
     for entry in unused:
         is_ours = (entry.command or owner_of(entry.rule)) == report.command

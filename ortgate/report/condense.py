@@ -22,7 +22,7 @@ def condensed(report: Report, verbose: bool) -> Report:
 def _cause(finding: Finding, has_copies: bool) -> object:
     """Equal for findings that have one cause; None for a finding that stands alone."""
     if finding.cause and finding.severity != "error":
-        return finding.rule, finding.severity, finding.cause
+        return finding.rule_names, finding.severity, finding.cause
     if not (has_copies and finding.place and finding.place.text):
         return None
     # A generated copy has the same fault on the same line of source.

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ortgate.files import relative_path
 from ortgate.place import Place
 from ortgate.report.model import Acceptance, Finding
-from ortgate.report.rules import rules_by_module, shortened
+from ortgate.report.rules import all_rules, rules_by_module, shortened
 from ortgate.report.wording import printable
 
 NO_VALUE = ""
@@ -49,7 +49,9 @@ def _entry_for(finding: Finding, command: str, reason: str) -> Acceptance:
     if not (isinstance(value, int) and value in _TOML_INTEGERS):
         value = stated(value)
     subject = stated(finding.subject)
-    entry = Acceptance(Place(""), finding.rule, subject, reason, _source_path(finding), value)
+    entry = Acceptance(
+        Place(""), finding.rule_names[-1], subject, reason, _source_path(finding), value
+    )
     if finding.place and owner_of(finding.rule) == command:
         entry = entry._replace(source=stated_source(finding.place.text) or None)
     if command == "trace":
@@ -60,7 +62,7 @@ def _entry_for(finding: Finding, command: str, reason: str) -> Acceptance:
 
 def owner_of(rule: str) -> str | None:
     """The command that tells when an entry of this rule is stale, if the entry names no other."""
-    owners = (name for name in ("verify", "jni") for e in rules_by_module()[name] if e.id == rule)
+    owners = (name for name in ("verify", "jni") if all_rules()[rule] in rules_by_module()[name])
     return next(owners, None)
 
 

@@ -10,7 +10,7 @@ from ortgate.report.wrapping import PIPE_WIDTH
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 _PLAIN_KEYS = (
-    *("rule", "severity", "subject", "message", "help", "notes", "pinned", "actual"),
+    *("rule", "case", "severity", "subject", "message", "help", "notes", "pinned", "actual"),
     *("releases", "targets", "manual_fix", "value", "accept"),
 )
 
@@ -69,6 +69,13 @@ class Finding(NamedTuple):
     insertion: Insertion | None = None
     declaration: str | None = None
     """Upstream's, beside a wrong signature."""
+    case: str | None = None
+    """Which of its rule's cases it is, if the rule has any."""
+
+    @property
+    def rule_names(self) -> tuple[str, ...]:
+        """What a config may call its rule, from the widest name to the narrowest."""
+        return (self.rule, self.case) if self.case else (self.rule,)
 
     @property
     def heading(self) -> str:

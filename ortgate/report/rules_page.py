@@ -23,6 +23,7 @@ def render() -> str:
 def _blocks() -> Iterator[str]:
     yield _INTRODUCTION
     for module, rules in rules_by_module().items():
+        rules = [rule for rule in rules if not rule.case]
         yield f"## {module}"
         rows = ([f"[`{r.id}`](#{r.id})", r.severity, _prose(r.headline)] for r in rules)
         yield table(["rule", "severity", "in short"], rows)

@@ -24,7 +24,9 @@ class Audited:
         self.code, self.err = outcome.code, outcome.err
         self.json = outcome.json if outcome.out else {"findings": []}
         self.findings = self.json["findings"]
-        self.rules = [f"{each['severity']} {each['rule']}" for each in self.findings]
+        self.rules = [
+            f"{each['severity']} {each['case'] or each['rule']}" for each in self.findings
+        ]
 
     def listed(self, kind, *keys):
         return sorted(tuple(each[key] for key in keys) for each in self.json[kind])

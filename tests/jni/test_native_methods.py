@@ -10,7 +10,7 @@ def java(*methods):
 
 
 def verdicts(result):
-    return [(each["rule"], each["severity"]) for each in result.findings()]
+    return [(each["case"] or each["rule"], each["severity"]) for each in result.findings()]
 
 
 @pytest.mark.parametrize(

@@ -106,11 +106,22 @@ def test_an_entry_without_a_value_accepts_no_error(verify):
 )
 def test_a_warning_is_accepted_under_its_former_rule_and_its_own(verify, rule, name, source):
     [subject] = [s for r, s in verify(source, name=name).brief("warning") if r == rule]
-    for named in (all_rules()[rule].formerly, rule):
+    for named in (all_rules()[rule].formerly, all_rules()[rule].id, rule):
         accept_without_value(named, subject)
         outcome = verify(source, name=name)
-        assert rule in [each["rule"] for each in outcome.json["accepted"]]
+        assert rule in [found["case"] or found["rule"] for found in outcome.json["accepted"]]
         assert "stale-acceptance" not in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("named", "is_covered"),
+    [("layout-varies", True), ("older-layout", True), ("layout-changed", False)],
+)
+def test_the_name_of_a_case_covers_that_case_alone(verify, named, is_covered):
+    source = "api_version = 20\n[structs.OrtAllocator]\nsize = 32"
+    Path("ortgate.toml").write_text(f'ignore = ["{named}"]')
+    rules = [found["rule"] for found in verify(source, name="a.toml").findings("warning")]
+    assert rules == ([] if is_covered else ["layout-varies"])
 
 
 def test_an_entry_for_the_narrow_path_hides_no_error(verify):

@@ -83,7 +83,7 @@ def test_sarif_ties_each_result_to_its_rule_and_line(wrong):
     rules = run["tool"]["driver"]["rules"]
     assert [(rules[r["ruleIndex"]]["id"], r["ruleId"], r["level"]) for r in run["results"]] == [
         ("wrong-slot", "wrong-slot", "error"),
-        ("newer-enumerator", "newer-enumerator", "warning"),
+        ("newer-declaration", "newer-declaration", "warning"),
     ]
     assert run["results"][0]["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": "my%20pins%20%C3%A9.toml"},

@@ -6,7 +6,7 @@ from tests.support import ROOT
 
 
 def test_rule_ids_are_unique_and_in_one_style():
-    ids = [rule.id for rules in rules_by_module().values() for rule in rules]
+    ids = [rule.case or rule.id for rules in rules_by_module().values() for rule in rules]
     assert sorted(ids) == sorted(set(ids))
     assert all(re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", each) for each in ids)
 
@@ -14,7 +14,7 @@ def test_rule_ids_are_unique_and_in_one_style():
 def test_every_rule_is_explained_and_listed(ortgate):
     listing = ortgate("explain").out
     for rule in all_rules().values():
-        words = " ".join(ortgate("explain", rule.id).out.split())
+        words = " ".join(ortgate("explain", rule.case or rule.id).out.split())
         assert all(part and part in words for part in (rule.meaning, rule.harm, rule.fix))
         assert f"  {rule.id} (" in listing
 

@@ -70,7 +70,7 @@ def test_the_table_has_the_wheels_kernels():
 def test_the_cause_and_the_release_that_would_do(smoke, release, settings, rule, value, needed):
     outcome = smoke(downloaded(OLDER[release]), "--model", model(**settings))
     [error] = outcome.findings()
-    assert (outcome.code, error["rule"], error["value"]) == (1, rule, value)
+    assert (outcome.code, error["case"] or error["rule"], error["value"]) == (1, rule, value)
     assert outcome.json["models"] == [{"path": "m.onnx", "loads": False, "needs_release": needed}]
     if needed:
         assert f"release {needed} or later" in error["help"]

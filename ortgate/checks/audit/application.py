@@ -133,7 +133,14 @@ def _once_for_each_cause(findings: list[Finding]) -> list[Finding]:
         package = finding.place.path.rpartition(INSIDE)[0] if finding.place else ""
         # One step of the build places all the libraries of an APK.
         subject = None if finding.value == file_checks.IN_THE_ZIP else finding.subject
-        key = (finding.rule, finding.severity, subject, finding.value, finding.actual, package)
+        key = (
+            finding.rule_names,
+            finding.severity,
+            subject,
+            finding.value,
+            finding.actual,
+            package,
+        )
         same.setdefault((*key, finding.help), []).append(finding)
     return [_merged(*group) for group in same.values()]
 

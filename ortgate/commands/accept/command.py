@@ -81,7 +81,7 @@ def _current_report(project: Project, saved: AnyPath | None) -> Report:
 
 def _chosen(findings: Sequence[Finding], rules: list[str], subjects: list[str]) -> list[Finding]:
     """A rule or a subject that chooses nothing is probably a slip."""
-    chosen = [each for each in findings if not rules or each.rule in rules]
+    chosen = [each for each in findings if not rules or {*each.rule_names} & {*rules}]
     known = {each.subject for each in chosen}
     chosen = [each for each in chosen if not subjects or each.subject in subjects]
     advice = "use the rules and subjects that the report shows"
@@ -92,7 +92,7 @@ def _chosen(findings: Sequence[Finding], rules: list[str], subjects: list[str]) 
             among = f"of {', '.join(rules)} " if rules else ""
             raise CannotCheck(f"no finding {among}has the subject {subject}{hint}; {advice}")
     for rule in rules:
-        if all(each.rule != rule for each in chosen):
+        if all(rule not in finding.rule_names for finding in chosen):
             among = f"on {', '.join(subjects)} " if subjects else ""
             raise CannotCheck(f"no error or warning {among}has the rule {rule}; {advice}")
     return chosen

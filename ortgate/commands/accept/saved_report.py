@@ -68,7 +68,8 @@ def _finding(name: str, fields: Any) -> Finding:
             "path": str() | None as path,
             "value": int() | str() | None as value,
         } if severity in SEVERITIES and not isinstance(value, bool):
-            if rule not in all_rules():
+            known = all_rules().get(str(fields.get("case") or rule))
+            if known is None:
                 raise CannotCheck(f"{name} has the unknown rule {rule}; {_ADVICE}")
             if path and not _is_file_name(path):
                 raise CannotCheck(f"{name} has a path that no file can have; {_ADVICE}")
@@ -78,5 +79,6 @@ def _finding(name: str, fields: Any) -> Finding:
                     place = Place(path, line, source)
             number = fields.get("count", 1)
             if type(number) is int and number > 0:
-                return Finding(rule, severity, subject, "", place, value=value, occurrences=number)
+                finding = Finding(known.id, severity, subject, "", place, value=value)
+                return finding._replace(occurrences=number, case=known.case)
     raise CannotCheck(f"{name} has an incomplete finding; {_ADVICE}")

@@ -84,7 +84,7 @@ def _by_cause(runs: Sequence[LibraryRun]) -> Iterator[Finding]:
         for finding in _findings(run):
             # A place with no line is the library itself.
             source = finding.where if finding.place and finding.place.line else ""
-            key = finding.rule, finding.severity, finding.subject, finding.value, source
+            key = finding.rule_names, finding.severity, finding.subject, finding.value, source
             seen[key] += 1
             causes.setdefault((key, seen[key]), {})[run.library.name] = finding
     for by_run in causes.values():

@@ -86,7 +86,9 @@ def combine_results(
     targets = list(dict.fromkeys(result.scope.target.name for result in results))
     distinct = {(e.binding.path, o.kind, o.subject) for e in results for o in e.outcomes}
     tally = Counter(kind for _, kind, _ in distinct)
-    about_files = {(each.rule, each.severity, each.subject, each.where): each for each in others}
+    about_files = {
+        (each.rule_names, each.severity, each.subject, each.where): each for each in others
+    }
     findings = [*about_files.values(), *merge_targets(by_binding.values())]
     outcomes = sorted((o for e in results for o in e.outcomes), key=lambda o: o.place.order)
     unchecked = list(dict.fromkeys(each.admission for each in outcomes if each.admission))

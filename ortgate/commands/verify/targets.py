@@ -59,7 +59,7 @@ def _with_causes(findings: Iterable[Finding]) -> Iterator[tuple[_Cause, Finding]
     for each in findings:
         # The scale of `11 * pointer_size` differs by target, though the literal is the same.
         place = each.place and each.place._replace(scale=1)
-        cause = _Cause(place, each.rule, each.severity, each.subject)
+        cause = _Cause(place, each.rule_names[-1], each.severity, each.subject)
         value = each.value if each.severity == "error" else None
         if (cause, value) not in causes:
             causes[cause, value] = cause._replace(variant=variants[cause])

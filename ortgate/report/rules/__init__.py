@@ -28,6 +28,11 @@ class Rule(NamedTuple):
     """The rule that once gave this one's warnings. Entries that name it still accept them."""
     title: str = "{subject}"
     """The short first line of a finding, such as "{subject} is pinned at the wrong slot"."""
+    case: str | None = None
+    """The name of one of the rule's cases, which entries and `ignore` may use in place of `id`."""
+
+    def in_case(self, case: str, title: str, fix: str, formerly: str | None = None) -> "Rule":
+        return self._replace(case=case, title=title, fix=fix, formerly=formerly)
 
     @property
     def headline(self) -> str:
@@ -69,6 +74,7 @@ class Rule(NamedTuple):
             value=shortened(value),
             help=help or self.advice,
             title=self.title,
+            case=self.case,
             comparison=tuple(comparison),
             cause=cause,
             is_detail=is_detail,
@@ -89,18 +95,26 @@ def shortened(value: int | str | None) -> int | str | None:
 
 @cache
 def rules_by_module() -> Mapping[str, list[Rule]]:
-    """Gather the rules of every module in this folder. A shared rule counts where it is defined."""
+    """The rules of every module in this folder, and their cases.
+
+    A shared rule counts where it is defined.
+    """
     files = os.listdir(os.path.dirname(__file__))
     names = [file[:-3] for file in files if file.endswith(".py") and file[0] != "_"]
     seen: set[Rule] = set()
     gathered = {}
     for name in dict.fromkeys([*_LENDERS, *sorted(names)]):
         values = vars(import_module(f"{__name__}.{name}")).values()
-        gathered[name] = [each for each in values if isinstance(each, Rule) and each not in seen]
+        gathered[name] = [rule for rule in values if isinstance(rule, Rule) and rule not in seen]
         seen.update(gathered[name])
     return gathered
 
 
 @cache
 def all_rules() -> Mapping[str, Rule]:
-    return {rule.id: rule for rules in rules_by_module().values() for rule in rules}
+    """By their ids, and each case by its own name."""
+    return {rule.case or rule.id: rule for rules in rules_by_module().values() for rule in rules}
+
+
+def cases_of(rule: Rule) -> list[Rule]:
+    return [other for other in all_rules().values() if other.id == rule.id and other.case]

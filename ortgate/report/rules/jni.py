@@ -42,42 +42,37 @@ WRONG_NATIVE_SIGNATURE = Rule(
     "Take JNIEnv*, then the jobject or jclass, then the method's parameters.",
     title="the function for {subject} has the wrong signature",
 )
-LOOSE_RESULT = Rule(
-    "loose-result",
+LOOSE_NATIVE_SIGNATURE = Rule(
+    "loose-native-signature",
     "warning",
-    "A function returns a value for a void method, or labels the object that it makes as another "
-    "kind of reference.",
-    "The call works, but a reader is misled.",
+    "A function differs from its native method in a way that does no harm on this platform. It "
+    "has another kind of result or receiver, a pointer or a C long for an integer of a fixed "
+    "width, or an unused last parameter.",
+    "The call works until the value is used, or the function is built for another platform.",
+    "Declare the function as `javac -h` writes it.",
+)
+LOOSE_RESULT = LOOSE_NATIVE_SIGNATURE.in_case(
+    "loose-result",
+    "the function for {subject} declares another result",
     "Declare the result that `javac -h` writes.",
     formerly=WRONG_NATIVE_SIGNATURE.id,
-    title="the function for {subject} declares another result",
 )
-LOOSE_RECEIVER = Rule(
+LOOSE_RECEIVER = LOOSE_NATIVE_SIGNATURE.in_case(
     "loose-receiver",
-    "warning",
-    "A function takes its receiver as another kind of reference, or omits it where no parameter "
-    "follows.",
-    "The call works until the receiver is used, or a parameter is added.",
+    "the function for {subject} declares another receiver",
     "Take a jclass for a static method, and a jobject for any other.",
     formerly=WRONG_NATIVE_SIGNATURE.id,
-    title="the function for {subject} declares another receiver",
 )
-UNPORTABLE_TYPE = Rule(
+UNPORTABLE_TYPE = LOOSE_NATIVE_SIGNATURE.in_case(
     "unportable-type",
-    "warning",
-    "A function has a pointer or a C long where Java has an integer of a fixed width.",
-    "Where the widths differ, the function reads the wrong values or returns garbage.",
+    "the function for {subject} uses an unportable type",
     "Use jlong or jint, and cast inside the function.",
     formerly=WRONG_NATIVE_SIGNATURE.id,
-    title="the function for {subject} uses an unportable type",
 )
-EXTRA_PARAMETER = Rule(
+EXTRA_PARAMETER = LOOSE_NATIVE_SIGNATURE.in_case(
     "extra-parameter",
-    "warning",
-    "A function takes a last parameter that Java does not pass, and never uses it.",
-    "The parameter holds garbage, and on 32-bit Windows the function is not found.",
+    "the function for {subject} has an extra parameter",
     "Remove the parameter, or pass it from Java.",
-    title="the function for {subject} has an extra parameter",
 )
 WRONG_REGISTRATION = Rule(
     "wrong-registration",

@@ -195,21 +195,22 @@ PROVIDER_NOT_USED = Rule(
     "Check the device and its driver. Some providers, such as XNNPACK, have no Add of their own.",
     title="Add did not run on the {subject} provider",
 )
-MODEL_IR_VERSION = Rule(
-    "model-ir-version",
+MODEL_TOO_NEW = Rule(
+    "model-too-new",
     "error",
-    "A model's IR version, the version of its file format, is newer than the library reads.",
+    "A model's file format, or an opset that it imports, is newer than the library supports.",
     "No session can be made from it.",
-    "Use a later release, or save the model with an older IR version.",
-    title="the IR version of {subject} is too new",
+    "Use a later release, or export the model for an older one.",
 )
-MODEL_OPSET = Rule(
+MODEL_IR_VERSION = MODEL_TOO_NEW.in_case(
+    "model-ir-version",
+    "the IR version of {subject} is too new",
+    "Use a later release, or save the model with an older IR version.",
+)
+MODEL_OPSET = MODEL_TOO_NEW.in_case(
     "model-opset",
-    "error",
-    "A model imports an opset that is newer than the library supports.",
-    "No session can be made from it.",
+    "an opset of {subject} is too new",
     "Use a later release, or export the model with an older opset.",
-    title="an opset of {subject} is too new",
 )
 MODEL_OPERATOR = Rule(
     "model-operator",

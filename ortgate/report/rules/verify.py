@@ -54,33 +54,31 @@ WRONG_LAYOUT = Rule(
     "Match the layout of the releases that you ship, and name them with --release.",
     title="wrong layout at {subject}",
 )
-LAYOUT_CHANGED = Rule(
-    "layout-changed",
+LAYOUT_VARIES = Rule(
+    "layout-varies",
     "warning",
-    "A struct is right for the requested API version, but upstream changed it in a later release.",
-    "That release reads one option as another, or reads past the end of the caller's memory.",
+    "A struct is right for some of the checked releases, and not for others. It is a note where "
+    "older releases lack a struct as a whole, or fields behind its version field.",
+    "Another release reads one option as another, ignores a field, or reads past the struct's end.",
+    "Ship only the releases that the struct is right for, and name them with --release.",
+)
+LAYOUT_CHANGED = LAYOUT_VARIES.in_case(
+    "layout-changed",
+    "a later release changed {subject}",
     "If you pass this struct, ship only older releases, and name them with --release.",
     formerly=WRONG_LAYOUT.id,
-    title="a later release changed {subject}",
 )
-NEWER_LAYOUT = Rule(
+NEWER_LAYOUT = LAYOUT_VARIES.in_case(
     "newer-layout",
-    "warning",
-    "A struct has fields that some of the checked releases do not have yet. It is a note where "
-    "the struct has a version field, or is new as a whole.",
-    "Those releases ignore the fields.",
+    "older releases lack {subject}",
     "Do not rely on the fields, or request a newer API version if you ship no older library.",
     formerly=WRONG_LAYOUT.id,
-    title="older releases lack {subject}",
 )
-OLDER_LAYOUT = Rule(
+OLDER_LAYOUT = LAYOUT_VARIES.in_case(
     "older-layout",
-    "warning",
-    "A struct with a version field is shorter than in the requested API version.",
-    "If its version field is too high, the library reads past its end.",
+    "{subject} has an older layout",
     "Keep the version field low, or add the newer fields.",
     formerly=WRONG_LAYOUT.id,
-    title="{subject} has an older layout",
 )
 UNFIXED_LAYOUT = Rule(
     "unfixed-layout",
@@ -145,26 +143,26 @@ BEYOND_API_VERSION = Rule(
     "Request the version that it needs if you ship no older library, or stop using the function.",
     title="{subject} needs a newer API version",
 )
-NEWER_MEMBER = Rule(
-    "newer-member",
+NEWER_DECLARATION = Rule(
+    "newer-declaration",
     "warning",
-    "A mirrored table declares members that are newer than the API version that the binding "
-    "requests, and none of them is seen to be called. It is a note for a table that is new as "
-    "a whole.",
-    "Calling one, or copying the whole table, reads past the table of an older library.",
+    "An enumerator, or a table's member that is not seen to be called, is newer than the API "
+    "version that the binding requests. It is a note for a table that is new as a whole, and for "
+    "an enumerator that is only listed.",
+    "An older library refuses the value. Calling the member reads past that library's table.",
+    "Use it only with libraries that have it, or request a newer API version.",
+)
+NEWER_MEMBER = NEWER_DECLARATION.in_case(
+    "newer-member",
+    "older libraries lack {subject}",
     "Call none of them, or request the version in the message if you ship no older library.",
     formerly=BEYOND_API_VERSION.id,
-    title="older libraries lack {subject}",
 )
-NEWER_ENUMERATOR = Rule(
+NEWER_ENUMERATOR = NEWER_DECLARATION.in_case(
     "newer-enumerator",
-    "warning",
-    "An enumerator is right, but newer than the API version that the binding requests. It is a "
-    "note where the binding only lists it with the rest of its enum.",
-    "An older library refuses the value, or treats it as a default.",
+    "older libraries lack {subject}",
     "Pass the value only to libraries that know it, or request a newer API version if you ship "
     "no older library.",
-    title="older libraries lack {subject}",
 )
 UNRESOLVED_NAME = Rule(
     "unresolved-name",
