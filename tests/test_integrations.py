@@ -109,10 +109,13 @@ def test_the_hooks_run_under_pre_commit(tmp_path):
     commit_all("hooks")
     commit_all("binding")
     command = [sys.executable, "-m", "pre_commit", "try-repo", "../hooks", "--all-files"]
-    done = run(
-        *command, cwd="binding", env=os.environ | {"PRE_COMMIT_HOME": str(tmp_path / "home")}
-    )
+    environment = os.environ | {"PRE_COMMIT_HOME": str(tmp_path / "home")}
+    done = run(*command, cwd="binding", env=environment)
     assert done.returncode == 1
     assert "error[wrong-slot]: OrtApi.Run is pinned at the wrong slot" in done.stdout
     assert "files were modified by this hook" in done.stdout
     assert Path("binding/pins.toml").read_text() == PINS.format(9)
+
+    run(program("git"), "rm", "--force", "pins.toml", cwd="binding", check=True)
+    done = run(*command[:-1], "ortgate", cwd="binding", env=environment)
+    assert (done.returncode, "no pins found" in done.stdout) == (1, True)

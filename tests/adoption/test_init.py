@@ -1,7 +1,12 @@
+import json
+import subprocess
 import tomllib
 from pathlib import Path
 
 import pytest
+
+from ortgate import __version__
+from tests.support.tools import program
 
 SLOT = "[slots.OrtApi]\nRun = {}\n"
 
@@ -22,9 +27,61 @@ def test_it_names_what_it_found_and_the_lines_for_ci(ortgate):
     before = ortgate("verify", "--format", "json").json
     outcome = ortgate("init")
     assert (outcome.code, paths()) == (0, [".", 'a "é"'])
-    for expected in ("deep/pins.toml", "top.toml", "1 error.", "- uses: ", "ortgate accept"):
+    for expected in ("deep/pins.toml", "top.toml", "1 error.", "--fix", "ortgate accept"):
         assert expected in outcome.out
     assert ortgate("verify", "--format", "json").json == before
+
+
+def test_it_suggests_no_fix_when_nothing_is_fixable(ortgate):
+    write("pins.toml", '[signatures.OrtApi]\nRun = "ptr(ptr)"\n')
+    out = ortgate("init").out
+    assert "1 error" in out and "--fix" not in out
+
+
+@pytest.fixture
+def init_as_installed(ortgate, monkeypatch):
+    """Run `init` as if the installer had left this record."""
+
+    def run(record):
+        installed = "site/ortgate-0.dist-info"
+        write(f"{installed}/METADATA", "Name: ortgate\nVersion: 0\n")
+        if record:
+            write(f"{installed}/direct_url.json", json.dumps(record))
+        monkeypatch.syspath_prepend("site")
+        write("pins.toml", SLOT.format(9))
+        return ortgate("init").out
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("url", "commit", "lines"),
+    [
+        (
+            "ssh://git@github.com/some/gate.git",
+            "ab12",
+            ["- uses: some/gate@ab12", "pipx install git+https://github.com/some/gate.git@ab12"],
+        ),
+        ("https://a:secret@git.test/gate", "ab12", ["pipx install git+https://git.test/gate@ab12"]),
+        ("https://files.test/a.whl?token=secret", "", ["pipx install https://files.test/a.whl"]),
+        ("file:///my%20wheels/a.whl", "", ["pipx install '/my wheels/a.whl'"]),
+        ("", "", [f"pipx install ortgate=={__version__}"]),
+    ],
+)
+def test_the_lines_for_ci_say_where_ortgate_came_from(init_as_installed, url, commit, lines):
+    details = {"vcs_info": {"vcs": "git", "commit_id": commit}} if commit else {}
+    printed = map(str.strip, init_as_installed(url and {"url": url, **details}).splitlines())
+    assert [line for line in printed if line.startswith(("- uses", "pipx"))] == lines
+
+
+def test_a_checkout_gives_its_remote_and_its_commit(init_as_installed, tmp_path_factory):
+    checkout = tmp_path_factory.mktemp("checkout")
+    git = [program("git"), "-C", checkout, "-c", "user.name=test", "-c", "user.email=test@invalid"]
+    remote = "remote add origin git@github.com:some/gate.git"
+    for command in ("init", remote, "commit --allow-empty -m test", "rev-parse HEAD"):
+        commit = subprocess.check_output([*git, *command.split()], text=True).strip()
+    out = init_as_installed({"url": checkout.as_uri(), "dir_info": {"editable": True}})
+    assert f"- uses: some/gate@{commit}\n" in out
 
 
 def test_a_pin_that_is_added_elsewhere_is_checked(ortgate):

@@ -14,7 +14,7 @@ def command() -> None:
       ortgate init
       ortgate accept --reason "Known before the gate"
     """
-    from ortgate.commands.init import init, initialised_lines
+    from ortgate.commands.init.command import init, initialised_lines
     from ortgate.report.wording import log_line
 
     write_out("".join(f"{log_line(line)}\n" for line in initialised_lines(init())))

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from ortgate import targets
 from ortgate.commands.config_edit import sole_editor
+from ortgate.commands.init.ci_lines import ci_lines, installed_from
+from ortgate.commands.verify.fix import with_fixable
 from ortgate.commands.verify.pins import check_pins, read_pins
 from ortgate.config import CONFIG_FILE
 from ortgate.errors import CannotCheck
@@ -30,14 +32,6 @@ _FOLDER_COMMENT = """\
 # "." also finds the pins that are added elsewhere later. The other paths hold
 # today's, and ortgate tells you if one of them goes missing or has none left.
 """
-_GITHUB_LINES = """\
-Add this step to a GitHub workflow, after the checkout:
-
-  - uses: OWNER/ortgate@REF
-
-OWNER and REF say where you take ortgate from. In other CI, install it and run:
-
-  ortgate verify --output ortgate.xml"""
 
 
 class Initialised(NamedTuple):
@@ -70,7 +64,7 @@ def init() -> Initialised:
         if os.path.lexists(CONFIG_FILE):
             raise CannotCheck(f"{CONFIG_FILE} appeared during the run, and was left as it is")
         write_whole(CONFIG_FILE, text.encode())
-    return Initialised(paths, files, condensed(report, verbose=False).findings)
+    return Initialised(paths, files, condensed(with_fixable(report, ()), verbose=False).findings)
 
 
 def _top_folders(files: Sequence[str]) -> list[str]:
@@ -88,13 +82,14 @@ def initialised_lines(outcome: Initialised) -> Iterator[str]:
     yield ""
     tally = Counter(finding.severity for finding in outcome.findings)
     if tally["error"] or tally["warning"]:
-        amounts = (count(tally[each], each) for each in ("error", "warning") if tally[each])
+        amounts = (count(tally[level], level) for level in ("error", "warning") if tally[level])
         yield f"Today's check gives {' and '.join(amounts)}. Next:"
         yield ""
-        yield "  ortgate verify                  # read the findings"
-        yield "  ortgate verify --fix            # mend wrong numbers"
-        yield '  ortgate accept --reason "..."   # live with the rest; only new ones fail'
+        yield "  ortgate verify         # read the findings"
+        if any(finding.is_fixable for finding in outcome.findings):
+            yield "  ortgate verify --fix   # mend what can be mended"
+        yield "  ortgate accept --reason 'Known before the gate'   # only new findings fail"
     else:
         yield "Today's check gives no error and no warning."
     yield ""
-    yield from _GITHUB_LINES.splitlines()
+    yield from ci_lines(installed_from())
