@@ -44,7 +44,7 @@ class Config(NamedTuple):
     ignore: Sequence[str] = ()
     """The rules whose warnings are not reported."""
     file: str | None = None
-    """Where these settings were read from. It is no key."""
+    """The file that these settings came from. A config cannot set this."""
 
     @property
     def accept_table(self) -> str:
@@ -66,7 +66,8 @@ def _find() -> tuple[str, bytes, Any] | None:
     if os.path.lexists(path := CONFIG_FILE):
         data = read_bytes(path)
         return path, data, parse_toml(path, data)
-    # Parsing costs a tenth of a run, so look first. Dropping NULs lets UTF-16 get its message.
+    # Parsing costs a tenth of a run, so first look for our name. Without its NULs, a file in
+    # UTF-16 matches too, and then gets the parser's error.
     path = _PYPROJECT
     if os.path.isfile(path) and b"ortgate" in (data := read_bytes(path)).replace(b"\0", b""):
         tools = parse_toml(path, data).get("tool")
@@ -94,7 +95,9 @@ def _config(path: str, data: bytes, settings: Any) -> Config:
             "put quotes around a key that has a dot"
         )
     accessors = settings.get("accessors", {})
-    if not (isinstance(accessors, dict) and all(u in ("slot", "byte") for u in accessors.values())):
+    if not (
+        isinstance(accessors, dict) and all(unit in ("slot", "byte") for unit in accessors.values())
+    ):
         raise CannotCheck(
             f'{path}: accessors must be a table that gives each name "slot" or "byte", '
             'such as entry_at = "slot"'
@@ -110,7 +113,7 @@ def _config(path: str, data: bytes, settings: Any) -> Config:
             )
     for key in _PATH_KEYS:
         settings[key] = [*map(_file_name, settings.get(key, []))]
-    accept = [_acceptance(path, data, each) for each in entries]
+    accept = [_acceptance(path, data, entry) for entry in entries]
     return Config(**settings)._replace(accept=accept, file=path)
 
 

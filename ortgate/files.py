@@ -170,15 +170,17 @@ def scratch_folder(files: Mapping[str, bytes]) -> Iterator[str]:
 def listed_in(variable: str) -> list[str]:
     """An empty entry or a dot means the current folder, which is never searched by accident."""
     entries = os.environ.get(variable, "").split(os.pathsep)
-    return [os.path.abspath(each) for each in entries if os.path.normpath(each) != os.curdir]
+    return [os.path.abspath(entry) for entry in entries if os.path.normpath(entry) != os.curdir]
 
 
 def programs_named(name: str, also_in: Sequence[str] = ()) -> list[str]:
     """Every program of that name on the PATH, in its order. A name with a folder is taken as is."""
     folders = [""] if os.path.dirname(name) else [*listed_in("PATH"), *also_in]
     names = _program_file_names(name)
-    paths = (os.path.join(folder, each) for folder in folders for each in names)
-    return [os.path.abspath(p) for p in paths if os.path.isfile(p) and os.access(p, os.X_OK)]
+    paths = (os.path.join(folder, file) for folder in folders for file in names)
+    return [
+        os.path.abspath(path) for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)
+    ]
 
 
 def _program_file_names(name: str) -> list[str]:
@@ -190,7 +192,7 @@ def _program_file_names(name: str) -> list[str]:
 
 def is_within(path: str, folder: str) -> bool:
     """Compare two absolute paths as text, ignoring case on Windows."""
-    path, folder = (os.path.normcase(os.path.join(each, "")) for each in (path, folder))
+    path, folder = (os.path.normcase(os.path.join(side, "")) for side in (path, folder))
     return path.startswith(folder)
 
 

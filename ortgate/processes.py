@@ -62,7 +62,7 @@ def _reap(child: "subprocess.Popen[bytes]") -> None:
 
 
 def signal_name(number: int) -> str:
-    return next((each.name for each in signal.Signals if each == number), f"signal {number}")
+    return next((known.name for known in signal.Signals if known == number), f"signal {number}")
 
 
 def kill_group(child: "subprocess.Popen[bytes]") -> None:

@@ -103,7 +103,7 @@ class Project:
         """Every header at a path, measured for a target, the oldest first."""
         if (path, target) not in self._headers:
             found = self.measured(self.header_sources(path), target)
-            self._headers[path, target] = sorted(found, key=lambda each: each.api_version)
+            self._headers[path, target] = sorted(found, key=lambda release: release.api_version)
         return self._headers[path, target]
 
     def history(
@@ -190,7 +190,7 @@ class Project:
             from ortgate.report.acceptance import ignore_warnings
 
             report = ignore_warnings(report, config.ignore)
-        has_errors = any(each.severity == "error" for each in report.findings)
+        has_errors = any(finding.severity == "error" for finding in report.findings)
         if report.shortfall and not has_errors:
             raise CannotCheck(report.shortfall)
         if has_errors and not report.shortfall:

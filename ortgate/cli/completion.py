@@ -25,7 +25,7 @@ def releases(
     lower_end, dots, _ = typed.rpartition("..")
     names = [*read_index().releases, "latest"]
     matching = _starting(typed, (lower_end + dots + name for name in names))
-    # What starts no release may be the path of a library.
+    # Text such as `./lib` starts no release, so the shell completes it as a file.
     return matching or [CompletionItem(typed, type="file")]
 
 

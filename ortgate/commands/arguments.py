@@ -13,7 +13,7 @@ Several = AnyPath | Iterable[AnyPath]
 def listed(several: Several) -> list[str]:
     if isinstance(several, str | os.PathLike):
         return [os.fspath(several)]
-    return [os.fspath(each) for each in several]
+    return [os.fspath(path) for path in several]
 
 
 def require_jobs(jobs: int) -> None:

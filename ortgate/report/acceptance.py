@@ -34,7 +34,9 @@ class _Entries:
 
     def covering(self, finding: Finding) -> list[Acceptance]:
         names = finding.rule_names
-        wanted: list[tuple[str | None, str | None]] = [(n, stated(finding.value)) for n in names]
+        wanted: list[tuple[str | None, str | None]] = [
+            (name, stated(finding.value)) for name in names
+        ]
         if finding.severity != "error":
             wanted += [(name, None) for name in (*names, all_rules()[names[-1]].formerly)]
         subject, files = stated(finding.subject), self._files(finding)
@@ -81,9 +83,9 @@ def apply_acceptances(report: Report, entries: Sequence[Acceptance], is_whole: b
         else:
             left.append(finding)
     unused = _Entries([entry for entry in entries if entry not in used])
-    kept = [_with_near_miss(each, unused.near(each)) for each in left]
+    kept = [_with_near_miss(finding, unused.near(finding)) for finding in left]
     if is_whole:
-        told = used.union(*(unused.near(each) for each in left))
+        told = used.union(*(unused.near(finding) for finding in left))
         kept += [*_stale(report, [entry for entry in entries if entry not in told], kept)]
     return report._replace(
         findings=kept,
@@ -123,10 +125,10 @@ def offer_entries(report: Report, table: str) -> Report:
 def _accepted_summary(accepted: Sequence[Mapping[str, Any]]) -> Iterator[str]:
     """One line for each reason, since `ortgate accept` gives many entries the same."""
     by_reason: dict[str, list[Mapping[str, Any]]] = {}
-    for each in accepted:
-        by_reason.setdefault(each["reason"], []).append(each)
+    for finding in accepted:
+        by_reason.setdefault(finding["reason"], []).append(finding)
     for reason, findings in by_reason.items():
-        named = {f"{each['rule']} on {each['subject']}" for each in findings}
+        named = {f"{finding['rule']} on {finding['subject']}" for finding in findings}
         what = named.pop() if len(named) == 1 else count(len(findings), "finding")
         yield f"Accepted {what}: {reason}"
 
@@ -150,7 +152,7 @@ def _with_near_miss(finding: Finding, entries: Sequence[Acceptance]) -> Finding:
 
 
 def _is_passed_over(path: str | None, read: Collection[str]) -> bool:
-    """A project may have several bindings, and run `jni` once for each."""
+    """The entry's file exists, but this run did not read it, as when `jni` runs once a binding."""
     file = os.path.realpath(path.partition("!/")[0]) if path and read else ""
     return os.path.exists(file) and file not in read
 

@@ -43,9 +43,14 @@ def _merged(first: Finding, *others: Finding) -> Finding:
         return first
     same = (first, *others)
     return first._replace(
-        repeats=(*first.repeats, *others, *(repeat for each in others for repeat in each.repeats)),
-        occurrences=sum(each.occurrences for each in same),
-        releases=tuple(dict.fromkeys(name for each in same for name in each.releases)),
-        targets=tuple(dict.fromkeys(name for each in same for name in each.targets)),
-        accept="\n".join(dict.fromkeys(each.accept for each in same if each.accept)) or None,
+        repeats=(
+            *first.repeats,
+            *others,
+            *(repeat for other in others for repeat in other.repeats),
+        ),
+        occurrences=sum(finding.occurrences for finding in same),
+        releases=tuple(dict.fromkeys(name for finding in same for name in finding.releases)),
+        targets=tuple(dict.fromkeys(name for finding in same for name in finding.targets)),
+        accept="\n".join(dict.fromkeys(finding.accept for finding in same if finding.accept))
+        or None,
     )

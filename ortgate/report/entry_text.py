@@ -56,7 +56,7 @@ def _entry_for(finding: Finding, command: str, reason: str) -> Acceptance:
         entry = entry._replace(source=stated_source(finding.place.text) or None)
     if command == "trace":
         entry = entry._replace(most=finding.occurrences)
-    # The rule's owner would find no such fault, and call the entry stale.
+    # Without `command`, `verify` would find no such fault, and call the entry stale.
     return entry if owner_of(finding.rule) in (None, command) else entry._replace(command=command)
 
 
@@ -87,7 +87,7 @@ def toml_string(text: str) -> str:
 
 def _source_path(finding: Finding) -> str | None:
     """The finding's file, if that path holds in every checkout."""
-    # The other rules' places are libraries and headers, which change from run to run.
+    # Only `verify` and `jni` point to source. Other places are libraries, whose paths vary.
     if not (finding.place and finding.place.path.isprintable() and owner_of(finding.rule)):
         return None
     if not os.path.abspath(finding.place.path).startswith(os.path.join(os.getcwd(), "")):

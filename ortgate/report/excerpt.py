@@ -18,7 +18,7 @@ class Excerpt(NamedTuple):
 def excerpt(line: str, marked: range, width: int, is_cut: bool) -> Excerpt:
     """Fit a line into `width` cells around its marked characters. `is_cut`: it lacks its start."""
     parts = line[: marked.start], line[marked.start : marked.stop], line[marked.stop :]
-    before, mark, after = (printable(each.replace("\t", _TAB)) for each in parts)
+    before, mark, after = (printable(part.replace("\t", _TAB)) for part in parts)
     before = _ELLIPSIS * is_cut + before
     if cells(before + mark + after) > width:
         before = before.lstrip()

@@ -31,7 +31,7 @@ def finding_lines(
 ) -> Iterator[Line]:
     """No line breaks inside one of `paths`, or inside the finding's own."""
     place, style = finding.place, SEVERITY_STYLES[finding.severity]
-    paths = [*paths, *(each.place.path for each in (finding, *finding.repeats) if each.place)]
+    paths = [*paths, *(same.place.path for same in (finding, *finding.repeats) if same.place)]
     number = str(place.line) if place and place.text else " "
     margin = " " * len(number)
     bar, room = (f"{margin} | ", _FRAME), width - len(margin) - len(" | ")
@@ -47,12 +47,12 @@ def finding_lines(
         shown = excerpt(place.text, finding.marked, room, is_cut=place.skipped > 0)
         yield [(f"{number} | ", _FRAME), (shown.text, "")]
         carets = " " * shown.caret_indent + "^" * shown.caret_count
-        yield from ([bar, (each, style)] for each in _labelled(carets, message, room, paths))
+        yield from ([bar, (row, style)] for row in _labelled(carets, message, room, paths))
     else:
-        yield from ([bar, (each, "")] for each in wrap(message, room, paths))
+        yield from ([bar, (row, "")] for row in wrap(message, room, paths))
     if finding.comparison:
         yield empty
-        yield from ([bar, *each] for each in _side_by_side(finding.comparison, room, style))
+        yield from ([bar, *row] for row in _side_by_side(finding.comparison, room, style))
     if closing := _remarks(finding, verbose):
         yield empty
     for kind, remark in closing:
@@ -78,12 +78,12 @@ def hanging(
         first = ""
     yield [*lead, (first, style)]
     if rest := text[len(first) :].strip(" "):
-        yield from ([(" " * indent + each, style)] for each in wrap(rest, width - indent, paths))
+        yield from ([(" " * indent + row, style)] for row in wrap(rest, width - indent, paths))
 
 
 def _other_places(finding: Finding, verbose: bool) -> Iterator[str]:
     """A note for each further place that has the same fault."""
-    others = {(each.subject, each.where): None for each in finding.repeats}
+    others = {(repeat.subject, repeat.where): None for repeat in finding.repeats}
     others.pop((finding.subject, finding.where), None)
     shown = list(others) if verbose else list(others)[:_MAX_OTHER_PLACES]
     for subject, where in shown:
@@ -94,14 +94,16 @@ def _other_places(finding: Finding, verbose: bool) -> Iterator[str]:
 
 def _remarks(finding: Finding, verbose: bool = False) -> list[tuple[str, str]]:
     """What follows the message, each as "note" or "help" and its text."""
-    notes = [("note", each) for each in (*finding.notes, *_other_places(finding, verbose))]
+    notes = [("note", note) for note in (*finding.notes, *_other_places(finding, verbose))]
     return [*notes, ("help", finding.help)] if finding.help else notes
 
 
 def paragraphs(finding: Finding) -> list[str]:
     """The message and its remarks, for the formats that show no source."""
     rows = (
-        f"{e.name}: pinned {e.pinned}, actual {e.actual}" for e in finding.comparison if e.differs
+        f"{row.name}: pinned {row.pinned}, actual {row.actual}"
+        for row in finding.comparison
+        if row.differs
     )
     declared = [f"upstream: {finding.declaration}"] if finding.declaration else []
     remarks = (f"{kind}: {text}" for kind, text in _remarks(finding))
@@ -114,7 +116,7 @@ def _labelled(carets: str, label: str, room: int, paths: Sequence[str]) -> list[
     spare = room - len(carets) - 1
     first, *rest = beside = wrap(label, spare, paths)
     if max(map(cells, beside)) <= spare and (not rest or spare >= _MIN_LABEL_WIDTH):
-        return [f"{carets} {first}", *(" " * (len(carets) + 1) + each for each in rest)]
+        return [f"{carets} {first}", *(" " * (len(carets) + 1) + line for line in rest)]
     return [carets, *wrap(label, room, paths)]
 
 
@@ -131,6 +133,8 @@ def _side_by_side(rows: Sequence[ComparedRow], room: int, style: str) -> Iterato
     for row, row_style, differs in zip(zip(*columns, strict=True), styles, marks, strict=True):
         wrapped = list(map(wrap, row, widths))
         for at, parts in enumerate(zip_longest(*wrapped, fillvalue="")):
-            padded = (p + " " * (size - cells(p)) for p, size in zip(parts, widths, strict=True))
+            padded = (
+                part + " " * (size - cells(part)) for part, size in zip(parts, widths, strict=True)
+            )
             mark = "! " if differs and not at else "  "
             yield [((mark + "  ".join(padded)).rstrip(), row_style)]

@@ -7,8 +7,8 @@ from ortgate.report.model import Finding, Report
 from ortgate.report.wording import printable
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
-_IN_MESSAGE = {ord(each): f"%{ord(each):02X}" for each in "%\r\n"}
-_IN_PROPERTY = _IN_MESSAGE | {ord(each): f"%{ord(each):02X}" for each in ":,"}
+_IN_MESSAGE = {ord(letter): f"%{ord(letter):02X}" for letter in "%\r\n"}
+_IN_PROPERTY = _IN_MESSAGE | {ord(letter): f"%{ord(letter):02X}" for letter in ":,"}
 
 
 def render(report: Report) -> str:

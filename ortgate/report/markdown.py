@@ -55,7 +55,7 @@ def render(report: Report) -> str:
 
 def _findings(findings: Sequence[Finding]) -> Iterator[str]:
     gravest = sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))[:MAX_ROWS]
-    rows = [[each.severity, f"`{each.rule}`", *_cells(each)] for each in gravest]
+    rows = [[finding.severity, f"`{finding.rule}`", *_cells(finding)] for finding in gravest]
     if rows:
         yield table(["severity", "rule", "subject", "where", "finding"], rows)
     if rest := len(findings) - len(rows):

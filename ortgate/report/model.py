@@ -98,8 +98,10 @@ class Finding(NamedTuple):
         name = self.subject.partition("(")[0].rpartition(".")[2]
         words = [re.escape(str(self.pinned))] if span or isinstance(self.pinned, str) else []
         words += [rf"\w*?{re.escape(name)}"] if name else []
-        patterns = [*(rf"(?i)(?<!\w){each}(?!\w)" for each in words), r"-?\w+" if column else ".+"]
-        found = next(filter(None, (re.compile(e).search(text, start) for e in patterns)), None)
+        patterns = [*(rf"(?i)(?<!\w){word}(?!\w)" for word in words), r"-?\w+" if column else ".+"]
+        found = next(
+            filter(None, (re.compile(pattern).search(text, start) for pattern in patterns)), None
+        )
         return range(*found.span()) if found else range(start, start + 1)
 
     @property
@@ -119,8 +121,8 @@ class Finding(NamedTuple):
             "insertion": self.insertion and self.insertion._asdict(),
             "comparison": [row._asdict() for row in self.comparison],
             "other_places": [
-                {"subject": each.subject, "value": each.value, **each._position()}
-                for each in self.repeats
+                {"subject": repeat.subject, "value": repeat.value, **repeat._position()}
+                for repeat in self.repeats
             ],
         }
 

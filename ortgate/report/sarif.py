@@ -30,7 +30,7 @@ def render(report: Report) -> str:
     }
     # GitHub rejects the whole file if one result has no physical location.
     stand_in = Place(min(report.inputs, default=_UPSTREAM_HEADER))
-    results = [_result(each, used.index(each.rule), stand_in) for each in report.findings]
+    results = [_result(finding, used.index(finding.rule), stand_in) for finding in report.findings]
     for result, finding in zip(results, report.findings, strict=True):
         ordered = dict.fromkeys([*report.checked.get("releases", ()), *finding.releases])
         result["properties"]["release_ranges"] = spans(finding.releases, [*ordered])
@@ -69,7 +69,9 @@ def _location(finding: Finding, stand_in: Place) -> dict[str, Any]:
 
 
 def _result(finding: Finding, rule_index: int, stand_in: Place) -> dict[str, Any]:
-    related = [{"id": at, **_location(each, stand_in)} for at, each in enumerate(finding.repeats)]
+    related = [
+        {"id": at, **_location(repeat, stand_in)} for at, repeat in enumerate(finding.repeats)
+    ]
     facts = ("pinned", "actual", "releases", "targets", "value", "accept")
     return {
         "ruleId": finding.rule,

@@ -66,10 +66,10 @@ def _spaced_paths(report: Report) -> list[str]:
 
 
 def next_steps(report: Report) -> Iterator[str]:
-    fixable = sum(each.is_fixable for each in report.findings)
+    fixable = sum(finding.is_fixable for finding in report.findings)
     if fixable and "fixes" not in report.details:
         yield f"`--fix` can mend {count(fixable, 'finding')}."
-    if any(each.accept for each in report.findings):
+    if any(finding.accept for finding in report.findings):
         source = "" if report.command == "verify" else " --from REPORT.json"
         yield f"To live with an error, run `ortgate accept --reason TEXT{source}`."
 
@@ -83,7 +83,7 @@ def entry_lines(findings: Iterable[Finding]) -> Iterator[Line]:
 
 def entries_text(findings: Iterable[Finding]) -> str:
     """The config lines that accept the errors."""
-    return "\n".join(dict.fromkeys(each.accept for each in findings if each.accept))
+    return "\n".join(dict.fromkeys(finding.accept for finding in findings if finding.accept))
 
 
 def verdict_line(report: Report) -> Line:

@@ -23,7 +23,7 @@ def printable(text: str) -> str:
     """Escape whatever a terminal would act on, or could not encode."""
     if text.isprintable():
         return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def log_line(text: str) -> str:

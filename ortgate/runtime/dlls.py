@@ -44,15 +44,15 @@ class DllSearch:
         self._needed = self._follow(within_windows=False)
 
     def to_preload(self) -> list[str]:
-        """Those that Python's copies would stand in for, unless they were first loaded by path."""
-        return [each.path for each in reversed(self._needed) if each.path and each.is_beside_python]
+        """The DLLs to load by path first, or Windows would take those beside python.exe."""
+        return [dll.path for dll in reversed(self._needed) if dll.path and dll.is_beside_python]
 
     def missing(self, has_loaded: bool) -> list[Dependency]:
         if has_loaded:
             # The loader has other ways to find a DLL, such as a manifest, that serve any program.
-            return [each for each in self._needed if not each.path and each.is_beside_python]
-        missing = [each for each in self._needed if not each.path]
-        return missing or [each for each in self._follow(within_windows=True) if not each.path]
+            return [dll for dll in self._needed if not dll.path and dll.is_beside_python]
+        missing = [dll for dll in self._needed if not dll.path]
+        return missing or [dll for dll in self._follow(within_windows=True) if not dll.path]
 
     def _follow(self, within_windows: bool) -> list[Dependency]:
         """Follow the imports, nearest first. Windows' own DLLs are many, so are read on request."""
@@ -62,7 +62,7 @@ class DllSearch:
 
 
 def _imports(library: str, program_folder: str, within_windows: bool) -> Iterator[Dependency]:
-    folders = [program_folder, *(each.path for each in loader_folders())]
+    folders = [program_folder, *(folder.path for folder in loader_folders())]
     passed_over = [] if within_windows else windows_folders()
     seen = {os.path.basename(library).lower()}
     importers: list[tuple[str, tuple[str, ...]]] = [(library, ())]

@@ -149,7 +149,7 @@ def explain(path: str, result: RunResult) -> Finding | None:
 
 
 def _wrong_platform(binary: Binary, slices: list[Binary]) -> Finding:
-    built_for = " and ".join(machine_name(*machine(each)) for each in slices)
+    built_for = " and ".join(machine_name(*machine(binary)) for binary in slices)
     here = machine_name(*host_machine())
     what = {"ELF": "an ELF", "PE": "a PE (DLL)", "Mach-O": "a Mach-O"}[binary.format]
     return rules.WRONG_PLATFORM.finding(
@@ -186,7 +186,9 @@ def _refused(path: str, binary: Binary, error: str) -> Finding:
     if match := _MISSING_FILE.search(error):
         first = next(filter(None, match.groups()))
         others = (name for name in _all_missing(path) if name != first)
-        return _missing_dependency(path, first, notes=[f"it also needs {each}" for each in others])
+        return _missing_dependency(
+            path, first, notes=[f"it also needs {other}" for other in others]
+        )
     code = match[1] if (match := _WINDOWS_ERROR.match(error)) else "refused"
     return rules.LOAD_FAILED.finding(
         LOAD_STEP, f"the loader refused it: {error}", value=code, help=_WINDOWS_FIXES.get(code)
@@ -216,7 +218,9 @@ def _missing_version(binary: Binary, provider: str, named: str) -> Finding:
     family = named.rpartition("_")[0]
     wanted = binary.needed_versions.get(os.path.basename(provider), ())
     needed = _newest([named, *wanted], family) or named
-    defined = _newest((v for each in _slices(provider) for v in each.defined_versions), family)
+    defined = _newest(
+        (version for binary in _slices(provider) for version in binary.defined_versions), family
+    )
     has = f"stops at {defined}" if defined else "lacks it"
     fix = _VERSION_FIXES.get(family, f"install the {os.path.basename(provider)} it was built with")
     return rules.SYSTEM_TOO_OLD.finding(
@@ -235,7 +239,7 @@ def _newest(versions: Iterable[str], family: str) -> str | None:
 
 def _missing_dlls(path: str, missing: Sequence[Dependency]) -> Finding:
     first, *others = missing
-    notes = [f"it also needs {each.name}{_through(each.through)}" for each in others]
+    notes = [f"it also needs {other.name}{_through(other.through)}" for other in others]
     if first.is_beside_python:
         notes.append(f"Python has its own copy in {sys.base_prefix}, but other programs do not")
     return _missing_dependency(path, first.name, first.through, notes)

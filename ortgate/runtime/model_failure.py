@@ -94,13 +94,17 @@ class RefusedModel:
 
     def _operator(self, name: str) -> Finding:
         model, described, first = self._model, name, None
-        used = [each for each in sorted(model.operators) if each.name == name] if model else []
+        used = (
+            [operator for operator in sorted(model.operators) if operator.name == name]
+            if model
+            else []
+        )
         if model and used:
             operator = self._least_supported(used, model)
             first = model_support.first_with_operator(operator, model)
             described += f" ({operator.domain}, opset {model.opsets.get(operator.domain, '?')})"
         if not used:
-            # A function's body has brought it in.
+            # The model does not use the operator itself: a function that it calls does.
             advice = self._upgrade("export the model without it")
         elif first is None or first == model_support.NEVER:
             advice = (

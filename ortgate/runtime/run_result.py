@@ -56,7 +56,7 @@ class RunResult(NamedTuple):
 
     @property
     def has_failed_to_run(self) -> bool:
-        """Then the file itself may hold the cause."""
+        """The library did not run, so its file is worth examining for the cause."""
         return self.has_died or self.lacks_entry_point or self.load_error is not None
 
 
@@ -98,7 +98,7 @@ def run_result(ending: ChildResult, timeout: float) -> RunResult:
         facts.get("made_stack_executable", False),
         bool(deaths),
         facts.get("available_providers", []),
-        [ProviderResult(**each) for each in providers.values()],
+        [ProviderResult(**fields) for fields in providers.values()],
     )
 
 

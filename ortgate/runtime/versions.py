@@ -18,7 +18,7 @@ def served_text(served: list[int]) -> str:
 
 
 def nearest_release(index: Index, version: str, highest: int) -> str:
-    """The record that describes a library. What it serves counts for more than what it says."""
+    """The record for a library. Its highest API version counts before its version string."""
     entries = index.releases
     serving = [name for name, entry in entries.items() if entry.api_version >= highest]
     if not serving:

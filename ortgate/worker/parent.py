@@ -24,7 +24,7 @@ _MAX_LAST_WORDS = 400
 _NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1"}
 if sys.platform == "win32":
     _NO_TELEMETRY["ORT_RUNNING_UNIT_TESTS"] = "1"
-# The package is stood up by hand, so that it is this very copy, without its __init__'s imports.
+# The child makes the `ortgate` module by hand: it gets this very copy, and skips __init__.py.
 _START = """
 import sys
 _, job, package, *folders = sys.argv
@@ -56,7 +56,7 @@ class Child:
         self._timeout = 0.0
 
     def begin(self, timeout: float, **arguments: Any) -> None:
-        """Have it call `run(**arguments)` of its job."""
+        """Tell the child to call `run(**arguments)` of its job."""
         self._events, self._output = Drain(self._process.stdout), Drain(self._process.stderr)
         self._timeout = timeout
         assert self._process.stdin is not None
@@ -65,7 +65,7 @@ class Child:
             self._process.stdin.write(marshal.dumps(arguments))
 
     def close_if_idle(self) -> None:
-        """Once it has begun, the pipes are closed by those who read them."""
+        """Close the pipes of a child that never began. Otherwise their readers close them."""
         process = self._process
         for pipe in () if self._timeout else (process.stdin, process.stdout, process.stderr):
             if pipe:
@@ -103,7 +103,7 @@ def started(job: str, timeout: float, **arguments: Any) -> Iterator[Child]:
 
 @contextmanager
 def head_start(job: str) -> Iterator[None]:
-    """Start the child now that the next `waiting` in this block would start."""
+    """Start the job's child early. The next `waiting` inside this block then takes it over."""
     with ExitStack() as stack:
         # `waiting` then tries again, and reports why it cannot.
         with suppress(CannotCheck):

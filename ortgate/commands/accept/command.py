@@ -38,7 +38,9 @@ def accept(
 
     `rules` and `subjects` choose among them. Raises CannotCheck, and then writes nothing.
     """
-    if not reason.strip() or any(each == "\0" or "\ud800" <= each <= "\udfff" for each in reason):
+    if not reason.strip() or any(
+        letter == "\0" or "\ud800" <= letter <= "\udfff" for letter in reason
+    ):
         raise CannotCheck("--reason needs some UTF-8 text; say why you live with the findings")
     for rule in listed(rules):
         known_rule("--rule", rule)
@@ -56,8 +58,8 @@ def accept(
         if added and not dry_run:
             _add(file, config, added)
     remaining = _unaccepted(current, config, [*config.accept, *added], report is None)
-    stale = [each for each in remaining if each.rule == STALE_ACCEPTANCE.id]
-    left = [each for each in remaining if each.rule != STALE_ACCEPTANCE.id]
+    stale = [finding for finding in remaining if finding.rule == STALE_ACCEPTANCE.id]
+    left = [finding for finding in remaining if finding.rule != STALE_ACCEPTANCE.id]
     return Accepted(file, added, left, stale)
 
 
@@ -74,20 +76,22 @@ def _current_report(project: Project, saved: AnyPath | None) -> Report:
         raise CannotCheck(report.shortfall)
     # A stale entry is to be removed, and a note fails no run.
     findings = [
-        e for e in report.findings if e.severity != "note" and e.rule != STALE_ACCEPTANCE.id
+        finding
+        for finding in report.findings
+        if finding.severity != "note" and finding.rule != STALE_ACCEPTANCE.id
     ]
     return report._replace(findings=findings)
 
 
 def _chosen(findings: Sequence[Finding], rules: list[str], subjects: list[str]) -> list[Finding]:
     """A rule or a subject that chooses nothing is probably a slip."""
-    chosen = [each for each in findings if not rules or {*each.rule_names} & {*rules}]
-    known = {each.subject for each in chosen}
-    chosen = [each for each in chosen if not subjects or each.subject in subjects]
+    chosen = [finding for finding in findings if not rules or {*finding.rule_names} & {*rules}]
+    known = {finding.subject for finding in chosen}
+    chosen = [finding for finding in chosen if not subjects or finding.subject in subjects]
     advice = "use the rules and subjects that the report shows"
     for subject in subjects:
         if subject not in known:
-            in_full = [each for each in sorted(known) if each.endswith(f".{subject}")]
+            in_full = [name for name in sorted(known) if name.endswith(f".{subject}")]
             hint = did_you_mean(in_full[0] if in_full else subject, known)
             among = f"of {', '.join(rules)} " if rules else ""
             raise CannotCheck(f"no finding {among}has the subject {subject}{hint}; {advice}")

@@ -29,14 +29,17 @@ def read_report(path: str) -> Report:
         case {"schema": int(schema), "command": str(command), "findings": list(listed)} if (
             schema == SCHEMA and command in CHECKS
         ):
-            # What was accepted comes first: it uses up an entry that a line like it would match.
+            # Accepted findings go first, so that each keeps its entry, and a new line that reads
+            # the same is left to be accepted.
             accepted = document.get("accepted")
             both = [*accepted, *listed] if isinstance(accepted, list) else listed
-            findings = [_finding(name, one) for each in both for one in _at_each_place(each)]
+            findings = [_finding(name, one) for merged in both for one in _at_each_place(merged)]
         case _:
             raise CannotCheck(f"{name} is not a report of this version of ortgate; {_ADVICE}")
-    # A run that cannot pass offers no entry for its errors.
-    is_hopeless = any(each["severity"] == "error" and not each.get("accept") for each in listed)
+    # An error with no `accept` text shows that the run left its main check undone.
+    is_hopeless = any(
+        fields["severity"] == "error" and not fields.get("accept") for fields in listed
+    )
     shortfall = (
         f"the run in {name} left its main check undone, which no accept entry makes up for; "
         "mend its errors first"
@@ -47,7 +50,7 @@ def read_report(path: str) -> Report:
 def _at_each_place(fields: Any) -> list[Any]:
     """A report merges the findings of one cause, but each of them needs its own entry."""
     match fields:
-        case {"other_places": list(places)} if all(isinstance(each, dict) for each in places):
+        case {"other_places": list(places)} if all(isinstance(place, dict) for place in places):
             return [fields, *(fields | place for place in places)]
     return [fields]
 

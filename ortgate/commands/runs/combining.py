@@ -16,12 +16,12 @@ _KEPT_OUTPUT_BYTES = 1 << 16
 class LibraryRun(NamedTuple):
     library: Candidate
     report: Report | CannotCheck
-    """As the config judges it, or why there is none."""
+    """The run's report, less what the config accepts; or why the run could not be checked."""
     has_passed: bool
-    """The user's command did, or the smoke run's cases."""
+    """The traced command exited with 0, or every case of `smoke` gave the right answer."""
     output: bytes = b""
     sentences_in_row: int = 1
-    """How many sentences at the start of its summary say no more than its row."""
+    """How many of the summary's first sentences only repeat the run's row in the table."""
 
     @property
     def is_ok(self) -> bool:
@@ -79,7 +79,7 @@ def _findings(run: LibraryRun) -> Sequence[Finding]:
 def _by_cause(runs: Sequence[LibraryRun]) -> Iterator[Finding]:
     causes: dict[object, dict[str, Finding]] = {}
     for run in runs:
-        # Findings that one run keeps apart stay apart.
+        # Two like findings of one run, as from two callers, are not merged with each other.
         seen: Counter[object] = Counter()
         for finding in _findings(run):
             # A place with no line is the library itself.
@@ -134,7 +134,7 @@ def _results(runs: Sequence[LibraryRun], what_ran: str) -> Iterator[str]:
 
 
 def _remarks(runs: Sequence[LibraryRun]) -> Iterator[str]:
-    """What a run admits or sets aside must not get lost in its row."""
+    """The summaries' other sentences, such as "Not checked: ...", for which a row has no room."""
     said = [
         (sentence, run)
         for run in runs

@@ -16,7 +16,7 @@ _Result = TypeVar("_Result")
 
 class Candidate(NamedTuple):
     name: str
-    """Its release, or the user's own words where that does not tell it from the others."""
+    """What the report calls it: its release, or its path if two libraries share a release."""
     release: str | None
     given: str
     """A file, a folder or a package."""

@@ -26,18 +26,18 @@ class Chosen(NamedTuple):
     unpacked_in: str | None = None
 
     def with_all_copies(self) -> "Chosen":
-        """Add those that a build may link, and mark each that something else would take."""
+        """Add the system's other copies, and mark each that a build or a program would load."""
         copies = self.copies
         if self.was_searched:
             copies = [*copies, *locate.unreached_copies()]
-        in_use = [each for each in copies if each.is_in_use]
+        in_use = [copy for copy in copies if copy.is_in_use]
         if self.was_searched and not os.environ.get(locate.PATH_VARIABLE):
-            in_use += [each for each in copies if each.reason == locate.BY_PKG_CONFIG]
+            in_use += [copy for copy in copies if copy.reason == locate.BY_PKG_CONFIG]
             # Only Python looks in its wheel. Any other program needs one of the other copies.
             if copies[0].reason == locate.IN_THE_WHEEL:
-                in_use += [each for each in copies if each.reason != locate.IN_THE_WHEEL]
+                in_use += [copy for copy in copies if copy.reason != locate.IN_THE_WHEEL]
         marked = [
-            copy._replace(is_in_use=any(locate.is_same(copy.path, each.path) for each in in_use))
+            copy._replace(is_in_use=any(locate.is_same(copy.path, used.path) for used in in_use))
             for copy in locate.distinct(copies)
         ]
         return self._replace(copies=marked)
@@ -87,7 +87,7 @@ def named_by_package(report: "Report", folder: str, package: str) -> "Report":
                 value = folder + value.removeprefix(folder).replace(os.sep, "/")
             return value.replace(folder, f"{package}!")
         if isinstance(value, dict):
-            return {key: renamed(each) for key, each in value.items()}
+            return {key: renamed(item) for key, item in value.items()}
         if isinstance(value, list | tuple):
             return getattr(type(value), "_make", type(value))(map(renamed, value))
         return value

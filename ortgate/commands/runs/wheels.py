@@ -71,7 +71,7 @@ def library_of(wanted: str, recorded: Sequence[str], folders: ExitStack) -> tupl
 
 
 def _entry(*words: str) -> str:
-    """Unlike other keys, it outlasts an upgrade of ortgate."""
+    """The cache key of a download. It leaves out ortgate's version, so an upgrade keeps it."""
     return cache.digest(" ".join([_MACHINE, *words]).encode())
 
 

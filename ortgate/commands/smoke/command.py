@@ -112,7 +112,7 @@ def _smoke_one(
         from ortgate.commands.runs.library import chosen_library, named_by_package
         from ortgate.runtime.dlls import DllSearch
 
-        # Making it checks `api_version`. A plain run has no use for it until the child has begun.
+        # A Project checks `api_version`. A plain run makes it only once the child has begun.
         project = None if api_version is None else _project(api_version)
         _require_readable(model_paths)
         linked = pins = None
@@ -136,7 +136,7 @@ def _smoke_one(
             shapes=shapes,
             full=full,
             providers=asked,
-            models=[os.path.join(os.getcwd(), each) for each in model_paths],
+            models=[os.path.join(os.getcwd(), model) for model in model_paths],
             model_file=_model_file(folders) if full or asked else "",
             program_folder=dlls.program_folder,
             preloaded=dlls.to_preload(),
@@ -147,8 +147,8 @@ def _smoke_one(
 
         project = project or _project(None)
         index, chosen = project.index, chosen.with_all_copies()
-        project.inputs.update([each.path for each in chosen.copies], consumer_paths, model_paths)
-        # Asking for the config reads it, which would otherwise follow the wait.
+        project.inputs.update([copy.path for copy in chosen.copies], consumer_paths, model_paths)
+        # Read the config now, while the child works.
         project.inputs.update(filter(None, [named, project.stored_config.file]))
         result = run_result(child.wait("Waiting for the library"), timeout)
         missing_dlls = dlls.missing(has_loaded=result.load_error is None)

@@ -68,17 +68,28 @@ class Consumers:
                 continue
             for link in links:
                 supposed = find_links(Application([link.consumer, own]), in_folder)
-                fault = next((each.fault for each in supposed if each.name == link.name), None)
+                fault = next(
+                    (
+                        supposition.fault
+                        for supposition in supposed
+                        if supposition.name == link.name
+                    ),
+                    None,
+                )
                 yield from self._faults(link, fault, library)
-            # Whether this system still grants one is known only by loading.
-            yield from (each._replace(severity="warning") for each in check_stack(file))
+            # Only loading shows whether this system grants an executable stack.
+            yield from (fault._replace(severity="warning") for fault in check_stack(file))
 
     def _links(self, file: Shipped, copies: list[Shipped]) -> list[Link]:
-        """Its own requests, or else those of the libraries that it links."""
+        """How the consumer links ONNX Runtime: by itself, or else through its own libraries."""
         links = find_links(Application([file, *copies]), self._loader)
         if own := [link for link in links if link.consumer == file]:
             return own
-        linked = [each for each in self._loader.dependencies_of(file) if not each.runtime]
+        linked = [
+            dependency
+            for dependency in self._loader.dependencies_of(file)
+            if not dependency.runtime
+        ]
         return find_links(Application([*linked, *copies]), self._loader)
 
     def _faults(self, link: Link, mismatch: Finding | None, library: Shipped) -> Iterator[Finding]:
@@ -141,7 +152,7 @@ def _described(link: Link) -> dict[str, Any]:
 
 
 def _wrong_platform(consumer: Shipped, library: Shipped) -> Finding:
-    built_for, wanted = (machine_name(*machine(each.binary)) for each in (consumer, library))
+    built_for, wanted = (machine_name(*machine(side.binary)) for side in (consumer, library))
     return rules.WRONG_PLATFORM.finding(
         os.path.basename(consumer.path),
         f"this is built for {built_for}, but the library is for {wanted}",

@@ -34,17 +34,17 @@ def check_copies(
     foreign = [_foreign(copy.path, file) for copy, file in files.items() if copy.is_foreign]
     foreign += (_foreign(file.path, file) for file in packed)
     too_old = list(_too_old(others, index, requests))
-    reported = {release for each in too_old for release in each.releases}
+    reported = {release for finding in too_old for release in finding.releases}
     if version is None and listed and (chosen := loader.file(copies[0].path)):
         version = chosen.version
-    differing = [each for each in listed if each["version"] not in (None, version, *reported)]
+    differing = [copy for copy in listed if copy["version"] not in (None, version, *reported)]
     return Report(
         "smoke",
         [*_dangling_links(list(others)), *too_old, *_differing(version, differing)],
         {},
         list(_sentences(listed, foreign)),
         {"other_copies": listed, "other_platforms": foreign},
-        verbose_summary=[f"Not run: {each['path']}." for each in foreign],
+        verbose_summary=[f"Not run: {copy['path']}." for copy in foreign],
     )
 
 
@@ -55,7 +55,7 @@ def _foreign(path: str, file: "Shipped | None") -> dict[str, Any]:
 def _too_old(
     others: "dict[LibraryCopy, Shipped | None]", index: Index, requests: Sequence[Request]
 ) -> Iterator[Finding]:
-    """It is an error where a build or a program would take that copy."""
+    """A copy that is too old is an error if a build or a program would load it."""
     for copy, file in others.items():
         if file and requests and copy.is_in_use and not file.version:
             message = f"{file.name} does not tell its release, so the API version was not compared"
@@ -80,7 +80,7 @@ def _dangling_links(others: Sequence[LibraryCopy]) -> Iterator[Finding]:
 
 def _differing(version: str | None, differing: list[dict[str, Any]]) -> Iterator[Finding]:
     if version and differing:
-        listed = ", and ".join(f"{each['path']} is {each['version']}" for each in differing)
+        listed = ", and ".join(f"{copy['path']} is {copy['version']}" for copy in differing)
         yield rules.COPIES_DIFFER.finding(
             "copies",
             f"this copy is {version}, but {listed}; a program that searches in another order "
@@ -94,5 +94,8 @@ def _sentences(listed: list[dict[str, Any]], foreign: list[dict[str, Any]]) -> I
         version = copy["version"] or "version unknown"
         yield f"Other copy: {copy['path']} ({version}; {copy['found_because']})."
     if foreign:
-        names = (f"{os.path.basename(e['path'])} ({e['target'] or 'unreadable'})" for e in foreign)
+        names = (
+            f"{os.path.basename(copy['path'])} ({copy['target'] or 'unreadable'})"
+            for copy in foreign
+        )
         yield f"For other platforms, so left to `ortgate audit`: {', '.join(dict.fromkeys(names))}."

@@ -28,7 +28,7 @@ from ortgate.runtime.tables import oldest_abis, table_shapes
 from ortgate.runtime.versions import check_request, nearest_release
 from ortgate.targets import host
 
-# The library itself has answered what these two rules infer from the records.
+# These rules infer from the records which versions are served. Here the library has said so.
 _ANSWERED = (verify_rules.UNSERVED_API_VERSION.id, verify_rules.NEWER_THAN_RECORDS.id)
 
 
@@ -86,16 +86,20 @@ class Pins:
         """Request what the bindings request, and compare their pins with the library's release."""
         if not result.served:
             return self._unchecked([], None)
-        findings = [*{each.message: each for each in self._refusals(result.served)}.values()]
-        nulls = (each for build in _builds(*self.bindings) for each in self._nulls(build, result))
-        findings += {(each.subject, each.place): each for each in nulls}.values()
+        findings = [
+            *{refusal.message: refusal for refusal in self._refusals(result.served)}.values()
+        ]
+        nulls = (
+            finding for build in _builds(*self.bindings) for finding in self._nulls(build, result)
+        )
+        findings += {(finding.subject, finding.place): finding for finding in nulls}.values()
         release = nearest_release(self.index, result.version or "", result.served[-1])
         if self._no_compiler:
             return self._unchecked(findings, self._no_compiler)
         found = FoundPins(self.paths, (), {host(): self._discovery})
         checked = check_pins(self.project, found, [release])
         findings += self._stand_in_note(release, result)
-        findings += [each for each in checked.findings if each.rule not in _ANSWERED]
+        findings += [finding for finding in checked.findings if finding.rule not in _ANSWERED]
         shortfall = checked.shortfall
         if not checked.has_checked_a_pin:
             shortfall = "no pin could be checked; `ortgate verify` says why"
@@ -134,7 +138,9 @@ class Pins:
             )
 
     def _unchecked(self, findings: list[Finding], reason: str | None) -> Report:
-        total = sum(len({*map(kind_and_subject, each.pins)} - {None}) for each in self.bindings)
+        total = sum(
+            len({*map(kind_and_subject, binding.pins)} - {None}) for binding in self.bindings
+        )
         pins = count(total, "pin")
         message = None
         if reason:

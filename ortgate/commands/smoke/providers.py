@@ -36,18 +36,22 @@ def check_providers(path: str, result: RunResult, asked: Sequence[str]) -> Repor
     loader = HostLoader()
     available = [provider_key(name) for name in result.available_providers]
     findings = [_not_in_build(key, available) for key in asked if key not in available]
-    providers = [_Provider(each, path, loader, asked) for each in result.providers]
+    providers = [_Provider(tried, path, loader, asked) for tried in result.providers]
     for provider in providers:
         findings += provider.findings()
-    # Several providers may lack the one bridge.
-    distinct = {(each.rule, each.subject): each for each in sorted(findings, key=_is_error)}
-    unproven = [each.key for each in providers if each.is_asked and not each.result.ran_on]
+    # Several providers may miss the same onnxruntime_providers_shared: one finding serves all.
+    distinct = {
+        (finding.rule, finding.subject): finding for finding in sorted(findings, key=_is_error)
+    }
+    unproven = [
+        provider.key for provider in providers if provider.is_asked and not provider.result.ran_on
+    ]
     return Report(
         "smoke",
         list(distinct.values()),
         {},
-        [each.sentence() for each in providers],
-        {"providers": [each.details() for each in providers]},
+        [provider.sentence() for provider in providers],
+        {"providers": [provider.details() for provider in providers]},
         shortfall=f"Add could not be shown to run on {unproven[0]}" if unproven else None,
     )
 
@@ -87,7 +91,7 @@ class _Provider:
 
     @property
     def _loads(self) -> bool | None:
-        """None if it was not tried, and its file shows no fault."""
+        """Whether the provider loads. None if it was not tried, and its file shows no fault."""
         if self.result.loads is None and self._path and (self._missing or not self._file):
             return False
         return self.result.loads
@@ -97,8 +101,12 @@ class _Provider:
         shipped = self._file and self._library and [self._file, self._library]
         causes = list(check_provider(shipped[0], shipped, self._loader)) if shipped else []
         # ONNX Runtime may yet have found the bridge, by the loader's own search.
-        causes = [e for e in causes if not self._loads or e.rule != rules.MISSING_DEPENDENCY.id]
-        yield from (each._replace(severity=severity) for each in causes)
+        causes = [
+            cause
+            for cause in causes
+            if not self._loads or cause.rule != rules.MISSING_DEPENDENCY.id
+        ]
+        yield from (cause._replace(severity=severity) for cause in causes)
         if self._loads is False and (self._missing or not causes):
             yield self._not_loaded()._replace(severity=severity)
         elif self._loads and self.result.refusal:
@@ -135,9 +143,9 @@ class _Provider:
         if self._path and not self._file:
             name = os.path.basename(self._path)
             advice = "put the file from the same release beside the library"
-            for each in self._loader.read(self._path):
-                if isinstance(each, Unusable):
-                    return each.kind, f"{name} {each.problem}", each.remedy
+            for file in self._loader.read(self._path):
+                if isinstance(file, Unusable):
+                    return file.kind, f"{name} {file.problem}", file.remedy
             return "no-file", f"{name} is not beside the library", advice
         return "refused", "ONNX Runtime refuses it", "check the driver and the device"
 

@@ -44,7 +44,7 @@ def build_report(run: Run) -> Report:
     """Each part imports its checks only if it has something to check."""
     result, findings = run.result, _run_findings(run)
     parts = [_consumers(run, findings), _providers(run), _models(run), _request(run)]
-    findings += (each for part in parts for each in part.findings)
+    findings += (finding for part in parts for finding in part.findings)
     null_slots = run.pins.null_slot_names(result) if run.pins and run.full else None
     findings += _unreported_null_slots(null_slots or [], findings)
     copies = _other_copies(run, findings)
@@ -77,7 +77,7 @@ def build_report(run: Run) -> Report:
     shortfalls = [_shortfall(result, findings), *(part.shortfall for part in parts)]
     return Report(
         "smoke",
-        [each._replace(place=each.place or Place(run.path)) for each in findings],
+        [finding._replace(place=finding.place or Place(run.path)) for finding in findings],
         checked,
         summary,
         details,
@@ -112,7 +112,9 @@ def _request(run: Run) -> Report:
 
 
 def _consumers(run: Run, so_far: list[Finding]) -> Report:
-    is_no_runtime = any(f.rule in (rules.NOT_A_LIBRARY.id, rules.NO_ENTRY_POINT.id) for f in so_far)
+    is_no_runtime = any(
+        finding.rule in (rules.NOT_A_LIBRARY.id, rules.NO_ENTRY_POINT.id) for finding in so_far
+    )
     if is_no_runtime or not (run.consumers or run.full):
         return _NOTHING
     from ortgate.commands.smoke.consumers import check_soname_link
@@ -120,7 +122,7 @@ def _consumers(run: Run, so_far: list[Finding]) -> Report:
     findings = list(run.consumers.check(run.path)) if run.consumers else []
     # A package's own code loads its library by the path.
     is_linkable = run.result.served and not run.chosen.unpacked_in
-    if is_linkable and all(each.rule != rules.MISSING_SONAME_LINK.id for each in findings):
+    if is_linkable and all(finding.rule != rules.MISSING_SONAME_LINK.id for finding in findings):
         findings += check_soname_link(run.path)
     if not run.consumers:
         return _NOTHING._replace(findings=findings)
@@ -131,9 +133,9 @@ def _consumers(run: Run, so_far: list[Finding]) -> Report:
         [f"Compared {count(len(run.consumers), 'consumer')} with the library."],
         {"consumers": run.consumers.details},
         verbose_summary=[
-            f"{each['path']} gets {each['library']} through {each['through']}."
-            for each in run.consumers.details
-            if each["library"]
+            f"{consumer['path']} gets {consumer['library']} through {consumer['through']}."
+            for consumer in run.consumers.details
+            if consumer["library"]
         ],
     )
 
@@ -163,12 +165,12 @@ def _models(run: Run) -> Report:
             needed = refused.needed_release
         models.append({"path": path, "loads": case.get("ok"), "needs_release": needed})
     states = {True: "loads", False: "does not load", None: "was not tried"}
-    untried = [each["path"] for each in models if each["loads"] is None]
+    untried = [model["path"] for model in models if model["loads"] is None]
     return Report(
         "smoke",
         findings,
         {"models": len(models) - len(untried)},
-        [f"Model {each['path']} {states[each['loads']]}." for each in models],
+        [f"Model {model['path']} {states[model['loads']]}." for model in models],
         {"models": models},
         shortfall=f"the run ended before {untried[0]} was tried" if untried else None,
     )
@@ -185,30 +187,32 @@ def _other_copies(run: Run, so_far: list[Finding]) -> Report:
     if run.api_version:
         requests = [Request([run.api_version], "--api-version")]
     report = check_copies(copies, packed, run.result.version, run.records, requests)
-    # A consumer that does not get the library has said so already.
+    # These findings already say that a consumer gets another copy.
     said = {rules.COPIES_DIFFER.id, rules.SYMBOL_VERSION_MISMATCH.id, rules.SONAME_MISMATCH.id}
-    if any(each.rule in said for each in so_far):
-        kept = [each for each in report.findings if each.rule != rules.COPIES_DIFFER.id]
+    if any(finding.rule in said for finding in so_far):
+        kept = [finding for finding in report.findings if finding.rule != rules.COPIES_DIFFER.id]
         return report._replace(findings=kept)
     return report
 
 
 def _shortfall(result: RunResult, findings: Sequence[Finding]) -> str | None:
     """What the errors kept from being checked. It is shown if the config accepts them all."""
-    rule_ids = ", ".join(dict.fromkeys(f.rule for f in findings if f.severity == "error"))
+    rule_ids = ", ".join(
+        dict.fromkeys(finding.rule for finding in findings if finding.severity == "error")
+    )
     advice = f"accepting {rule_ids} cannot make up for that; remove the entry to see the cause"
     if not any(case["ok"] for case in result.cases):
         return f"the library ran no model, and {advice}"
-    for each in findings:
-        if each.rule in (rules.CRASH.id, rules.HANG.id) and each.subject != EXIT_STEP:
-            return f"the run ended early, in {each.subject}, and {advice}"
-        if each.rule == rules.WRONG_PLATFORM.id:
-            return f"{each.subject} was not compared with the library, and {advice}"
+    for finding in findings:
+        if finding.rule in (rules.CRASH.id, rules.HANG.id) and finding.subject != EXIT_STEP:
+            return f"the run ended early, in {finding.subject}, and {advice}"
+        if finding.rule == rules.WRONG_PLATFORM.id:
+            return f"{finding.subject} was not compared with the library, and {advice}"
     return None
 
 
 def _unreported_null_slots(names: list[str], findings: list[Finding]) -> list[Finding]:
-    reported = {each.subject for each in findings if each.rule == rules.NULL_SLOT.id}
+    reported = {finding.subject for finding in findings if finding.rule == rules.NULL_SLOT.id}
     return [
         rules.NULL_SLOT.finding(f"OrtApi.{name}", f"{name} is NULL", severity="warning")
         for name in names
@@ -221,7 +225,8 @@ def _case_sentences(cases: list[dict[str, Any]]) -> Iterator[str]:
         yield "No case could run."
         return
     if total := cases[0].get("output"):
-        yield f"Add: [1, 2, 3] + [6, 5, 4] = [{', '.join(f'{float(n):g}' for n in total)}]."
+        numbers = ", ".join(f"{float(number):g}" for number in total)
+        yield f"Add: [1, 2, 3] + [6, 5, 4] = [{numbers}]."
     failed = [case["name"] for case in cases if not case["ok"]]
     if failed or len(cases) > 1:
         names = f"; failed: {', '.join(failed)}" if failed else ""
@@ -230,9 +235,9 @@ def _case_sentences(cases: list[dict[str, Any]]) -> Iterator[str]:
 
 def _full_sentences(cases: list[dict[str, Any]], null_slots: list[str] | None) -> Iterator[str]:
     for label, is_supported in (("Supported", True), ("Unsupported", False)):
-        types = [case["name"] for case in cases if case.get("supported") is is_supported]
-        if types:
-            yield f"{label} element types: {', '.join(t.removeprefix('type-') for t in types)}."
+        names = [case["name"] for case in cases if case.get("supported") is is_supported]
+        if types := ", ".join(name.removeprefix("type-") for name in names):
+            yield f"{label} element types: {types}."
     outputs = {case["name"]: case.get("output") for case in cases if case["ok"]}
     for name, label in (("highest-ir-version", "IR version"), ("highest-opset", "opset")):
         if name in outputs:

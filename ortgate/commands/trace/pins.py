@@ -43,7 +43,7 @@ def read_pins(project: Project, paths: Sequence[str]) -> list[PinnedSlot]:
         host(),
         with_providers=lambda: project.unmeasured_with_providers,
     )
-    builds = [build for each in discovery.bindings for build in each.builds]
+    builds = [build for binding in discovery.bindings for build in binding.builds]
     if not (pins := [pin for build in builds for pin in _pinned_slots(build)]):
         raise no_pins(paths, discovery.files)
     return list(dict.fromkeys(pins))
@@ -73,7 +73,9 @@ def with_pins(report: Report, pins: list[PinnedSlot], sites: list[Site], plan: P
     findings = [
         finding._replace(occurrences=number)
         for (table, slot, subject), number in calls.items()
-        for finding in _check_slot(subject, slot, [p for p in pins if p.position == (table, slot)])
+        for finding in _check_slot(
+            subject, slot, [pin for pin in pins if pin.position == (table, slot)]
+        )
     ]
     reached = {(table, slot) for table, slot, _ in calls}
     used = {pin.position: pin for pin in pins if pin.is_used or pin.position in reached}

@@ -56,7 +56,7 @@ def read_run(folder: str, plan: Plan, outcome: Outcome, library: "Candidate | No
         unseen.require_symbol_versions(folder, library)
     processes = list(read_logs(folder, plan))
     sites = [site for process in processes for site in process.sites]
-    sites = [each for each in sites if each.function.table and each.function.subject != FREE]
+    sites = [site for site in sites if site.function.table and site.function.subject != FREE]
     shortfall = None if os.path.exists(os.path.join(folder, ALL_LOGGED)) else _UNLOGGED
     if not sites:
         if outcome.interruption:
@@ -97,9 +97,9 @@ def _why_no_call(
     folder: str, processes: list[Process], outcome: Outcome, library: str | None
 ) -> str:
     ending = f"{outcome.program} {status_text(outcome.status)}"
-    if error := next((each.load_error for each in processes if each.load_error), None):
+    if error := next((process.load_error for process in processes if process.load_error), None):
         return f"{library} did not load ({error}); `ortgate smoke` on it says why"
-    if version := max((each.refused_version for each in processes), default=0):
+    if version := max((process.refused_version for process in processes), default=0):
         return f"the library refused API version {version}, and {ending}; use a newer library"
     if processes:
         return f"{ending} after OrtGetApiBase, and called no slot; trace a command that does"
@@ -138,17 +138,17 @@ def build_report(run: Run, pins: "list[PinnedSlot] | None") -> Report:
     for site in run.sites:
         calls[slot_subject(site, run.plan)] += site.calls
     unrecorded = sum(site.calls for site in run.sites if not site.function.is_recorded)
-    unrecorded -= sum(each.occurrences for each in faults if not each.site.function.is_recorded)
+    unrecorded -= sum(fault.occurrences for fault in faults if not fault.site.function.is_recorded)
     checked: dict[str, Any] = {
         "calls": calls.total(),
         "slots": len(calls),
-        "processes": sum(bool(each.sites) for each in run.processes),
+        "processes": sum(bool(process.sites) for process in run.processes),
         "unchecked": unrecorded,
-        "in_callbacks": sum(each.callback_calls for each in run.processes),
-        "refused": sum(each.occurrences for each in faults if each.kind != FaultKind.NEWER_SLOT),
+        "in_callbacks": sum(process.callback_calls for process in run.processes),
+        "refused": sum(fault.occurrences for fault in faults if fault.kind != FaultKind.NEWER_SLOT),
         "releases": list(dict.fromkeys(site.release.name for site in run.sites)),
     }
-    versions = " and ".join(dict.fromkeys(each.version for each in run.libraries))
+    versions = " and ".join(dict.fromkeys(library.version for library in run.libraries))
     summary = [
         f"Traced {count(calls.total(), 'call')} to {count(len(calls), 'slot')} of ONNX Runtime "
         f"{versions}. {run.outcome.program} {status_text(run.outcome.status)}.",
@@ -156,10 +156,10 @@ def build_report(run: Run, pins: "list[PinnedSlot] | None") -> Report:
     ]
     details = {
         "exit_status": run.outcome.status,
-        "libraries": [_library_entry(each, run) for each in run.libraries],
+        "libraries": [_library_entry(library, run) for library in run.libraries],
         "calls": dict(calls.most_common()),
     }
-    verbose = [f"Library: {each.path}" for each in run.libraries]
+    verbose = [f"Library: {library.path}" for library in run.libraries]
     verbose += [f"  {number} {subject}" for subject, number in calls.most_common()]
     report = Report("trace", findings, checked, summary, details, verbose_summary=verbose)
     if pins is not None:
@@ -177,11 +177,11 @@ def _library_entry(library: Library, run: Run) -> dict[str, object]:
 def _admissions(run: Run, checked: dict[str, Any]) -> Iterator[str]:
     """What the layer changed, and what it could not judge."""
     processes = run.processes
-    if any(each.has_aborted for each in processes):
+    if any(process.has_aborted for process in processes):
         yield "--abort stopped a process at its first error."
     elif refused := checked["refused"]:
         yield f"Kept from the library: {count(refused, 'call')} that would corrupt memory."
-    if unlisted := sum(each.unlisted_faults for each in processes):
+    if unlisted := sum(process.unlisted_faults for process in processes):
         yield f"Not listed: {count(unlisted, 'further faulty call')}. Mend the others first."
     if unlisted := sum(process.unlisted_keys for process in processes):
         yield f"Not checked: {count(unlisted, 'option key')}, given after the log was full."
@@ -189,7 +189,7 @@ def _admissions(run: Run, checked: dict[str, Any]) -> Iterator[str]:
         yield f"Not checked: {count(unrecorded, 'call')} to slots that are newer than every record."
     if in_callbacks := checked["in_callbacks"]:
         yield f"Not followed: the handles made by {count(in_callbacks, 'call')} in callbacks."
-    if any(each.unwatched_tables for each in processes):
+    if any(process.unwatched_tables for process in processes):
         yield (
             "Not checked: functions that the program got from outside the recorded tables, and "
             "from then on, use after release."
@@ -207,6 +207,6 @@ def _admissions(run: Run, checked: dict[str, Any]) -> Iterator[str]:
             f"Not checked: later calls of {count(len(left), 'process', 'processes')} that "
             f"outlived the command ({', '.join(dict.fromkeys(left))})."
         )
-    if cut_short := sum(was_cut_short(each, run.outcome) for each in processes):
+    if cut_short := sum(was_cut_short(process, run.outcome) for process in processes):
         which = "1 process" if cut_short == 1 else f"{cut_short} processes"
         yield f"Not checked for leaks: {which} that did not run to the end."

@@ -14,7 +14,7 @@ MAX_VALUE_LENGTH = 80
 
 
 _LENDERS = ("verify", "smoke")
-"""The modules whose rules others import."""
+"""Other modules import these two's rules, which must be listed under these."""
 
 
 class Rule(NamedTuple):

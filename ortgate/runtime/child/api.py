@@ -71,7 +71,10 @@ def native_path(path: str) -> str | bytes:
 
 def invoke(name: str, function: int, *arguments: object, result: type | None = c_void_p) -> int:
     """Call an address. Integers come as ctypes values; any other argument is a pointer."""
-    types = [type(a) if isinstance(a, c_int | c_size_t | c_uint32) else c_void_p for a in arguments]
+    types = [
+        type(argument) if isinstance(argument, c_int | c_size_t | c_uint32) else c_void_p
+        for argument in arguments
+    ]
     step(name)
     with _EndOnCrash():
         return _FUNCTION_TYPE(result, *types)(function)(*arguments) or 0

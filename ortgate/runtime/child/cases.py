@@ -15,7 +15,7 @@ class Case:
         self.api = api
         self.ok = False
         self.is_declined = False
-        """It has failed, for a reason that the parent works out."""
+        """The case failed, and the parent process is left to explain why."""
         self.results: dict[str, object] = {}
 
     def __enter__(self) -> "Case":
@@ -39,7 +39,7 @@ def check_sum(case: Case, engine: Engine, session: int) -> None:
     engine.expect_vector(total, slots.ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT, 3)
     values = memoryview(engine.data(total, 3 * 4)).cast("f").tolist()
     # JSON has no NaN or infinity.
-    case.results["output"] = [each if each - each == 0 else str(each) for each in values]
+    case.results["output"] = [value if value - value == 0 else str(value) for value in values]
     expect("[1, 2, 3] + [6, 5, 4]", values, [7.0, 7.0, 7.0])
 
 

@@ -52,7 +52,9 @@ def run_all(engine: Engine, model_file: str) -> None:
     with Case("highest-ir-version", engine.api) as case:
         case.results["output"] = _highest(engine, models.IR_VERSION, models.add)
     with Case("highest-opset", engine.api) as case:
-        case.results["output"] = _highest(engine, models.OPSET, lambda n: models.add(opset=n))
+        case.results["output"] = _highest(
+            engine, models.OPSET, lambda opset: models.add(opset=opset)
+        )
 
 
 def _reshape_then_shape(case: Case, engine: Engine) -> None:
@@ -116,7 +118,9 @@ def _round_trip(engine: Engine, onnx_type: int) -> None:
     if onnx_type > _LAST_SHARED_TYPE:
         slot = slots.SLOT_SESSION_GET_INPUT_TYPE_INFO
         element_type, _ = _declared_type(engine, session, slot, c_size_t(0))
-    sent = bytes(n % 2 if name == "bool" else n for n in range(1, _LENGTH * bits // 8 + 1))
+    sent = bytes(
+        number % 2 if name == "bool" else number for number in range(1, _LENGTH * bits // 8 + 1)
+    )
     is_text = element_type == _STRING
     tensor = _string_tensor(engine) if is_text else engine.tensor(element_type, _LENGTH, sent)
     output = engine.run(session, {b"x": tensor}, output_name)

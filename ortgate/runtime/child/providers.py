@@ -131,5 +131,5 @@ def _providers_in_profile(prefix: str) -> list[str]:
         if name.startswith(f"{start}_"):
             with open(os.path.join(folder, name), encoding="utf-8", errors="replace") as file:
                 details = [event.get("args", {}) for event in json.load(file)]
-            return sorted({each["provider"] for each in details if "provider" in each})
+            return sorted({detail["provider"] for detail in details if "provider" in detail})
     return []

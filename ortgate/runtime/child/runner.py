@@ -35,7 +35,9 @@ def run(
         if library is None or not (base := _api_base(library)):
             return
         tables = _served_tables(base, requested)
-        own = min((v for v in tables if v >= slots.ORT_API_VERSION), default=max(tables))
+        own = min(
+            (version for version in tables if version >= slots.ORT_API_VERSION), default=max(tables)
+        )
         served = [version for version in requested if version in tables]
         if shapes:
             known = shapes[max(version for version in shapes if version <= max(tables))]
@@ -117,8 +119,12 @@ def _served_tables(base: int, requested: list[int]) -> dict[int, int]:
         if not function:
             raise Failure("null-slot", f"OrtApiBase.{name}", f"OrtApiBase.{name} is NULL", "NULL")
     tell("version", text_at(invoke("GetVersionString", get_version)))
-    asked = sorted({*range(1, _HIGHEST_ASKED + 1), *(v for v in requested if v < 1 << 32)})
-    answers = {v: invoke(f"GetApi({v})", get_api, c_uint32(v)) for v in asked}
+    asked = sorted(
+        {*range(1, _HIGHEST_ASKED + 1), *(version for version in requested if version < 1 << 32)}
+    )
+    answers = {
+        version: invoke(f"GetApi({version})", get_api, c_uint32(version)) for version in asked
+    }
     tables = {version: table for version, table in answers.items() if table}
     tell("served", list(tables))
     if not tables:

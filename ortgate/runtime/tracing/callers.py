@@ -121,10 +121,10 @@ def name_callers(processes: Sequence[Process], has_failed: bool, others: Iterabl
         found_frames = dict(zip(callers, _frames(module, kind, callers), strict=True))
         for caller, frames in (found_frames | _past_macros(found_frames, lines_of)).items():
             named[caller] = list(_with_source(frames, lines_of))
-            # One instruction that calls many functions is an FFI's own, and tells nothing.
+            # An instruction that calls many functions lies inside an FFI, so it is not shown.
             if not named[caller] and kind == FrameKind.NATIVE and len(functions[caller]) == 1:
                 named[caller] = [_without_source(caller, frames)]
-    # A line may nest one call in another. One that makes more is a wrapper for any call.
+    # `Release(Create())` calls two functions from one line. A line that calls more is a wrapper.
     shared = {caller for caller, called in functions.items() if len(called) > 2}
     return Callers(named, shared, _sound_routes(processes, suspects))
 
@@ -251,7 +251,7 @@ def _addr2line(module: str, callers: list[Caller]) -> str:
     if not programs or not os.path.isfile(module):
         return ""
     # A return address is that of the instruction after the call.
-    addresses = "".join(f"{each.offset - 1:#x}\n" for each in callers)
+    addresses = "".join(f"{caller.offset - 1:#x}\n" for caller in callers)
     command = [programs[0], "--addresses", "--functions", "--inlines", "--demangle", "-e", module]
     # With this variable, binutils would ask a server for debug information.
     environment = os.environ | {"DEBUGINFOD_URLS": ""}

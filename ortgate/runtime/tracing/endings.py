@@ -49,13 +49,13 @@ def ending_findings(
     processes: Sequence[Process], outcome: Outcome, plan: Plan, callers: Callers
 ) -> list[Finding]:
     crashes: dict[tuple[str, object], Finding] = {}
-    for each in filter(None, (_crash(each, outcome, plan, callers) for each in processes)):
-        first = crashes.get(key := (each.subject, each.value))
-        crashes[key] = first._replace(occurrences=first.occurrences + 1) if first else each
+    for crash in filter(None, (_crash(process, outcome, plan, callers) for process in processes)):
+        first = crashes.get(key := (crash.subject, crash.value))
+        crashes[key] = first._replace(occurrences=first.occurrences + 1) if first else crash
     findings = list(crashes.values())
     # A program that is given an error for a refused call may well fail because of that.
     is_explained = bool(findings) or any(
-        process.has_aborted or any(each.kind != FaultKind.NEWER_SLOT for each in process.faults)
+        process.has_aborted or any(fault.kind != FaultKind.NEWER_SLOT for fault in process.faults)
         for process in processes
     )
     if outcome.status and not is_explained:
@@ -66,12 +66,12 @@ def ending_findings(
                 _OUTSIDE_CALLS, message, value=outcome.status, notes=notes[-MAX_NOTES:]
             )
         )
-    whole = [each for each in processes if not was_cut_short(each, outcome)]
+    whole = [process for process in processes if not was_cut_short(process, outcome)]
     hazards = [
         fault
         for process in processes
         for fault in process.hazards
-        # A session that is released after dlclose shows that the library had another user.
+        # If the session was released after all, that dlclose did not unload the library.
         if fault.kind != FaultKind.UNLOADED or "OrtSession" in fault.site.live
     ]
     return [
@@ -156,7 +156,7 @@ def _crash(process: Process, outcome: Outcome, plan: Plan, callers: Callers) -> 
     cause = _ended_by(process, outcome)
     is_fault = cause in _FAULT_SIGNALS or cause.startswith("exception")
     ended = f"the process was ended by {cause}" if cause else "the process ended"
-    recent = [slot_subject(each, plan) for each in process.recent]
+    recent = [slot_subject(site, plan) for site in process.recent]
     if not process.running:
         if not is_fault:
             return None
@@ -211,9 +211,9 @@ def _leaks(processes: Sequence[Process], plan: Plan, callers: Callers) -> Iterat
     for site in (site for process in processes for site in process.sites):
         for handle_type, number in site.live.items():
             by_call[site.function.subject, handle_type].append((site, number))
-    totals = Counter({key: sum(n for _, n in sites) for key, sites in by_call.items()})
+    totals = Counter({key: sum(number for _, number in sites) for key, sites in by_call.items()})
     for (subject, handle_type), total in totals.most_common():
-        sites = sorted(by_call[subject, handle_type], key=lambda each: -each[1])
+        sites = sorted(by_call[subject, handle_type], key=lambda tally: -tally[1])
         by_caller: Counter[str] = Counter()
         for site, number in sites:
             if chain := callers.chain(site):

@@ -46,7 +46,7 @@ def fault_findings(faults: Iterable[Fault], plan: Plan, callers: Callers) -> lis
 
 def slot_of(site: Site, plan: Plan) -> int | None:
     """None for a function that is in no table."""
-    names = [each.name for each in plan.functions_of(site.release, site.function.table)]
+    names = [function.name for function in plan.functions_of(site.release, site.function.table)]
     return names.index(site.function.name) if names else None
 
 
@@ -153,7 +153,7 @@ def _wrong_handle(
     if other := _swapped_with(fault, effect):
         advice = f"swap `{function.parameters[effect.parameter]}` and `{other}`"
     elif slot is not None and (fitting := _fitting_slots(fault, slot, plan)):
-        listed = " or ".join(f"{each.name} (slot {at})" for at, each in fitting)
+        listed = " or ".join(f"{neighbour.name} (slot {at})" for at, neighbour in fitting)
         message += f"; the arguments fit {listed}"
         advice = advice or f"check the slot's number: this call went to slot {slot}"
     return Diagnosis(rules.WRONG_HANDLE, message, actual, advice, tuple(notes))
@@ -164,9 +164,9 @@ def _swapped_with(fault: Fault, effect: Effect) -> str | None:
     function = fault.site.function
     swapped = fault.handle.handle_type, effect.handle_type
     others = (
-        function.parameters[each.parameter]
-        for each in function.effects
-        if each.use == "READ" and (each.handle_type, fault.types[each.parameter]) == swapped
+        function.parameters[other.parameter]
+        for other in function.effects
+        if other.use == "READ" and (other.handle_type, fault.types[other.parameter]) == swapped
     )
     return next(others, None)
 
@@ -184,11 +184,15 @@ def _fitting_slots(fault: Fault, slot: int, plan: Plan) -> list[tuple[int, Funct
 
 def _fits(function: Function, seen: list[str], fault: Fault) -> bool:
     taken = {
-        each.parameter: each.handle_type
-        for each in function.effects
-        if each.depth == 0 and each.use in ("READ", *_GIVING_UP)
+        effect.parameter: effect.handle_type
+        for effect in function.effects
+        if effect.depth == 0 and effect.use in ("READ", *_GIVING_UP)
     }
-    # Registers past a function's own parameters hold anything, so only its own are compared.
-    given = {at: each for at, each in enumerate(seen[: len(function.ctypes)]) if each}
+    # Registers past a function's parameters hold anything, so only its parameters are compared.
+    given = {
+        at: handle_type
+        for at, handle_type in enumerate(seen[: len(function.ctypes)])
+        if handle_type
+    }
     at_fault = fault.site.function.effects[fault.effect].parameter
     return at_fault in given and given.items() <= taken.items()

@@ -139,7 +139,7 @@ def _auditing(layer: str) -> dict[str, str]:
         raise CannotCheck(f"LD_AUDIT cannot hold {layer}; name a folder without a colon in TMPDIR")
     others = os.environ.get("LD_AUDIT", "").split(":")
     outer_layer = os.path.join(os.environ.get(FOLDER_VARIABLE, ""), LAYER_NAME)
-    auditors = [layer, *(each for each in others if each and each != outer_layer)]
+    auditors = [layer, *(auditor for auditor in others if auditor and auditor != outer_layer)]
     tunables = filter(None, [_ROOM_FOR_LIBRARIES, os.environ.get("GLIBC_TUNABLES")])
     return {"LD_AUDIT": ":".join(auditors), "GLIBC_TUNABLES": ":".join(tunables)}
 

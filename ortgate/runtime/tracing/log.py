@@ -257,25 +257,33 @@ def _process(log: Any, plan: Plan, is_alive: bool) -> Process:
     sites = {at: _site(log, log.sites[at], plan, caller) for at in range(1, log.site_count)}
     failed = sites.get(log.failed_site)
 
-    def life(each: Any) -> Life:
-        return Life(plan.types[each.type], sites.get(each.made), sites.get(each.ended))
+    def life(raw: Any) -> Life:
+        return Life(plan.types[raw.type], sites.get(raw.made), sites.get(raw.ended))
 
-    def types(each: Any) -> list[str]:
-        return [plan.types[number] for number in each.types]
+    def types(raw: Any) -> list[str]:
+        return [plan.types[number] for number in raw.types]
 
     # A process that still runs may have added sites since they were read.
     faults = [
-        Fault(FaultKind(f.kind), site, f.effect, life(f.handle), life(f.other), types(f), f.count)
-        for f in log.faults[: log.fault_count]
-        if (site := sites.get(f.site))
+        Fault(
+            FaultKind(raw.kind),
+            site,
+            raw.effect,
+            life(raw.handle),
+            life(raw.other),
+            types(raw),
+            raw.count,
+        )
+        for raw in log.faults[: log.fault_count]
+        if (site := sites.get(raw.site))
     ]
     if not all(map(_is_possible, faults)):
         raise ValueError("a fault is of no argument")
-    running = [each for each in log.running[: log.running_count] if each.started]
+    running = [call for call in log.running[: log.running_count] if call.started]
     if log.has_exited and not log.signal:
         # Another thread's call is merely cut off by the exit.
-        running = [each for each in running if each.thread == log.last_thread]
-    running.sort(key=lambda each: (each.thread != log.last_thread, -each.started))
+        running = [call for call in running if call.thread == log.last_thread]
+    running.sort(key=lambda call: (call.thread != log.last_thread, -call.started))
     calls = log.calls
     recent = (log.recent[at % _MAX_RECENT] for at in range(max(0, calls - _MAX_RECENT), calls))
     return Process(
@@ -285,8 +293,12 @@ def _process(log: Any, plan: Plan, is_alive: bool) -> Process:
         log.signal,
         [site for site in sites.values() if site.calls],
         [fault for fault in faults if fault.kind < _FIRST_FORWARDED],
-        [RunningCall(sites[r.site], r.arguments[:], types(r)) for r in running if r.site in sites],
-        [sites[each] for each in recent if each in sites],
+        [
+            RunningCall(sites[call.site], call.arguments[:], types(call))
+            for call in running
+            if call.site in sites
+        ],
+        [sites[number] for number in recent if number in sites],
         log.callback_calls,
         log.unlisted_faults,
         log.unwatched_tables,
@@ -320,7 +332,11 @@ def _site(log: Any, site: Any, plan: Plan, caller: Callable[[int], Caller]) -> S
         plan.releases[site.release],
         site.version,
         site.calls,
-        {plan.types[t]: left for t, left in zip(site.live_types, site.live, strict=True) if left},
+        {
+            plan.types[kind]: left
+            for kind, left in zip(site.live_types, site.live, strict=True)
+            if left
+        },
     )
 
 

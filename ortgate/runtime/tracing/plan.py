@@ -79,7 +79,7 @@ class Plan(NamedTuple):
     def functions_of(self, release: Release, table: str) -> list[Function]:
         """Slot by slot, with those that lie past this release's end."""
         layout = release.tables.get(table)
-        return [self.functions[each] for each in self.orders[layout.order]] if layout else []
+        return [self.functions[number] for number in self.orders[layout.order]] if layout else []
 
     def releaser(self, handle_type: str) -> str:
         """The name of the function that releases a type, if there is one."""
@@ -98,12 +98,17 @@ def from_json(stored: Any) -> Plan:
         types,
         tables,
         [
-            f._replace(effects=[*map(Effect._make, f.effects)], links=[*map(Link._make, f.links)])
-            for f in map(Function._make, functions)
+            function._replace(
+                effects=[*map(Effect._make, function.effects)],
+                links=[*map(Link._make, function.links)],
+            )
+            for function in map(Function._make, functions)
         ],
         orders,
         [
-            Release(name, api_version, {table: Layout(*each) for table, each in layouts.items()})
+            Release(
+                name, api_version, {table: Layout(*layout) for table, layout in layouts.items()}
+            )
             for name, api_version, layouts in releases
         ],
     )

@@ -43,7 +43,11 @@ def make_plan(history: History) -> Plan:
     ]
     exports: dict[str, str] = {}
     for abi in history.groups:
-        exports |= {n: each for n, each in abi.functions.items() if n.startswith(_PROVIDER_EXPORT)}
+        exports |= {
+            name: declared
+            for name, declared in abi.functions.items()
+            if name.startswith(_PROVIDER_EXPORT)
+        }
     functions += [_function(ownership, "", name, spelled, 0) for name, spelled in exports.items()]
     spelled = history.members[MAIN_TABLE]["AllocatorFree"]
     free = _function(ownership, MAIN_TABLE, "AllocatorFree", spelled, 0)
@@ -53,7 +57,7 @@ def make_plan(history: History) -> Plan:
             table=table,
             name=name,
             result="void",
-            effects=[each for each in free.effects if each.use != Use.OWNED.name],
+            effects=[effect for effect in free.effects if effect.use != Use.OWNED.name],
         )
     )
     functions += [
@@ -68,7 +72,7 @@ def make_plan(history: History) -> Plan:
 
 def watched_tables(history: History) -> list[str]:
     """OrtApi, and the tables that its functions give."""
-    results = (_prototype(each).result for each in history.members[MAIN_TABLE].values())
+    results = (_prototype(spelled).result for spelled in history.members[MAIN_TABLE].values())
     given = [*map(pointee, results), PROVIDER_TABLE]
     return [MAIN_TABLE, *(name for name in given if name in history.tables)]
 
@@ -105,11 +109,11 @@ def _function(ownership: Ownership, table: str, name: str, spelled: str, since: 
         table,
         name,
         prototype.result,
-        [each.name for each in prototype.parameters],
-        [each.ctype for each in prototype.parameters],
+        [parameter.name for parameter in prototype.parameters],
+        [parameter.ctype for parameter in prototype.parameters],
         [
-            Effect(each.use.name, *each[1:])
-            for each in sorted(classified.effects, key=_checking_order)
+            Effect(effect.use.name, *effect[1:])
+            for effect in sorted(classified.effects, key=_checking_order)
         ],
         [*classified.flags, *_flags(name), *["lends_text"] * lends_text],
         since,
@@ -136,12 +140,12 @@ def _checking_order(effect: OwnershipEffect) -> tuple[bool, ...]:
 
 def _since(history: History, table: str, name: str) -> int:
     """The API version that a function needs. 0 if its table's first record has it."""
-    first = next(each for each in history.releases if table in each.abi.structs)
+    first = next(release for release in history.releases if table in release.abi.structs)
     return 0 if history.member(first.abi, table, name) else history.needed_for(table, name)
 
 
 def _add_releases(plan: Plan, history: History) -> None:
-    numbers = {(each.table, each.name): at for at, each in enumerate(plan.functions)}
+    numbers = {(function.table, function.name): at for at, function in enumerate(plan.functions)}
     last_seen: dict[str, Abi] = {}
     for release in history.releases:
         layouts = {}

@@ -70,7 +70,7 @@ def generated_files(plan: Plan, enums: Collection[str]) -> dict[str, str]:
 
 
 def _constants(plan: Plan) -> Iterator[str]:
-    subjects = [each.subject for each in plan.functions]
+    subjects = [function.subject for function in plan.functions]
     constants = {
         "FOLDER_VARIABLE": f'"{FOLDER_VARIABLE}"',
         "LIBRARY_VARIABLE": f'"{LIBRARY_VARIABLE}"',
@@ -87,8 +87,8 @@ def _constants(plan: Plan) -> Iterator[str]:
         "TYPE_ALLOCATOR": plan.types.index(ALLOCATOR),
         "TYPE_ENV": plan.types.index("OrtEnv"),
         "TYPE_SESSION": plan.types.index("OrtSession"),
-        "EACH_BRIEF_FUNCTION(X)": " ".join(f"X({subjects.index(each)})" for each in _BRIEF),
-        **{f"FUNCTION_{key}": subjects.index(each) for key, each in _NAMED_FUNCTIONS.items()},
+        "EACH_BRIEF_FUNCTION(X)": " ".join(f"X({subjects.index(subject)})" for subject in _BRIEF),
+        **{f"FUNCTION_{key}": subjects.index(subject) for key, subject in _NAMED_FUNCTIONS.items()},
     }
     return (f"#define {name} {value}" for name, value in constants.items())
 
@@ -124,7 +124,9 @@ def _forwarder(number: int, shape: _Shape) -> str:
 def _wrapper(number: int, function: Function, shape: _Shape) -> str:
     declared = ", ".join(f"{kind} a{at}" for at, kind in enumerate(shape.parameters)) or "void"
     # The last word is the place of the result.
-    words = ", ".join([*(_to_word(k, f"a{at}") for at, k in enumerate(shape.parameters)), "0"])
+    words = ", ".join(
+        [*(_to_word(kind, f"a{at}") for at, kind in enumerate(shape.parameters)), "0"]
+    )
     call = f"{'WATCH' if function.table else 'WATCH_EXPORT'}({number}, {words})"
     body = call if shape.result == "void" else f"return {_from_word(shape.result, call)}"
     linkage = "static" if function.table else "EXPORTED"
@@ -144,7 +146,7 @@ def _functions(plan: Plan, enums: Collection[str]) -> tuple[list[str], list[str]
     rest: list[str] = []
     rows = []
     for number, function in enumerate(plan.functions):
-        passed = tuple(_passed_as(each, enums) for each in function.ctypes)
+        passed = tuple(_passed_as(spelled, enums) for spelled in function.ctypes)
         shape = _Shape(_passed_as(function.result, enums), passed)
         if shape not in shapes or function.subject in _BRIEF:
             shapes[shape] = number
@@ -153,21 +155,23 @@ def _functions(plan: Plan, enums: Collection[str]) -> tuple[list[str], list[str]
         lines.append(_wrapper(number, function, shape))
         rows.append(_row(plan, function, shapes[shape]))
     rest.append(
-        _array("void *const wrappers", (_c_name(*each) for each in enumerate(plan.functions)))
+        _array(
+            "void *const wrappers", (_c_name(*numbered) for numbered in enumerate(plan.functions))
+        )
     )
     rest.append(_array("const Function functions", rows))
     return most, rest
 
 
 def _row(plan: Plan, function: Function, shape: int) -> str:
-    effects = ", ".join(_effect(plan, each) for each in function.effects) or "{0}"
+    effects = ", ".join(_effect(plan, effect) for effect in function.effects) or "{0}"
     returned = pointee(function.result)
     returns = {STATUS: "STATUS", "char": "TEXT", "OrtErrorCode": "ERROR_CODE"}.get(
         returned, "OTHER"
     )
-    flags = " | ".join(f"FLAG_{each.upper()}" for each in function.flags) or "0"
+    flags = " | ".join(f"FLAG_{flag.upper()}" for flag in function.flags) or "0"
     table = plan.tables.index(returned) if returned in plan.tables else "NONE"
-    checked = [each.use for each in function.effects if not Use[each.use].is_result]
+    checked = [effect.use for effect in function.effects if not Use[effect.use].is_result]
     first_change = sum(use not in CHANGING_USES for use in checked)
     return (
         f"{{forward_{shape}, (const Effect[]){{{effects}}}, "
@@ -194,15 +198,15 @@ def _effect(plan: Plan, effect: Effect) -> str:
 def _releases(plan: Plan) -> Iterator[str]:
     for number, order in enumerate(plan.orders):
         yield f"static const uint16_t order_{number}[] = {{{', '.join(map(str, order))}}};"
-    yield _array("const Release releases", (_release(plan, each) for each in plan.releases))
+    yield _array("const Release releases", (_release(plan, release) for release in plan.releases))
 
 
 def _release(plan: Plan, release: Release) -> str:
     major, minor, patch = version_order(release.name)
     layouts = (
-        f"[{plan.tables.index(table)}] = {{order_{each.order}, {each.length}, "
-        f"{len(plan.orders[each.order])}, {int(each.is_recorded)}}}"
-        for table, each in release.tables.items()
+        f"[{plan.tables.index(table)}] = {{order_{layout.order}, {layout.length}, "
+        f"{len(plan.orders[layout.order])}, {int(layout.is_recorded)}}}"
+        for table, layout in release.tables.items()
     )
     return f"{{{major}{minor:03}{patch:03}, {release.api_version}, {{{', '.join(layouts)}}}}}"
 
