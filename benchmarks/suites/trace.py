@@ -1,12 +1,10 @@
-"""`trace` against the plain program, valgrind, a shorter run, and the compiler alone."""
+"""`trace` against the plain program, valgrind, a shorter run, and a later run."""
 
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import ORTGATE, Case, measure
-from ortgate.project import Project
-from ortgate.runtime.tracing.layer import compiler_arguments, layer_sources
 from tests.runtime.libraries import WHEEL
 from tests.trace.tracing import PROGRAMS, build_scenarios, write_add_model
 
@@ -29,7 +27,7 @@ def cases(folder: Path) -> Iterator[Case]:
     write_add_model(folder)
     suite = [sys.executable, "-c", SUITE, WHEEL, "right"]
     name = f"trace, a suite of {TESTS} tests"
-    yield Case(name, [[*TRACE, *suite]], "the plain suite", [suite], 1.4)
+    yield Case(name, [[*TRACE, *suite]], "the plain suite", [suite], 1.5)
     valgrind = ["valgrind", "--leak-check=full", "--log-file=valgrind.log"]
     yield Case(name, [[*TRACE, *suite]], "valgrind", [[*valgrind, *suite]], 0.05)
 
@@ -47,10 +45,16 @@ def cases(folder: Path) -> Iterator[Case]:
     many, few = ([[*TRACE, *loop("tensor_loop", calls)]] for calls in (10_000_000, 1_000_000))
     _print_memory_row(Case("trace, memory of 10M calls", many, "1M calls", few, 1.0), folder)
 
-    for file, data in layer_sources(Project().unmeasured_with_providers)[1].items():
-        (folder / file).write_bytes(data)
-    peer = [[*TRACE, *suite], ["cc", *compiler_arguments()]]
-    yield Case("trace, empty cache", [[*TRACE, *suite]], "warm, then cc", peer, 1.0, is_cold=True)
+    short = [[*TRACE, sys.executable, PROGRAMS / "add.py", WHEEL, "right"]]
+    yield Case("trace, the first of a short program", short, "a later one", short, 5, is_cold=True)
+    yield Case(
+        "trace, the first of the suite",
+        [[*TRACE, *suite]],
+        "a later one",
+        [[*TRACE, *suite]],
+        5,
+        is_cold=True,
+    )
 
 
 def _print_memory_row(case: Case, folder: Path) -> None:

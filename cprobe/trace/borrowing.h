@@ -21,13 +21,13 @@ static bool has_providers;
 #define CLOBBER_WORDS 16
 
 /* A block is free for certain if the layer holds it, can get it from malloc, or finds it unmapped. */
-static bool is_freed(const void *address) {
+static bool is_freed(const void *address, bool is_name) {
   const Handle *handle = find(address);
   Block block = block_at(address);
   if (handle && handle->state == RELEASED && is_held(address)) return true;
-  if (is_quarantined(address)) return true;
-  if (!block.was_freed) return false;
+  if (!block.was_freed) return is_name && !block.size && is_inside_quarantined(address);
   if (!block.size) return peek(address, &(char){0}, 1) == UNMAPPED;
+  if (is_held(address)) return true;
   return block.size <= MAX_HELD_BYTES && take_back(address, block.size, false);
 }
 
@@ -36,7 +36,7 @@ static void check_memory(Call *call, const Link *link, const char *address, size
   Life none = {0};
   Block block = block_at(address);
   bool is_sized = block.size && !block.was_freed;
-  if (is_freed(address)) {
+  if (is_freed(address, link->verb == VERB_NAMES)) {
     const Handle *handle = find(address);
     bool is_allocators = handle && handle->state == RELEASED && handle->life.type == TYPE_MEMORY;
     record_at(call, FAULT_ARGUMENT_FREED, link->kept, is_allocators ? handle->life : none, none);

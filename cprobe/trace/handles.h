@@ -65,11 +65,11 @@ static bool is_worth_keeping(const Handle *handle) {
 SELDOM static void rebuild_handles(void) {
   Handle *old = handles, *end = handles + capacity;
   used = 0;
-  for (Handle *each = old; each != end; each++) used += is_worth_keeping(each);
+  for (Handle *handle = old; handle != end; handle++) used += is_worth_keeping(handle);
   for (capacity = MIN_CAPACITY; capacity < 3 * used;) capacity *= 2;
   handles = allocate(capacity, sizeof(Handle));
-  for (Handle *each = old; each != end; each++)
-    if (is_worth_keeping(each)) *place_of(each->address) = *each;
+  for (Handle *handle = old; handle != end; handle++)
+    if (is_worth_keeping(handle)) *place_of(handle->address) = *handle;
   free(old);
 }
 

@@ -37,23 +37,23 @@ typedef struct {
   bool was_freed; /* It may be in use again: aligned blocks are not seen being made. */
 } Block;
 
-static Note *note_of(const void *block) { return &recent_blocks[WORD(block) / 16 % RECENT_BLOCKS]; }
+static inline Note *note_of(const void *block) { return &recent_blocks[WORD(block) / 16 % RECENT_BLOCKS]; }
 
-static void *note_block(void *block, size_t size, Word state) {
+static inline void *note_block(void *block, size_t size, Word state) {
   Word noted_size = size <= MAX_NOTED_SIZE ? size : 0;
   Word note = WORD(block) >> SIZE_SHIFT ? 0 : WORD(block) | noted_size << SIZE_SHIFT | state;
   if (block) __atomic_store_n(note_of(block), note, __ATOMIC_RELAXED);
   return block;
 }
 
-static Block block_at(const void *address) {
+static inline Block block_at(const void *address) {
   Word note = __atomic_load_n(note_of(address), __ATOMIC_RELAXED);
   if (note << (64 - SIZE_SHIFT) >> (64 - SIZE_SHIFT) != WORD(address)) return (Block){0, false};
   return (Block){note >> SIZE_SHIFT & MAX_NOTED_SIZE, note & IS_FREED};
 }
 
 /* The layer frees memory too, also while it holds the lock. */
-static bool is_layers_own(void) {
+static inline bool is_layers_own(void) {
   return this_thread.is_in_free || __atomic_load_n(&lock_holder, __ATOMIC_RELAXED) == thread_id();
 }
 
@@ -123,7 +123,7 @@ static void *quarantine(void *block, size_t size) {
 }
 
 /* A string may lie a few words into its block, as in a std::string or a script's own. */
-static bool is_quarantined(const char *address) {
+static bool is_inside_quarantined(const char *address) {
   const char *start = address - WORD(address) % 16;
   for (; address - start < MAX_QUARANTINED_BYTES; start -= 16) {
     Block block = block_at(start);

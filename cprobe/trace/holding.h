@@ -33,7 +33,7 @@ static Word seal_of(const void *block) { return mix(WORD(block)); }
 
 /* Put a block in a queue's place, and give back the one that it displaces, if any. Like `free`, this
    overwrites the block's start, so holding it does not make a stale read work. */
-static void *exchange_held(void **place, void *block) {
+static inline void *exchange_held(void **place, void *block) {
   ((volatile Word *)block)[0] = 0; /* It must not look like a status's code. */
   ((volatile Word *)block)[1] = seal_of(block);
   volatile Word *oldest = __atomic_exchange_n(place, block, __ATOMIC_ACQ_REL);

@@ -93,9 +93,9 @@ static const Entry entry_hooks[] = {EACH_HOOK(X)};
 
 /* On some processors the loader leaves the dynamic section's addresses relative. */
 static void *dynamic_table(const struct link_map *map, ElfW(Sxword) tag) {
-  for (const ElfW(Dyn) *each = map->l_ld; each && each->d_tag != DT_NULL; each++)
-    if (each->d_tag == tag)
-      return (void *)(each->d_un.d_ptr + (each->d_un.d_ptr < map->l_addr ? map->l_addr : 0));
+  for (const ElfW(Dyn) *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+    if (entry->d_tag == tag)
+      return (void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < map->l_addr ? map->l_addr : 0));
   return NULL;
 }
 

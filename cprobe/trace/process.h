@@ -36,13 +36,13 @@ static THREAD_LOCAL struct {
   bool is_in_free;
 } this_thread;
 
-static Word thread_id(void) { return WORD(&this_thread); }
+static inline Word thread_id(void) { return WORD(&this_thread); }
 
 static uintptr_t lock_holder;
 
 /* A thread finds that it holds the lock already when a wild argument made it crash in the layer,
    and the program's handler went on. */
-static void lock(void) {
+static inline void lock(void) {
   uintptr_t self = (uintptr_t)thread_id(), holder = 0;
   while (!__atomic_compare_exchange_n(&lock_holder, &holder, self, false, __ATOMIC_ACQUIRE,
                                       __ATOMIC_RELAXED) && holder != self) {
@@ -51,7 +51,7 @@ static void lock(void) {
   }
 }
 
-static void unlock(void) { __atomic_store_n(&lock_holder, 0, __ATOMIC_RELEASE); }
+static inline void unlock(void) { __atomic_store_n(&lock_holder, 0, __ATOMIC_RELEASE); }
 
 /* The layer cannot go on without memory, and must not pass the program in silence. */
 static void *allocate(size_t count, size_t size) {
@@ -108,7 +108,7 @@ SELDOM static void open_log(void) {
   log_file = log;
 }
 
-static void lock_log(void) {
+static inline void lock_log(void) {
   lock();
   if (!log_file) open_log();
 }

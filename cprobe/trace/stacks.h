@@ -16,7 +16,7 @@ typedef struct {
   Word end, returns_to;
 } Activation;
 
-static void add_frame(Stack *stack, FrameKind kind, Word address, const char *path) {
+static inline void add_frame(Stack *stack, FrameKind kind, Word address, const char *path) {
   if (stack->count == MAX_FRAMES) return;
   Word key = path ? hash_text(path) + address : address;
   stack->frames[stack->count++] = (Frame){key, address, path, kind};
@@ -113,14 +113,14 @@ static int visit_caller(void *frame, void *data) {
   return found->count == MAX_FRAMES ? STOP_UNWINDING : 0;
 }
 
-static bool still_holds(const Unwound *known, Word caller, const Word *top) {
+static inline bool still_holds(const Unwound *known, Word caller, const Word *top) {
   if (known->top != top || known->caller != caller) return false;
   for (unsigned at = 1; at < known->count; at++)
     if (*known->places[at] != known->addresses[at]) return false;
   return true;
 }
 
-static void add_native_frames(Stack *stack, const Unwound *found) {
+static inline void add_native_frames(Stack *stack, const Unwound *found) {
   for (unsigned at = 0; at < found->count; at++)
     add_frame(stack, FRAME_NATIVE, found->addresses[at], NULL);
 }

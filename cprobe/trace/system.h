@@ -44,8 +44,8 @@ static void read_variable(const char *name, char *value) {
 
 static unsigned process_id(void) { return GetCurrentProcessId(); }
 static void yield_thread(void) { SwitchToThread(); }
-static int last_error(void) { return (int)GetLastError(); }
-static void set_last_error(int error) { SetLastError((DWORD)error); }
+static inline int last_error(void) { return (int)GetLastError(); }
+static inline void set_last_error(int error) { SetLastError((DWORD)error); }
 
 static Peek peek(const void *address, void *copy, size_t size) {
   return ReadProcessMemory(GetCurrentProcess(), address, copy, size, NULL) ? PEEKED : UNMAPPED;
@@ -139,8 +139,8 @@ static const char *load_error(void) { return dlerror(); }
 static void *find_symbol(void *library, const char *name) { return dlsym(library, name); }
 static bool is_narrow_path(const void *path) { return (void)path, false; }
 
-static int last_error(void) { return errno; }
-static void set_last_error(int error) { errno = error; }
+static inline int last_error(void) { return errno; }
+static inline void set_last_error(int error) { errno = error; }
 
 /* Read memory that may not be there. */
 static Peek peek(const void *address, void *copy, size_t size) {

@@ -196,7 +196,7 @@ SELDOM static void *load_real_library(void) {
   start(setting);
   /* Tables and hooks point into this file, so a reference is kept that outlasts the program's. */
   Location own = {0};
-  locate_code(wrappers, &own);
+  locate_code(functions, &own);
   load_library(own.module);
 
   read_variable(LIBRARY_VARIABLE, setting);
@@ -224,7 +224,7 @@ EXPORTED const ApiBase *API_CALL OrtGetApiBase(void) {
 }
 
 /* The stand-in exports every provider's function, though a build has only some of them. */
-static Word watch_export(const char *name, unsigned function, Word *arguments, const void *caller) {
+Word watch_export(const char *name, unsigned function, Word *arguments, const void *caller) {
   void *real = real_export(name);
   if (real) return watch_call(&own_view, function, real, arguments, caller);
   return error_status(&own_view, "this build of ONNX Runtime lacks that execution provider");

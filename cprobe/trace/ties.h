@@ -33,7 +33,7 @@ typedef struct Tie {
 static Tie *nearby[BUCKETS], *spare_ties;
 static size_t tie_count;
 
-static Tie **bucket_of(Word address) { return &nearby[address / GRANULE % BUCKETS]; }
+static inline Tie **bucket_of(Word address) { return &nearby[address / GRANULE % BUCKETS]; }
 
 static void add_tie(Tie **list, Tie model) {
   Tie *tie = spare_ties ? spare_ties : allocate(1, sizeof *tie);
@@ -62,13 +62,13 @@ static void drop_tie(Tie **link) {
   tie_count--;
 }
 
-static size_t granules_in(Word start, size_t size) {
+static inline size_t granules_in(Word start, size_t size) {
   size_t count = (start % GRANULE + size + GRANULE - 1) / GRANULE;
   return count < BUCKETS ? count : BUCKETS;
 }
 
 /* This alone needs no lock: it spares most calls of `free` from taking it. */
-static bool may_be_tied(const void *start, size_t size) {
+static inline bool may_be_tied(const void *start, size_t size) {
   for (size_t left = tie_count ? granules_in(WORD(start), size) : 0; left--;)
     if (__atomic_load_n(bucket_of(WORD(start) + left * GRANULE), __ATOMIC_RELAXED)) return true;
   return false;

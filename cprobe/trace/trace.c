@@ -169,7 +169,7 @@ static Running *note_running(const Call *call, unsigned arity) {
   running->thread = thread_id();
   running->site = call->site;
   memset(running->types, 0, sizeof running->types);
-  UNROLLED for (unsigned left = arity; left--;) running->arguments[left] = call->arguments[left];
+  for (unsigned left = arity; left--;) running->arguments[left] = call->arguments[left];
   __atomic_store_n(&running->started, call->started, __ATOMIC_RELEASE);
   log->sites[call->site].calls++;
   log->recent[log->calls++ % MAX_RECENT] = call->site;
@@ -186,10 +186,10 @@ static void enter(Call *call, const Function *function, const View *view, const 
   if (function->since > view->version) record(call, FAULT_NEWER_SLOT, NULL, none, none);
   const Effect *effect = function->effects, *end = effect + function->checked_count;
   /* Once one argument is wrong, no other can be trusted as a pointer. */
-  UNROLLED for (; effect < end; effect++)
+  for (; effect < end; effect++)
     if (!call->is_refused) check_argument(call, effect);
   if (function->link_count) check_pointers(call);
-  UNROLLED for (effect = function->effects; effect < end; effect++)
+  for (effect = function->effects; effect < end; effect++)
     if (effect->depth && effect->use != USE_READ && !call->is_refused) copy_array(call, effect);
 }
 
@@ -297,8 +297,8 @@ static void finish_run(void *data, void **outputs, size_t count, void *status) {
   }
   if (!run->call.has_fault) check_ties_again(&run->call);
   if (status) begin_life(status, OWNED, TYPE_STATUS, run->call.site);
-  for (const Effect *each = function->effects; each < end; each++)
-    if (each->use == USE_FILLED_LATER && !status) note_effect(&run->call, each);
+  for (const Effect *effect = function->effects; effect < end; effect++)
+    if (effect->use == USE_FILLED_LATER && !status) note_effect(&run->call, effect);
   unlock();
   RunCallback callback = (RunCallback)POINTER(run->arguments[function->arity - 2]);
   if (callback) callback(POINTER(run->arguments[function->arity - 1]), outputs, count, status);
@@ -392,21 +392,6 @@ static Word watch_call(View *view, unsigned id, void *real, Word *arguments, con
   return *result;
 }
 
-/* Making or releasing a tensor takes less time than reading its effects. So for those functions the
-   compiler inlines the same code with the function known, which folds the effects away. */
-#define X(id)                                                                                   \
-  __attribute__((flatten, noinline))                                                            \
-  static Word watch_##id(View *view, void *real, Word *arguments, const void *caller) {         \
-    return watch_call(view, id, real, arguments, caller);                                       \
-  }
-EACH_BRIEF_FUNCTION(X)
-#undef X
-
 static Word watch(View *view, unsigned id, Word *arguments, const void *caller) {
-  void *real = view->real[id] ? *view->real[id] : NULL;
-#define X(brief) \
-  if (id == brief) return watch_##brief(view, real, arguments, caller);
-  EACH_BRIEF_FUNCTION(X)
-#undef X
-  return watch_call(view, id, real, arguments, caller);
+  return watch_call(view, id, view->real[id] ? *view->real[id] : NULL, arguments, caller);
 }

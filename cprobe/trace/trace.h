@@ -11,9 +11,11 @@
 #ifdef _WIN32
 #define API_CALL __stdcall
 #define EXPORTED __declspec(dllexport)
+#define HIDDEN
 #else
 #define API_CALL
 #define EXPORTED __attribute__((visibility("default")))
+#define HIDDEN __attribute__((visibility("hidden")))
 #endif
 
 /* A C function carries no data, so each hook that must know its target is one of sixteen. */
@@ -23,7 +25,6 @@
 
 /* Keeps what few calls need out of the code that every call runs. */
 #define SELDOM __attribute__((noinline))
-#define UNROLLED _Pragma("GCC unroll 8")
 #define CALLER __builtin_return_address(0)
 #define MAX_ARGUMENTS 16
 #define NONE 0xff

@@ -26,30 +26,11 @@ typedef struct View {
   void *tables[TABLE_COUNT][MAX_SLOTS];
 } View;
 
-static View own_view;
+/* Defined in wrappers.c. */
+extern HIDDEN View own_view;
+extern HIDDEN const Function functions[FUNCTION_COUNT];
+extern HIDDEN const Release releases[RELEASE_COUNT];
+HIDDEN View *prepared_view(void);
 
 /* Defined in tables.h, which finds the library's export. */
-static Word watch_export(const char *name, unsigned function, Word *arguments, const void *caller);
-
-#define WATCH(function, ...) own_view.watch(&own_view, function, (Word[]){__VA_ARGS__}, CALLER)
-#define WATCH_EXPORT(function, ...) watch_export(__func__, function, (Word[]){__VA_ARGS__}, CALLER)
-
-/* The wrappers do next to nothing, and optimising them would be most of the compiler's time. */
-#ifdef __clang__
-#pragma clang optimize off
-#include "unoptimised.inc"
-#pragma clang optimize on
-#else
-#pragma GCC push_options
-#pragma GCC optimize("O0")
-#include "unoptimised.inc"
-#pragma GCC pop_options
-#endif
-#include "optimised.inc"
-
-static View *prepared_view(void) {
-  own_view.wrappers = wrappers;
-  return &own_view;
-}
-
-EXPORTED View *ortgate_view(void) { return prepared_view(); }
+HIDDEN Word watch_export(const char *name, unsigned function, Word *arguments, const void *caller);

@@ -121,13 +121,13 @@ def test_a_process_that_outlives_the_command_has_leaked_nothing(trace, scenarios
     assert (done.code, done.brief) == (0, set()) and "Not checked for leaks" in done.summary
 
 
-def test_an_empty_cache_costs_one_compiler_call(play, tmp_path):
+def test_one_build_serves_every_release(play, tmp_path):
     counting = script("counting-cc", f'echo >>"{tmp_path}/calls"\nexec {program("cc")} "$@" -O0')
     Path("pins.toml").write_text("[slots.OrtApi]\nRun = 9\n")
     settings = {"CC": counting, "ORTGATE_CACHE_DIR": str(tmp_path / "cache")}
     assert play("add", options=["--binding", "pins.toml"], **settings).code == 0
     assert play("add", oldest_library(), **settings).code == 0
-    assert Path("calls").read_text() == "\n"
+    assert len(Path("calls").read_text()) == len(["trace.c", "wrappers.c", "the link"])
 
 
 def test_the_python_api(scenarios, tmp_path):

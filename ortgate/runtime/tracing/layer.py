@@ -1,4 +1,4 @@
-"""The compiled trace layer, from the cache or from one compiler call."""
+"""The compiled trace layer, from the cache or from the compiler."""
 
 import os
 import sys
@@ -24,21 +24,15 @@ if TYPE_CHECKING:
     from ortgate.abi.history import History
 
 _BUILT = "layer.out"
-_FLAGS = (
-    "-std=gnu11",
-    "-O2",
-    "-shared",
-    "-fvisibility=hidden",
-    "-fno-lto",
-    "-fno-strict-aliasing",
-    "-w",
-)
-_SYSTEM_FLAGS = {
+_FLAGS = ("-std=gnu11", "-fvisibility=hidden", "-fno-lto", "-fno-strict-aliasing", "-w")
+# Every CI job waits for this build. -O2 would double its time, to save a fifth of each call.
+_UNITS = {"trace": "-O1", "wrappers": "-O0"}
+_LINKING = {
     # Given -static, zig would write an archive.
     "win32": ("-static-libgcc", "-Wl,-Bstatic"),
     "darwin": (),
 }
-_OTHER_SYSTEMS_FLAGS = ("-fPIC", "-pthread", "-ldl")
+_OTHER_SYSTEMS_LINKING = ("-pthread", "-ldl")
 
 
 class Layer(NamedTuple):
@@ -67,12 +61,19 @@ def layer_sources(history: "History") -> tuple[Plan, dict[str, bytes]]:
     return plan, _core() | {name: text.encode() for name, text in generated.items()}
 
 
-def compiler_arguments() -> list[str]:
-    system_flags = _SYSTEM_FLAGS.get(sys.platform, _OTHER_SYSTEMS_FLAGS)
+def build(command: Command, folder: str) -> None:
+    """Compile the two units side by side, and link them."""
+    position = [] if sys.platform == "win32" else ["-fPIC"]
+    core, wrappers = (
+        [*_FLAGS, *position, level, "-c", f"{unit}.c", "-o", f"{unit}.o"]
+        for unit, level in _UNITS.items()
+    )
+    run(command, core, folder, chore=lambda: run(command, wrappers, folder))
+    linking = _LINKING.get(sys.platform, _OTHER_SYSTEMS_LINKING)
     # Only 32-bit x86 adds "@N" to exported names, and zig refuses the flag that takes it off.
     if sys.platform == "win32" and host().pointer_size == 4:
-        system_flags = (*system_flags, "-Wl,--kill-at")
-    return [*_FLAGS, "trace.c", "-o", _BUILT, *system_flags]
+        linking = (*linking, "-Wl,--kill-at")
+    run(command, ["-shared", *(f"{unit}.o" for unit in _UNITS), "-o", _BUILT, *linking], folder)
 
 
 def _core() -> dict[str, bytes]:
@@ -91,13 +92,13 @@ def _ingredients() -> list[bytes]:
 
 
 def _compile(tools: Toolchain, sources: dict[str, bytes]) -> bytes:
-    def build(command: Command) -> bytes:
+    def built_by(command: Command) -> bytes:
         with scratch_folder(sources) as folder:
-            run(command, compiler_arguments(), folder)
+            build(command, folder)
             return read_bytes(os.path.join(folder, _BUILT))
 
     try:
-        return first_that_works(tools.commands, build, _first_refusal)
+        return first_that_works(tools.commands, built_by, _first_refusal)
     except CompileError as error:
         raise NoCompiler(
             f"{error}; install the C library's headers, or name gcc or clang for this system in CC"

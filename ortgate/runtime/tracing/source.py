@@ -44,12 +44,6 @@ _NAMED_FUNCTIONS = {
     "ADOPT_DATA": "OrtApi.CreateTensorWithDataAndDeleterAsOrtValue",
     **{key: f"OrtApi.{name}" for key, name in NOTED_OPTIONS.items()},
 }
-# These take so little time that the layer is specialised for them; see `watch` in trace.c.
-_BRIEF = (
-    "OrtApi.CreateTensorAsOrtValue",
-    "OrtApi.CreateTensorWithDataAsOrtValue",
-    "OrtApi.ReleaseValue",
-)
 
 
 class _Shape(NamedTuple):
@@ -60,11 +54,9 @@ class _Shape(NamedTuple):
 
 
 def generated_files(plan: Plan, enums: Collection[str]) -> dict[str, str]:
-    most, rest = _functions(plan, enums)
     files = {
         "constants.inc": _constants(plan),
-        "unoptimised.inc": most,
-        "optimised.inc": [*rest, *_releases(plan)],
+        "wrappers.inc": [*_functions(plan, enums), *_releases(plan)],
     }
     return {name: "".join(f"{line}\n" for line in lines) for name, lines in files.items()}
 
@@ -87,7 +79,6 @@ def _constants(plan: Plan) -> Iterator[str]:
         "TYPE_ALLOCATOR": plan.types.index(ALLOCATOR),
         "TYPE_ENV": plan.types.index("OrtEnv"),
         "TYPE_SESSION": plan.types.index("OrtSession"),
-        "EACH_BRIEF_FUNCTION(X)": " ".join(f"X({subjects.index(subject)})" for subject in _BRIEF),
         **{f"FUNCTION_{key}": subjects.index(subject) for key, subject in _NAMED_FUNCTIONS.items()},
     }
     return (f"#define {name} {value}" for name, value in constants.items())
@@ -139,28 +130,19 @@ def _c_name(number: int, function: Function) -> str:
     return f"ortgate_{number}_{function.name.lstrip('+')}" if function.table else function.name
 
 
-def _functions(plan: Plan, enums: Collection[str]) -> tuple[list[str], list[str]]:
-    """Return the code of most functions, and then the rest: the brief ones and the arrays."""
+def _functions(plan: Plan, enums: Collection[str]) -> Iterator[str]:
     shapes: dict[_Shape, int] = {}
-    most: list[str] = []
-    rest: list[str] = []
     rows = []
     for number, function in enumerate(plan.functions):
         passed = tuple(_passed_as(spelled, enums) for spelled in function.ctypes)
         shape = _Shape(_passed_as(function.result, enums), passed)
-        if shape not in shapes or function.subject in _BRIEF:
-            shapes[shape] = number
-        lines = rest if function.subject in _BRIEF else most
-        lines += [_forwarder(number, shape)] if shapes[shape] == number else []
-        lines.append(_wrapper(number, function, shape))
+        if shapes.setdefault(shape, number) == number:
+            yield _forwarder(number, shape)
+        yield _wrapper(number, function, shape)
         rows.append(_row(plan, function, shapes[shape]))
-    rest.append(
-        _array(
-            "void *const wrappers", (_c_name(*numbered) for numbered in enumerate(plan.functions))
-        )
-    )
-    rest.append(_array("const Function functions", rows))
-    return most, rest
+    names = (_c_name(number, function) for number, function in enumerate(plan.functions))
+    yield _array("static void *const wrappers", names)
+    yield _array("const Function functions", rows)
 
 
 def _row(plan: Plan, function: Function, shape: int) -> str:
@@ -212,4 +194,4 @@ def _release(plan: Plan, release: Release) -> str:
 
 
 def _array(declaration: str, rows: Iterable[str]) -> str:
-    return "static {}[] = {{\n  {}\n}};".format(declaration, ",\n  ".join(rows))
+    return "{}[] = {{\n  {}\n}};".format(declaration, ",\n  ".join(rows))
