@@ -50,6 +50,18 @@ def test_smoke_on_a_package(interrupt, tmp_path, ending):
     assert interrupt(ending, "smoke", "ort.tgz", "--full") == 128 + ending
 
 
+def test_smoke_on_libraries_side_by_side(interrupt, tmp_path):
+    stuck = [shared(f"lib{name}.so", STUCK_LIBRARY % (tmp_path / "pid")) for name in "abc"]
+    arguments = ["smoke", *stuck, "--jobs=2", "--timeout=100"]
+    assert interrupt(signal.SIGTERM, *arguments) == 128 + signal.SIGTERM
+
+
+def test_during_a_download(interrupt, tmp_path):
+    script("bin/pip", f"sleep 100 & echo $$ $! >>'{tmp_path}/pid'; wait")
+    settings = {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}", "ORTGATE_CACHE_DIR": "cache"}
+    assert interrupt(signal.SIGINT, "smoke", "--release=1.20", **settings) == 128 + signal.SIGINT
+
+
 @pytest.mark.parametrize("arguments", ["trace true", "init", "accept --reason known"])
 def test_during_a_slow_compiler(interrupt, tmp_path, pins, arguments):
     compiler = script("cc", f"sleep 100 & echo $$ $! >>'{tmp_path}/pid'; wait")

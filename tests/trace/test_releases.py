@@ -10,10 +10,12 @@ from pathlib import Path
 
 import pytest
 from junitparser import JUnitXml
+from markdown_it import MarkdownIt
 
 import ortgate as api
 from ortgate.commands.runs.wheels import wanted_releases
 from ortgate.libraries.versions import version_of_file
+from ortgate.report.formats import FORMATS
 from tests.runtime.libraries import WHEEL, cc
 from tests.support.downloads import downloaded
 from tests.trace.tracing import PROGRAMS, oldest_library
@@ -181,3 +183,32 @@ def test_smoke_names_the_releases_of_a_finding(ortgate, old):
     done = ortgate("smoke", oldest_library(), old, WHEEL, "--api-version=20", "--format=json")
     [finding] = done.json["findings"]
     assert (finding["rule"], finding["releases"]) == ("library-too-old", ["1.14.0", "1.19.2"])
+
+
+def test_runs_that_download_into_one_empty_cache_agree(index, old):
+    wheel(index, "1.19.2", old)
+    command = [sys.executable, "-m", "ortgate", "smoke", "--release=1.19", "--format=json"]
+    running = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(3)]
+    reports = [json.loads(process.communicate()[0]) for process in running]
+    assert [results(report) for report in reports] == [{"1.19.2": "passed"}] * 3
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_the_names_of_libraries_and_scripts_stay_text(ortgate, trace, form):
+    name = "a|<b>\x1b[31m\n::error::[c](d) \udcff"
+    libraries = [shutil.copy(WHEEL, f"{name}{number}.so") for number in (1, 2)]
+    program = shutil.copy(ADD, f"{name}.py")
+    options = [f"--library={library}" for library in libraries]
+    command = [sys.executable, program, WHEEL, "planted"]
+    done = ortgate("trace", *options, f"--format={form}", "--output=report", "--", *command)
+    written = Path("report").read_text()
+    assert done.code == 1
+    for text in (done.out, done.err, written):
+        assert "\x1b" not in text and "\n::error::[c]" not in text
+    if form == "markdown":
+        rendered = MarkdownIt("gfm-like").render(written)
+        assert "<b>" not in rendered and 'href="d"' not in rendered
+    elif form == "junit":
+        assert len(list(JUnitXml.fromfile("report"))) == 2
+    elif form in ("json", "sarif"):
+        assert json.loads(written)

@@ -4,14 +4,17 @@ import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from threading import get_ident
 from typing import NamedTuple, TypeVar
 
 from ortgate import progress
 from ortgate.commands.runs.library import chosen_library
 from ortgate.libraries.versions import version_of_file
+from ortgate.processes import kill_children_of
 from ortgate.project import Project
 
 _Result = TypeVar("_Result")
+_KILL_INTERVAL_SECONDS = 0.02
 
 
 class Candidate(NamedTuple):
@@ -64,7 +67,15 @@ def on_each(
 
     if jobs == 1:
         return list(map(shown, libraries))
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import ThreadPoolExecutor, wait
 
-    with ThreadPoolExecutor(jobs) as pool:
-        return list(pool.map(shown, libraries))
+    threads: set[int] = set()
+    with ThreadPoolExecutor(jobs, initializer=lambda: threads.add(get_ident())) as pool:
+        runs = [pool.submit(shown, library) for library in libraries]
+        try:
+            return [future.result() for future in runs]
+        finally:
+            # After a signal, no further run starts, and those under way are ended.
+            unfinished = [future for future in runs if not future.cancel()]
+            while wait(unfinished, _KILL_INTERVAL_SECONDS).not_done:
+                kill_children_of(threads)
