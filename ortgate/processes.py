@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any
 
@@ -18,8 +18,8 @@ _USUAL_FALLBACK = "/usr/local/lib:/usr/lib"
 FIRST_WINDOWS_EXCEPTION = 0x80000000
 """On Windows, an exit status from here on is the code of an exception."""
 
-_starters: "dict[subprocess.Popen[bytes], int]" = {}
-"""The thread that started each child that is still in its block."""
+_children: "set[subprocess.Popen[bytes]]" = set()
+"""Those that are still in their `child_process` block."""
 
 
 class Drain(threading.Thread):
@@ -54,15 +54,15 @@ def child_process(command: Sequence[str], **options: Any) -> Iterator["subproces
                 command, bufsize=0, stdout=pipe, stderr=pipe, start_new_session=True, **options
             )
             stack.callback(_reap, child)
-            _starters[child] = threading.get_ident()
-            stack.callback(_starters.pop, child)
+            _children.add(child)
+            stack.callback(_children.remove, child)
         yield child
 
 
-def kill_children_of(threads: Container[int]) -> None:
+def kill_children() -> None:
     """Only the main thread hears a signal, so it must end what the other threads wait for."""
-    for child, thread in _starters.copy().items():
-        if thread in threads and child.returncode is None:
+    for child in _children.copy():
+        if child.returncode is None:
             kill_group(child)
 
 

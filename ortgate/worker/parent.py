@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NamedTuple
@@ -20,6 +21,7 @@ from ortgate.progress import working
 from ortgate.worker import STEP_MARK
 
 _MAX_LAST_WORDS = 400
+_WAKING_SECONDS = 0.2
 # On Windows ORT ignores the first, and recent releases register no event provider given the second.
 _NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1"}
 if sys.platform == "win32":
@@ -75,9 +77,12 @@ class Child:
         # Popen's own timeout polls, which would add a tenth to a run.
         waiter = threading.Thread(target=self._process.wait, daemon=True)
         waiter.start()
+        deadline = time.monotonic() + self._timeout
         try:
             with working(description):
-                waiter.join(self._timeout)
+                # A signal that another thread took is acted on only when this one wakes.
+                while waiter.is_alive() and (left := deadline - time.monotonic()) > 0:
+                    waiter.join(min(left, _WAKING_SECONDS))
             status = self._process.returncode
         finally:
             kill_group(self._process)

@@ -52,7 +52,7 @@ def test_smoke_on_a_package(interrupt, tmp_path, ending):
 
 def test_smoke_on_libraries_side_by_side(interrupt, tmp_path):
     stuck = [shared(f"lib{name}.so", STUCK_LIBRARY % (tmp_path / "pid")) for name in "abc"]
-    arguments = ["smoke", *stuck, "--jobs=2", "--timeout=100"]
+    arguments = ["smoke", *stuck, "--jobs=2", "--timeout=40"]
     assert interrupt(signal.SIGTERM, *arguments) == 128 + signal.SIGTERM
 
 

@@ -4,13 +4,12 @@ import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from threading import get_ident
 from typing import NamedTuple, TypeVar
 
 from ortgate import progress
 from ortgate.commands.runs.library import chosen_library
 from ortgate.libraries.versions import version_of_file
-from ortgate.processes import kill_children_of
+from ortgate.processes import kill_children
 from ortgate.project import Project
 
 _Result = TypeVar("_Result")
@@ -69,8 +68,7 @@ def on_each(
         return list(map(shown, libraries))
     from concurrent.futures import ThreadPoolExecutor, wait
 
-    threads: set[int] = set()
-    with ThreadPoolExecutor(jobs, initializer=lambda: threads.add(get_ident())) as pool:
+    with ThreadPoolExecutor(jobs) as pool:
         runs = [pool.submit(shown, library) for library in libraries]
         try:
             return [future.result() for future in runs]
@@ -78,4 +76,4 @@ def on_each(
             # After a signal, no further run starts, and those under way are ended.
             unfinished = [future for future in runs if not future.cancel()]
             while wait(unfinished, _KILL_INTERVAL_SECONDS).not_done:
-                kill_children_of(threads)
+                kill_children()
