@@ -44,7 +44,7 @@ lint-workflows: $(VENV)/.installed-test
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --strict ortgate corpus
+	$(BIN)/mypy --strict ortgate corpus scripts/write_reference.py
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/ortgate verify --strict
 
@@ -68,7 +68,7 @@ corpus-packages: $(VENV)/.installed
 	$(BIN)/python -m corpus mutants --packages --sample 6
 
 docs: $(VENV)/.installed
-	$(BIN)/python -m ortgate.report.rules_page > docs/rules.md
+	$(BIN)/python scripts/write_reference.py
 
 downloads:
 	bash .ci/downloads

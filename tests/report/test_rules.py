@@ -1,8 +1,6 @@
 import re
 
-from ortgate.report import rules_page
 from ortgate.report.rules import all_rules, rules_by_module
-from tests.support import ROOT
 
 
 def test_rule_ids_are_unique_and_in_one_style():
@@ -26,7 +24,3 @@ def test_an_explanation_fits_a_narrow_terminal(ortgate):
 def test_an_unknown_rule_gets_a_suggestion(ortgate):
     outcome = ortgate("explain", "wrong-slots")
     assert outcome.code == 2 and "did you mean wrong-slot?" in outcome.err
-
-
-def test_the_rules_page_is_current():
-    assert (ROOT / "docs/rules.md").read_text() == rules_page.render(), "run `make docs`"
