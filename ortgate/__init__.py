@@ -1,4 +1,4 @@
-"""A slot gate and ABI checker for ONNX Runtime bindings. See docs/python-api.md."""
+"""A slot gate and ABI checker for ONNX Runtime bindings. See docs/reference/python-api.md."""
 
 # Not from `typing`: every run starts here, before Ctrl-C has been made quiet.
 TYPE_CHECKING = False

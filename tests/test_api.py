@@ -79,7 +79,7 @@ c.CFUNCTYPE(c.c_void_p, c.c_int, c.c_char_p)(table[0])(1, b"lost")"""
 
 
 def test_the_examples_of_the_manual_pass(monkeypatch):
-    manual = (ROOT / "docs/python-api.md").read_text()
+    manual = (ROOT / "docs/reference/python-api.md").read_text()
     Path("test_manual.py").write_text(manual.partition("```python")[2].partition("```")[0])
     shutil.copytree(ROOT / "examples/haskell", "src")
     monkeypatch.setenv("ORT_DYLIB_PATH", str(Path(find_spec("onnxruntime").origin).parent))

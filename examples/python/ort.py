@@ -1,4 +1,4 @@
-"""A small ctypes binding, for the README and docs/getting-started.md. One slot is wrong."""
+"""A small ctypes binding, for the README and docs/guides/gate.md. One slot is wrong."""
 
 from ctypes import CDLL, CFUNCTYPE, POINTER, byref, c_char_p, c_int, c_uint32, c_void_p
 

@@ -40,7 +40,7 @@ def no_pins(paths: Sequence[str], files: SearchResult, remarks: Sequence[str] = 
     skipped = f" ({copies[0]} is upstream's own header, which is no binding)" if copies else ""
     advice = (
         f"no pins found in {', '.join(paths)}{skipped}; give the source that holds the slot "
-        "numbers, or state them in a pin file (see docs/pin-files.md)"
+        "numbers, or state them in a pin file (see docs/reference/pin-files.md)"
     )
     return CannotCheck(". ".join([advice, *(each.strip(" .") for each in remarks)]))
 

@@ -95,4 +95,4 @@ def test_what_cannot_be_shown(ortgate, arguments, words):
 def test_the_history_page_is_current(ortgate):
     table = ortgate("show", "--history").out
     assert "| 1.8.0 | built programs |" in table
-    assert f"\n\n{table}\n" in (ROOT / "docs/abi-history.md").read_text()
+    assert f"\n\n{table}\n" in (ROOT / "docs/reference/abi-history.md").read_text()

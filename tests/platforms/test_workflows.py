@@ -14,7 +14,7 @@ from tests.support.tools import program
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 SNIPPETS = {
     f"{page.name}-{number}": snippet
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
     for number, snippet in enumerate(re.findall(r"```ya?ml\n(.*?)```", page.read_text(), re.DOTALL))
     if "uses:" in snippet
 }

@@ -169,7 +169,7 @@ class _Search:
         if reader is None:
             raise CannotCheck(
                 f"{path} is in no language that ortgate reads; state its pins in a .toml pin file "
-                "(see docs/pin-files.md)"
+                "(see docs/reference/pin-files.md)"
             )
         if not glance.is_source:
             return
