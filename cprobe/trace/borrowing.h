@@ -25,6 +25,7 @@ static bool is_freed(const void *address, bool is_name) {
   const Handle *handle = find(address);
   Block block = block_at(address);
   if (handle && handle->state == RELEASED && is_held(address)) return true;
+  if (block.is_pooled) return true;
   if (!block.was_freed) return is_name && !block.size && is_inside_quarantined(address);
   if (!block.size) return peek(address, &(char){0}, 1) == UNMAPPED;
   if (is_held(address)) return true;
@@ -115,6 +116,7 @@ static void borrow(const Call *call, Handle *holder, const void *address, size_t
     tie.frame_end = frame.end, tie.frame_return = frame.returns_to;
   }
   add_tie(&holder->ties, tie);
+  log_file->unwatched_buffers += !is_heap_seen;
 }
 
 static void share(Handle *holder, const Handle *giver, const Link *link, Word key) {

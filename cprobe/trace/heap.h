@@ -20,12 +20,14 @@ typedef struct {
 } Heap;
 
 static Heap real_heap;
+static bool is_heap_seen; /* False where the process has another malloc, such as jemalloc. */
 
 /* One word holds a block's address and size, so threads need no lock. Newer blocks displace it. */
 #define RECENT_BLOCKS 16384
 #define SIZE_SHIFT 48
-#define MAX_NOTED_SIZE 0x7fff
+#define MAX_NOTED_SIZE 0x3fff
 #define IS_FREED ((Word)1 << 63)
+#define IS_POOLED ((Word)1 << 62)
 #define QUARANTINED_BLOCKS 1024
 #define MAX_QUARANTINED_BYTES 136
 
@@ -35,6 +37,7 @@ static Note recent_blocks[RECENT_BLOCKS];
 typedef struct {
   size_t size; /* 0 if the block is not known, or is too large. */
   bool was_freed; /* It may be in use again: aligned blocks are not seen being made. */
+  bool is_pooled; /* NumPy has let go of it, and keeps it for its next array. */
 } Block;
 
 static inline Note *note_of(const void *block) { return &recent_blocks[WORD(block) / 16 % RECENT_BLOCKS]; }
@@ -48,8 +51,8 @@ static inline void *note_block(void *block, size_t size, Word state) {
 
 static inline Block block_at(const void *address) {
   Word note = __atomic_load_n(note_of(address), __ATOMIC_RELAXED);
-  if (note << (64 - SIZE_SHIFT) >> (64 - SIZE_SHIFT) != WORD(address)) return (Block){0, false};
-  return (Block){note >> SIZE_SHIFT & MAX_NOTED_SIZE, note & IS_FREED};
+  if (note << (64 - SIZE_SHIFT) >> (64 - SIZE_SHIFT) != WORD(address)) return (Block){0};
+  return (Block){note >> SIZE_SHIFT & MAX_NOTED_SIZE, note & IS_FREED, note & IS_POOLED};
 }
 
 /* The layer frees memory too, also while it holds the lock. */
@@ -107,6 +110,16 @@ SELDOM static void note_loss(void *block, size_t size, FaultKind loss, const voi
 
 EXPORTED void ortgate_callback_freed(void *code, const void *caller) {
   if (!is_layers_own()) note_loss(code, 1, FAULT_CALLBACK_FREED, caller);
+}
+
+EXPORTED void ortgate_note_array(void *data, size_t size, const void *caller) {
+  Block block = block_at(data);
+  if (size) return (void)note_block(data, size, 0);
+  /* A block that `realloc` has moved is the heap's again, and not the pool's. */
+  if (!data || block.was_freed || is_layers_own()) return;
+  size = block.size ? block.size : 1;
+  if (may_be_tied(data, size)) note_loss(data, size, FAULT_BUFFER_FREED, caller);
+  if (is_heap_seen) note_block(data, size, IS_POOLED);
 }
 
 /* The next malloc would reuse a freed name's block, and the name would pass for a live one. So the
@@ -172,4 +185,7 @@ EXPORTED void ortgate_watch_heap(Heap *heap) {
   __atomic_store_n(&heap->realloc, watched_realloc, __ATOMIC_SEQ_CST);
   __atomic_store_n(&heap->malloc, watched_malloc, __ATOMIC_SEQ_CST);
   __atomic_store_n(&heap->calloc, watched_calloc, __ATOMIC_SEQ_CST);
+  void *volatile trial = malloc(1);
+  is_heap_seen = block_at(trial).size;
+  free(trial);
 }

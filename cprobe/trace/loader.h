@@ -13,8 +13,8 @@
 #include "trace.h"
 #include "children.h"
 #include "choosing.h"
-#include "closures.h"
 #include "heap.h"
+#include "pools.h"
 #include "process.h"
 #include "system.h"
 #include "wrappers.h"
@@ -25,6 +25,7 @@
 #include <gnu/lib-names.h>
 #include <link.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -76,6 +77,7 @@ static const ApiBase *enter_library(unsigned hook, const void *caller) {
     ((void (*)(Heap *))dlsym(layer, "ortgate_watch_heap"))(&heap);
     tell_unloading = dlsym(layer, "ortgate_unloading");
     tell_callback_freed = dlsym(layer, "ortgate_callback_freed");
+    tell_array = dlsym(layer, "ortgate_note_array");
     attach = (Attach)dlsym(layer, "ortgate_attach");
   }
   const ApiBase *ours = attach(folder, hook, real, hooked[hook].is_new);
@@ -126,10 +128,13 @@ static ElfW(Sym) *defined_symbol(const struct link_map *map, const char *name) {
 
 static bool redirect(const struct link_map *map, ElfW(Sym) *symbol, void *entry) {
   const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)map->l_addr;
-  const ElfW(Phdr) *segment = (const ElfW(Phdr) *)(map->l_addr + header->e_phoff);
+  /* The program has no name, and its `l_addr` may be 0. */
+  bool is_program = !map->l_name[0];
+  const ElfW(Phdr) *segment =
+      POINTER(is_program ? getauxval(AT_PHDR) : map->l_addr + header->e_phoff);
   uintptr_t address = (uintptr_t)&symbol->st_value, page_size = sysconf(_SC_PAGESIZE);
   void *page = (void *)(address & -page_size);
-  for (int left = header->e_phnum; left--; segment++) {
+  for (int left = is_program ? getauxval(AT_PHNUM) : header->e_phnum; left--; segment++) {
     if (segment->p_type != PT_LOAD || address - map->l_addr - segment->p_vaddr >= segment->p_memsz)
       continue;
     if (mprotect(page, page_size, PROT_READ | PROT_WRITE)) return false;
@@ -193,6 +198,18 @@ static void hook_libffi(const struct link_map *map) {
   if (redirect(map, alloc, noting_closure_alloc)) redirect(map, release, noting_closure_free);
 }
 
+static const struct link_map *python;
+
+static void hook_python(const struct link_map *map) {
+  ElfW(Sym) *track = defined_symbol(map, "PyTraceMalloc_Track");
+  ElfW(Sym) *untrack = track ? defined_symbol(map, "PyTraceMalloc_Untrack") : NULL;
+  if (!untrack || python) return;
+  python = map;
+  real_track = (void *)(map->l_addr + track->st_value);
+  real_untrack = (void *)(map->l_addr + untrack->st_value);
+  if (redirect(map, track, noting_track)) redirect(map, untrack, noting_untrack);
+}
+
 EXPORTED unsigned la_version(unsigned version) {
   read_variable(FOLDER_VARIABLE, folder);
   return version < LAV_CURRENT ? version : LAV_CURRENT;
@@ -200,7 +217,8 @@ EXPORTED unsigned la_version(unsigned version) {
 
 EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *cookie) {
   (void)cookie;
-  if (folder[0] && namespace == LM_ID_BASE) watch_children(map);
+  if (folder[0] && namespace == LM_ID_BASE) watch_children(map), hook_python(map);
+  if (folder[0] && strstr(map->l_name, "/libtsan.so")) note_unseen("sanitizer", map->l_name);
   note_symbol_versions(map->l_name, dynamic_table(map, DT_VERNEED), dynamic_table(map, DT_STRTAB));
   if (!folder[0] || !map->l_name[0] || !map->l_addr) return 0;
   if (namespace == LM_ID_BASE && defined_symbol(map, "gnu_get_libc_version")) hook_libc(map);
@@ -231,8 +249,9 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *
 /* A cookie starts as the library's link map. At exit all are closed, and the program first. */
 EXPORTED unsigned la_objclose(uintptr_t *cookie) {
   if (!((const struct link_map *)*cookie)->l_name[0])
-    tell_unloading = NULL, tell_callback_freed = NULL;
+    tell_unloading = NULL, tell_callback_freed = NULL, tell_array = NULL;
   if (WORD(real_ffi.library) == *cookie) real_ffi.library = NULL;
+  if (WORD(python) == *cookie) python = NULL;
   note_closing((const void *)*cookie);
   for (unsigned hook = 0; hook < HOOKS; hook++)
     if ((uintptr_t)hooked[hook].map == *cookie) hooked[hook].map = NULL;

@@ -120,7 +120,7 @@ typedef struct {
   uint64_t calls, callback_calls, unlisted_faults, unwatched_tables, refused_version;
   uint64_t library_count, running_count, fault_count, site_count, location_count;
   uint64_t failed_site, failed_at; /* The last call that returned a status, and its number. */
-  uint64_t key_count, unlisted_keys;
+  uint64_t key_count, unlisted_keys, unwatched_buffers;
   char failure[512];
   char load_error[1024];
   uint16_t recent[MAX_RECENT]; /* The site of call n is at n % MAX_RECENT. */

@@ -70,6 +70,21 @@ def test_a_collected_buffer_is_named_with_the_line_behind_the_wrapper(trace, bui
     assert f"{finding['path']}:{number}" in finding["notes"][0]
 
 
+@pytest.mark.parametrize(
+    ("mode", "function"),
+    [("numpy-collected", "Run"), ("numpy-temporary", "CreateTensorWithDataAsOrtValue")],
+)
+def test_a_small_array_that_numpy_keeps_in_its_pool(trace, mode, function):
+    assert trace(*python(), "numpy").brief == set()
+    assert ("dangling-buffer", f"OrtApi.{function}", 1) in trace(*python(), mode).brief
+
+
+def test_the_stand_in_admits_that_it_sees_no_free(trace):
+    assert "Not checked" not in trace(*python(), "right").summary
+    done = trace(*python()[:-1], "{library}", "collected", options=["--library", WHEEL])
+    assert "Not checked: whether 2 borrowed buffers stayed allocated" in done.summary
+
+
 def test_a_collected_callback(trace):
     if not any("libffi" in line for line in Path("/proc/self/maps").read_text().splitlines()):
         pytest.skip("this Python's ctypes has libffi inside")

@@ -110,6 +110,11 @@ def _why_no_call(
         )
     if unhooked := _noted(folder, "unhooked"):
         return f"the layer could not step in ({unhooked}); try --library"
+    if outcome.status and _noted(folder, "sanitizer"):
+        return (
+            f"{ending} before it made one. ThreadSanitizer needs more room under the layer: set "
+            "GLIBC_TUNABLES=glibc.rtld.optional_static_tls=1000000"
+        )
     if outcome.status:
         return f"{ending} before it made one; mend that first"
     if untraced := unseen.started_without_layer(folder):
@@ -193,6 +198,11 @@ def _admissions(run: Run, checked: dict[str, Any]) -> Iterator[str]:
         yield (
             "Not checked: functions that the program got from outside the recorded tables, and "
             "from then on, use after release."
+        )
+    if unwatched := sum(process.unwatched_buffers for process in processes):
+        yield (
+            f"Not checked: whether {count(unwatched, 'borrowed buffer')} stayed allocated. That "
+            f"needs glibc's own malloc, and a command without {PLACEHOLDER}."
         )
     if run.shortfall:
         yield "Not checked: the calls of a process that could not write its log."

@@ -50,7 +50,7 @@ _Log = _struct(
     (c_uint64, "size process has_exited has_aborted signal last_thread"),
     (c_uint64, "calls callback_calls unlisted_faults unwatched_tables refused_version"),
     (c_uint64, "library_count running_count fault_count site_count location_count"),
-    (c_uint64, "failed_site failed_at key_count unlisted_keys"),
+    (c_uint64, "failed_site failed_at key_count unlisted_keys unwatched_buffers"),
     (c_char * 512, "failure"),
     (c_char * 1024, "load_error"),
     (c_uint16 * _MAX_RECENT, "recent"),
@@ -203,6 +203,8 @@ class Process(NamedTuple):
     """The last call that returned a status."""
     keys: list[GivenKey]
     unlisted_keys: int
+    unwatched_buffers: int
+    """Those that were borrowed in a process whose `free` the layer cannot see."""
 
     @property
     def env_makers(self) -> list[Site]:
@@ -312,6 +314,7 @@ def _process(log: Any, plan: Plan, is_alive: bool) -> Process:
             if key.site in sites
         ],
         log.unlisted_keys,
+        log.unwatched_buffers,
     )
 
 

@@ -1,4 +1,4 @@
-"""Usage: add.py LIBRARY right|planted|collected."""
+"""Usage: add.py LIBRARY right|planted|collected|numpy|numpy-collected|numpy-temporary."""
 
 import sys
 from ctypes import CDLL, CFUNCTYPE, POINTER, byref, c_char_p, c_float, c_int64, c_void_p, cast
@@ -43,9 +43,16 @@ a, b = (c_float * 3)(1, 2, 3), (c_float * 3)(6, 5, 4)
 env, options = make("CreateEnv", 4, b"add"), make("CreateSessionOptions")
 path = "add.onnx" if sys.platform == "win32" else b"add.onnx"
 session, cpu = make("CreateSession", env, path, options), make("CreateCpuMemoryInfo", 0, 0)
+if sys.argv[2].startswith("numpy"):
+    import numpy
+
+    # The second array gets the block that the first one left in NumPy's pool.
+    numpy.array(b)
+    array = numpy.array(b)
+    b = (array.copy() if sys.argv[2] == "numpy-temporary" else array).ctypes.data
 inputs = (c_void_p * 2)(tensor(a), tensor(b))
-if sys.argv[2] == "collected":
-    del b
+if sys.argv[2].endswith("collected"):
+    b = array = None
 total = make("Run", session, None, (c_char_p * 2)(b"a", b"b"), inputs, 2, (c_char_p * 1)(b"sum"), 1)
 print(f"{sum(cast(make('GetTensorMutableData', total), POINTER(c_float))[:3]):g}")
 
