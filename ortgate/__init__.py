@@ -3,7 +3,7 @@
 # Not from `typing`: every run starts here, before Ctrl-C has been made quiet.
 TYPE_CHECKING = False
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "CannotCheck",
     "Finding",
