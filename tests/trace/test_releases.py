@@ -179,6 +179,11 @@ def test_coverage_counts_as_verify_does(trace, ortgate, both, minimum, code):
     assert done.report["coverage"]["pinned"] == pinned
 
 
+def test_runs_are_listed_oldest_first(ortgate, old):
+    runs = ortgate("smoke", WHEEL, oldest_library(), old, "--format=json").json["runs"]
+    assert [run["release"] for run in runs] == ["1.14.0", "1.19.2", NEWEST]
+
+
 def test_smoke_names_the_releases_of_a_finding(ortgate, old):
     done = ortgate("smoke", oldest_library(), old, WHEEL, "--api-version=20", "--format=json")
     [finding] = done.json["findings"]

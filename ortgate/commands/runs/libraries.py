@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from typing import NamedTuple, TypeVar
 
 from ortgate import progress
+from ortgate.abi.index import version_order
 from ortgate.commands.runs.library import chosen_library
 from ortgate.libraries.versions import version_of_file
 from ortgate.processes import kill_children
@@ -29,7 +30,7 @@ class Candidate(NamedTuple):
 def candidates(
     project: Project, libraries: Sequence[str], releases: Sequence[str], folders: ExitStack
 ) -> list[Candidate]:
-    """Those that were named, and then those of --release. `folders` holds what is unpacked."""
+    """Those that were named and those of --release, oldest first. `folders` holds what is unpacked."""
     found = [_named(library, folders) for library in libraries]
     if releases:
         from ortgate.commands.runs.wheels import library_of, wanted_releases
@@ -39,6 +40,7 @@ def candidates(
             release, path = library_of(wanted, recorded, folders)
             found.append(Candidate(release, release, path, path))
     found = list({os.path.realpath(candidate.path): candidate for candidate in found}.values())
+    found.sort(key=lambda library: (not library.release, version_order(library.release or "")))
     project.inputs.update(filter(os.path.isfile, libraries), (library.path for library in found))
     uses = Counter(candidate.name for candidate in found)
     return [
