@@ -30,7 +30,7 @@ class Candidate(NamedTuple):
 def candidates(
     project: Project, libraries: Sequence[str], releases: Sequence[str], folders: ExitStack
 ) -> list[Candidate]:
-    """Those that were named and those of --release, oldest first. `folders` holds what is unpacked."""
+    """Those that were named and those of --release, oldest first. `folders` holds any unpacked."""
     found = [_named(library, folders) for library in libraries]
     if releases:
         from ortgate.commands.runs.wheels import library_of, wanted_releases
