@@ -170,6 +170,7 @@ class LanguageReader:
         if not self._is_raw:
             return
         flow, unread = events.flow, {id(part.node) for part in self._follower.waiting}
+        unread |= self._follower.idle_macros()
         called = {helper.name for helper in flow.helpers} - {""}
         listed = obligations.listed(events.modules, unread, called, flow.overruled)
         accounted = {key for _, ledger in ledgers for key in ledger.accounted}

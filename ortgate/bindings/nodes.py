@@ -302,7 +302,7 @@ class Function:
         type_parameters: Sequence[str] = (),
         receiver: str = "",
         owner: str = "",
-        role: Literal["", "getter", "constructor"] = "",
+        role: Literal["", "getter", "constructor", "macro"] = "",
     ) -> None:
         self.at, self.end, self.name = at, end, name
         self.parameters = parameters
@@ -315,6 +315,7 @@ class Function:
         self.owner = owner
         """The type of a method that is declared outside that type, as in Go."""
         self.role = role
+        """A "macro" is expanded wherever its own file uses it, so only a call makes its body count."""
 
     @cached_property
     def body(self) -> "Node":

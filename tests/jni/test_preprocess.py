@@ -6,7 +6,7 @@ import pytest
 from ortgate.errors import CannotCheck
 from ortgate.jni.native.includes import Includes
 from ortgate.jni.native.preprocess import preprocess
-from ortgate.jni.native.tokens import lex, texts_of
+from ortgate.preprocessor.tokens import lex, texts_of
 from tests.support.tools import program
 
 
@@ -38,7 +38,7 @@ def tokens(text):
 def test_agrees_with_the_compiler(text):
     ours = texts_of(tokens(text))
     command = [program("cc"), "-E", "-P", "-w", "a.c"]
-    assert ours == lex(subprocess.check_output(command, text=True))
+    assert ours == list(lex(subprocess.check_output(command, text=True)))
 
 
 def test_keeps_every_branch_that_a_build_could_take():
@@ -63,7 +63,7 @@ def test_a_macro_bomb_is_refused():
 
 
 def test_directives_do_not_renew_the_limit(monkeypatch):
-    monkeypatch.setattr("ortgate.jni.native.macros.MAX_EXPANDED_TOKENS", 100)
+    monkeypatch.setattr("ortgate.jni.native.preprocess.MAX_EXPANDED_TOKENS", 100)
     with pytest.raises(CannotCheck, match="past the limit"):
         tokens("#define M a b c\n" + "M\n#undef N\n" * 30)
 

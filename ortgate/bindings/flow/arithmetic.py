@@ -5,11 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from ortgate.bindings.builds import ALWAYS, WIDE_POINTERS, Guard, both, either
 from ortgate.bindings.flow.origins import Origin
 from ortgate.bindings.flow.values import MIXED, POINTER, SEVERAL, Form, Number, Values, of_kind
-from ortgate.conditions import OPERATIONS
+from ortgate.preprocessor.conditions import OPERATIONS
 
 # Any 64-bit value fits, and so does the `1 << 64` that a mask is computed from.
 _MAX_BITS = 65
-_OPERATIONS = OPERATIONS | {"**": lambda base, power: int(base ** (power % _MAX_BITS))}
+_OPERATIONS = OPERATIONS | {
+    "**": lambda base, power: int(base ** (power % _MAX_BITS)),
+    "/": lambda a, b: b and a // b,
+    "%": lambda a, b: b and a % b,
+}
 TESTS = frozenset({"==", "!=", "<", ">", "<=", ">=", "&&", "||"})
 _POINTER_SIZES = (8, 4)
 # A sum of 30 build flags has a billion possible values. Beyond this many, the result counts as

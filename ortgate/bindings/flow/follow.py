@@ -49,6 +49,7 @@ class Follower:
         self.flow = Flow(names, accessors, evaluate.EVALUATORS, evaluate.run)
         self.flow.max_tasks = _SPARE_CALLS
         self._roots: list[Task] = []
+        self._macros: list[Part] = []
         self.waiting: list[Part] = []
         """What is not started. Such a statement is still evaluated if a name leads to it."""
 
@@ -83,15 +84,29 @@ class Follower:
         """Start more functions and statements. Say whether there were any."""
         flow, waiting, self.waiting = self.flow, self.waiting, []
         for part in waiting:
-            if not is_chosen(part):
+            if not (is_chosen(part) or self._expands_macro(part)):
                 self.waiting.append(part)
             elif isinstance(part.node, Function):
                 flow.started[part.node] = Closure(part.node, part.namespace)
-                self._roots.append(flow.summary(flow.started[part.node]))
+                if part.node.role == "macro":
+                    self._macros.append(part)
+                else:
+                    self._roots.append(flow.summary(flow.started[part.node]))
                 flow.tasks.changed(part.node)
             else:
                 self._roots.append(flow.statement(part.namespace, part.node))
         return len(waiting) > len(self.waiting)
+
+    def _expands_macro(self, part: Part) -> bool:
+        """The text of `run = GET(Run)` does not show what the macro GET has brought into it."""
+        module = part.namespace.module
+        own = (macro.node for macro in self._macros if macro.namespace.module is module)
+        return any(type(macro) is Function and macro.name.encode() in part.text for macro in own)
+
+    def idle_macros(self) -> set[int]:
+        """The ids of the macros that nothing calls, as all their uses were expanded."""
+        called = {task.node for task in self.flow.tasks.live if task.closure}
+        return {id(macro.node) for macro in self._macros if macro.node not in called}
 
     def mark(self, accessors: Set[str]) -> None:
         self.flow.marked |= accessors
@@ -148,6 +163,7 @@ class Follower:
                 if (owner is not task or not task.site) and self._is_carried(values, task):
                     yield own if owner is task else name
         yield from (*flow.accessors, *flow.own_function_fields)
+        yield from (function.name for function in flow.started if function.role == "macro")
         yield from (key.partition("(")[0] for key in flow.marked if "(" in key)
         # `session.Run` is on many a line. Where it is an entry, the table has a name too.
         members = filter(flow.names.members_named, flow.callable_fields)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ortgate.jni.descriptors import PRIMITIVES
-from ortgate.jni.native.tokens import is_word
+from ortgate.preprocessor.tokens import is_word
 
 ENV, POINTER, C_LONG, UNKNOWN_TYPE = "JNIEnv*", "pointer", "long", "?"
 C_STRING = "C string"

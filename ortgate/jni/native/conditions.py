@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ortgate.conditions import OPERATIONS, Condition, integer
+from ortgate.preprocessor.conditions import OPERATIONS, Condition, integer
 
 MAYBE_TRUE, MAYBE_FALSE = "?1", "?0"
 """Stand for `defined X` where it depends on the build. The digit is for a build with no flags."""

@@ -6,7 +6,6 @@ from typing import ClassVar, Protocol
 
 from tree_sitter import Node
 
-from ortgate.conditions import integer
 from ortgate.jni.native.c_types import REFERENCES
 from ortgate.jni.native.fragment import Fragment
 from ortgate.jni.native.memory import Memory
@@ -35,6 +34,7 @@ from ortgate.jni.native.values import (
     those,
     with_locality,
 )
+from ortgate.preprocessor.conditions import integer
 
 NAMES = ("identifier", "qualified_identifier", "template_function")
 NULLS = ("NULL", "nullptr", "0")

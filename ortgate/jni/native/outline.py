@@ -10,15 +10,8 @@ from typing import NamedTuple
 
 from ortgate.jni.native.c_types import declared_name
 from ortgate.jni.native.preprocess import TranslationUnit
-from ortgate.jni.native.tokens import (
-    Line,
-    Token,
-    closing,
-    is_word,
-    split_at_commas,
-    texts_of,
-    top_level,
-)
+from ortgate.jni.native.tokens import Line, Token, split_at_commas, top_level
+from ortgate.preprocessor.tokens import closing, is_word, texts_of
 
 _RECORDS = ("class", "struct", "union")
 _NOT_FUNCTIONS = ("noexcept", "throw", "decltype", "alignas", "requires", "asm", "__asm__")

@@ -9,11 +9,22 @@ from typing import NamedTuple
 
 from ortgate.errors import CannotCheck
 from ortgate.jni.native import conditions
-from ortgate.jni.native.c_file import Branch, CFile, Code, Directive, Part, is_guard
+from ortgate.jni.native.c_file import CFile
 from ortgate.jni.native.includes import C_SUFFIXES, HEADER_SUFFIXES, Includes, is_system_header
-from ortgate.jni.native.macros import Expansion, Macro, parse_macro
-from ortgate.jni.native.tokens import NESTING, Branches, IfBranch, Token, lex, on_line, texts_of
+from ortgate.jni.native.tokens import Branches, IfBranch, Line, Token, on_line
+from ortgate.preprocessor.directives import (
+    Branch,
+    Code,
+    Directive,
+    Group,
+    Part,
+    condition_of,
+    name_tested_by,
+)
+from ortgate.preprocessor.macros import Expansion, Macro, TooManyTokens, parse_macro
+from ortgate.preprocessor.tokens import NESTING, lex, texts_of
 
+MAX_EXPANDED_TOKENS = 2_000_000
 MAX_INCLUDES = 20_000
 
 _PREDEFINED = (
@@ -73,9 +84,11 @@ class _Preprocessor:
         self._flagged_macros: dict[str, Macro] = {}
         """Macros defined under `#ifdef FLAG`. Only code under such a condition sees them."""
         self._certain = {*self._macros, "__cplusplus"}
+        """The names that are defined, or undefined, in every build."""
         self._undecided = 0
-        self._expansion = Expansion(self._macros.get)
+        self._expansion = Expansion[Line](self._macros.get, MAX_EXPANDED_TOKENS)
         self._undo: list[list[tuple[str, Macro | None]]] = []
+        """For each open branch that needs a flag, the macros as they were before it."""
 
     def read(self, file: CFile) -> None:
         unit = self.result.unit
@@ -96,7 +109,16 @@ class _Preprocessor:
 
     def _expand(self, tokens: Sequence[Token]) -> list[Token]:
         self._expansion.find = self._find if self._undo else self._macros.get
-        return self._expansion.of(tokens)
+        try:
+            return self._expansion.of(tokens)
+        except TooManyTokens as error:
+            raise CannotCheck(
+                f"{error.args[0].place.where}: macros expand past the limit of "
+                f"{MAX_EXPANDED_TOKENS:,} tokens; exclude the file, or give the built library"
+            ) from error
+
+    def _expand_on(self, directive: Directive, texts: Sequence[str]) -> list[str]:
+        return texts_of(self._expand([*on_line(texts, self._open[-1].line_of(directive))]))
 
     def _macros_used_by(self, file: CFile) -> frozenset[Macro]:
         used: set[Macro] = set()
@@ -110,22 +132,20 @@ class _Preprocessor:
         for part in parts:
             if isinstance(part, Directive):
                 self._directive(part)
-            elif not isinstance(part, Code):
+            elif isinstance(part, Group):
                 self._group(part, branches, out)
             elif out is not None:
-                out += self._expand(part.tokens(branches))
+                out += self._expand(self._open[-1].tokens(part, branches))
 
     def _directive(self, directive: Directive) -> None:
-        if directive.name == "define" and (macro := parse_macro(directive.rest)):
+        if directive.word == "define" and (macro := parse_macro(directive.rest)):
             self._set(macro.name, macro)
-        elif directive.name == "undef":
+        elif directive.word == "undef":
             self._set(directive.rest, None)
-        elif directive.name in ("include", "import"):
+        elif directive.word in ("include", "import"):
             spelling = directive.rest
             if not spelling.startswith(("<", '"')):
-                spelling = "".join(
-                    texts_of(self._expand([*on_line(lex(spelling), directive.line)]))
-                )
+                spelling = "".join(self._expand_on(directive, lex(spelling)))
             if file := self._includes.find(spelling, self._open[-1]):
                 self.read(file)
             elif is_system_header(spelling):
@@ -145,10 +165,10 @@ class _Preprocessor:
         else:
             self._macros.pop(name, None)
 
-    def _group(self, group: list[Branch], branches: Branches, out: list[Token] | None) -> None:
+    def _group(self, group: Group, branches: Branches, out: list[Token] | None) -> None:
         possible: list[Branch] = []
         default = None
-        for branch in group:
+        for branch in group.branches:
             holds, is_certain = self._test(branch)
             if holds and is_certain and not possible:
                 self._parts(branch.parts, branches, out)
@@ -162,7 +182,7 @@ class _Preprocessor:
         kept = default or next(iter(possible), None)
         self._undecided += 1
         for index, branch in enumerate(possible):
-            inner = (*branches, IfBranch(group[0].condition.line.number, index))
+            inner = (*branches, IfBranch(group.branches[0].condition.end, index))
             target = out if all_fit or branch is kept else self.result.skipped
             if branch is default:
                 self._parts(branch.parts, inner, target)
@@ -179,30 +199,25 @@ class _Preprocessor:
             self._assign(name, earlier)
 
     def _test(self, branch: Branch) -> conditions.Truth:
-        name, rest, line = branch.condition
-        if name == "else":
-            return 1, True
-        texts = lex(rest)
-        if name.endswith("def"):
-            texts = ["!"] * name.endswith("ndef") + ["defined", *texts[:1]]
-        while "defined" in texts:
-            start = texts.index("defined")
-            end = start + (4 if texts[start + 1 : start + 2] == ["("] else 2)
-            tested = "".join(texts[start + 1 : end]).strip("()")
-            is_defined = tested in self._macros
-            maybe = conditions.MAYBE_TRUE if is_defined else conditions.MAYBE_FALSE
-            texts[start:end] = [str(int(is_defined)) if tested in self._certain else maybe]
-        holds, is_certain = conditions.evaluate(texts_of(self._expand([*on_line(texts, line)])))
+        texts = [self._with_defined_answered(text) for text in condition_of(branch.condition)]
+        holds, is_certain = conditions.evaluate(self._expand_on(branch.condition, texts))
         is_certain &= all(text in self._certain for text in texts if text in self._macros)
-        return holds, is_certain or (bool(holds) and is_guard(branch))
+        return holds, is_certain or bool(holds and branch.guarded_name)
+
+    def _with_defined_answered(self, text: str) -> str:
+        if (name := name_tested_by(text)) is None:
+            return text
+        if name in self._certain:
+            return str(int(name in self._macros))
+        return conditions.MAYBE_TRUE if name in self._macros else conditions.MAYBE_FALSE
 
 
 def _texts(branch: Branch) -> Iterator[str]:
     for part in branch.parts:
         if isinstance(part, Code):
-            yield from texts_of(part.tokens())
-        elif isinstance(part, list):
-            yield from _texts(part[-1])
+            yield from lex(part.text)
+        elif isinstance(part, Group):
+            yield from _texts(part.branches[-1])
 
 
 def _stands_alone(branch: Branch) -> bool:

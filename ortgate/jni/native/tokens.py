@@ -1,18 +1,18 @@
-"""C tokens, each with the line that it came from."""
+"""C tokens with the lines that they came from, and what is read from them without a grammar."""
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import repeat
-from sys import intern
 from typing import NamedTuple
 
 from ortgate.place import MAX_SHOWN_BYTES, Place
+from ortgate.preprocessor.tokens import NESTING, closing, texts_of
 
 
 class IfBranch(NamedTuple):
     group: int
-    """The line of the `#if`."""
+    """The byte at which the `#if` line ends."""
     position: int
     """0 for the `#if` itself, 1 for the first `#elif` or `#else`, and so on."""
 
@@ -44,49 +44,13 @@ class Line(NamedTuple):
 
 Token = tuple[str, Line]
 
-STRING = r'"(?:[^"\\\n]|\\.)*+"'
-CHARACTER = r"'(?:[^'\\\n]|\\.){1,8}'"
 WORD = re.compile(r"(?:[^\W\d]|\$)[\w$]*")
-NESTING = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 
-_TOKEN = re.compile(
-    rf"(?:u8|[uUL])?(?:{STRING}|{CHARACTER})|\.?\d(?:[eEpP][-+]|[\w.]|'\w)*|[\w$]+"
-    r"|\.\.\.|->|::|##|\+\+|--|&&|\|\||<<=?|>>=?|[-+*/%&|^!=<>]=|[^\s\\]"
-)
 _ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{1,2})|([0-7]{1,3})|u([0-9a-fA-F]{4})|(.))")
-
-
-def lex(text: str) -> list[str]:
-    return [*_lexed(text)]
-
-
-@lru_cache(maxsize=4096)
-def _lexed(text: str) -> tuple[str, ...]:
-    return (*map(intern, _TOKEN.findall(text)),)
 
 
 def on_line(texts: Sequence[str], line: Line) -> Iterator[Token]:
     return zip(texts, repeat(line))
-
-
-def texts_of(tokens: Sequence[Token]) -> list[str]:
-    return [text for text, _ in tokens]
-
-
-def is_word(text: str) -> bool:
-    return text.replace("$", "_").isidentifier()
-
-
-def closing(texts: Sequence[str], opening: int) -> int:
-    """Return the index of the bracket that closes the one at `opening`, or the length."""
-    start = texts[opening]
-    end, depth = {"(": ")", "[": "]", "{": "}"}[start], 0
-    for index in range(opening, len(texts)):
-        if (text := texts[index]) == start:
-            depth += 1
-        elif text == end and not (depth := depth - 1):
-            return index
-    return len(texts)
 
 
 def top_level(texts: Sequence[str]) -> Iterator[tuple[int, str]]:

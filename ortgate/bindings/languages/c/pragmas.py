@@ -4,11 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ortgate.bindings.languages.c.macros import MAX_DEPTH, Macro, defined_macros, split_use
+from tree_sitter import Node as Syntax
+
+from ortgate.bindings.languages.c.definitions import Definition, Definitions, tokens_in
 from ortgate.bindings.languages.c.spelling import CAPITALS, GROUP, PACKED
-from ortgate.bindings.languages.shared.preprocessor import Directive, scan
+from ortgate.bindings.languages.shared.constructs import gap
+from ortgate.bindings.nodes import Field, Node
 from ortgate.bindings.packing import Packing
 from ortgate.bindings.source_file import SourceFile, Span, blanked
+from ortgate.preprocessor.directives import Directive, scan
+from ortgate.preprocessor.macros import Tokens
+from ortgate.preprocessor.tokens import closing, lex, texts_of
 
 _OPERATORS = ("_Pragma", "__pragma")
 _ATTRIBUTE = "__attribute__"
@@ -24,15 +30,17 @@ _WINDOWS_HEADER = re.compile(r'(?i)[<"](?:pshpack(\d\d?)|poppack)\.h[>"]')
 _CALL = re.compile(rf"(\w+)(?:\s*({GROUP.decode()}))?")
 _LEADING_ARGUMENTS = re.compile(rb"(?:\s*\w+\s*,)+")
 _DECLARATION = "$declaration"
-# White space to the grammar. It is still there afterwards unless no build compiles its branch.
+# Marks a use. It is a space to the grammar, and is blanked if no build takes its branch.
 _MARK = ord("\t")
-_MAX_DEFINITIONS = 8
+_ALIGNED = re.compile(rb"\b(?:_Alignas|alignas|(?:__)?aligned(?:__)?|__declspec\s*\(align)\s*\(")
+# How far before and after a struct's braces an attribute such as `packed` is looked for.
+_MAX_ATTRIBUTE_BYTES = 200
 
 
 class _Use(NamedTuple):
     start: int
     end: int
-    text: str
+    tokens: Tokens[int]
     """A declaration among its arguments is replaced by `_DECLARATION`."""
     hidden: list[Span]
     ends_declaration: bool = False
@@ -44,6 +52,44 @@ class Packings(NamedTuple):
     """Each holds for all the structs after it."""
     attributes: list[Packing]
     """Each holds for the struct that it stands beside."""
+    foreign_macros: list[tuple[int, str]]
+    """The offset and name of each macro for packing that another file must define."""
+
+    def of(self, source: SourceFile, struct: Syntax) -> Iterator[Packing]:
+        """The pragmas before a struct, and then its own attributes."""
+        yield from (step for step in self.pragmas if step.at < struct.start_byte)
+        for start, end in _edges(source, struct)[1:]:
+            yield from (step for step in self.attributes if start <= step.at < end)
+            if PACKED.search(source.written, start, end):
+                yield Packing(struct.start_byte, "set", 1)
+
+    def unknown(self, source: SourceFile, struct: Syntax) -> list[Field]:
+        """A macro such as `PACK_BEGIN` from another file may move any field, so it is admitted."""
+        spans = _edges(source, struct)
+        for at, name in self.foreign_macros:
+            if any(start <= at < end for start, end in spans):
+                return [gap(at)._replace(name=name)]
+        return []
+
+
+def _edges(source: SourceFile, node: Syntax) -> tuple[Span, Span, Span]:
+    """Where a struct's attributes may stand: before it, in its head, and after it."""
+    data, start, end = source.data, node.start_byte, node.end_byte
+    earlier = data[max(0, start - _MAX_ATTRIBUTE_BYTES) : start]
+    before = len(earlier) - len(earlier.rstrip().removesuffix(b"typedef").rstrip())
+    head = data[start : start + _MAX_ATTRIBUTE_BYTES].partition(b"{")[0]
+    # They are blank by now. Compilers ignore an attribute that follows a typedef's name.
+    rest = data[end : end + _MAX_ATTRIBUTE_BYTES]
+    after = len(rest) - len(rest.lstrip()) + 1
+    return (start - before, start), (start, start + len(head)), (end, end + after)
+
+
+def unknown_alignment(source: SourceFile, member: Syntax | Node) -> list[Field]:
+    """`alignas` may move a field, and all after it."""
+    if not (isinstance(member, Syntax) and (before := member.prev_sibling)):
+        return []
+    found = _ALIGNED.search(source.written, before.end_byte, member.end_byte)
+    return [gap(member.start_byte)._replace(name="alignas")] if found else []
 
 
 class Pragmas:
@@ -52,20 +98,20 @@ class Pragmas:
     def __init__(self, source: SourceFile) -> None:
         self.source = source
         """Without the uses."""
-        self.foreign_macros: list[tuple[int, str]] = []
+        self._foreign_macros: list[tuple[int, str]] = []
         self._uses: list[_Use] = []
-        self._definitions: dict[str, list[Macro]] = {}
         if not _MAY_USE_OPERATORS.search(source.data):
             return
-        directives, skipped = scan(source)
-        defined = list(defined_macros(source.data, directives))
+        directives, skipped = scan(source.data)
+        defined = Definitions(source.data, directives).all
         macros = _packing_macros(defined)
-        code = blanked(source.data, [*skipped, *((each.start, each.end) for each in directives)])
-        self.foreign_macros = list(_foreign_macros(code, {each.name for each in defined}))
-        foreign = {name for _, name in self.foreign_macros}
+        code = blanked(source.data, [*skipped, *(directive[:2] for directive in directives)])
+        names = {definition.macro.name for definition in defined}
+        self._foreign_macros = list(_foreign_macros(code, names))
+        foreign = {name for _, name in self._foreign_macros}
         self._uses = list(_uses(source.data, code, macros, foreign))
         hidden = [span for use in self._uses for span in use.hidden]
-        hidden += [(at, at + len(name)) for at, name in self.foreign_macros]
+        hidden += [(at, at + len(name)) for at, name in self._foreign_macros]
         data = bytearray(blanked(source.data, hidden))
         for use in self._uses:
             data[use.start] = _MARK
@@ -74,69 +120,75 @@ class Pragmas:
         self.source = source.rewritten(bytes(data))
 
     def packings(
-        self, data: bytes, directives: Sequence[Directive], macros: Sequence[Macro]
+        self, data: bytes, directives: Sequence[Directive], definitions: Definitions
     ) -> Packings:
         """The arguments are what is left of the file without the branches that no build takes."""
-        for macro in macros:
-            self._definitions.setdefault(macro.name, []).append(macro)
-        found = Packings([], [])
-        for each in directives:
-            if each.word == "pragma" and (pack := _PACK.match(each.rest)):
-                found.pragmas.extend(self._steps(pack[1], each.start, ()))
-            elif each.word == "include" and (header := _WINDOWS_HEADER.match(each.rest)):
+        found = Packings([], [], self._foreign_macros)
+        for at, _, word, rest in directives:
+            if word == "pragma" and (pack := _PACK.match(rest)):
+                found.pragmas.extend(_steps(definitions, pack[1], at, ()))
+            elif word == "include" and (header := _WINDOWS_HEADER.match(rest)):
                 words = f"push, {header[1]}" if header[1] else "pop"
-                found.pragmas.extend(self._steps(words, each.start, ()))
+                found.pragmas.extend(_steps(definitions, words, at, ()))
         for use in self._uses:
             if data[use.start] == _MARK:
-                self._expand(use, use.text, use.start, (), found)
+                _add_expansion(use, definitions, found)
         found.pragmas.sort(key=lambda step: step.at)
         return found
 
-    def _expand(self, use: _Use, text: str, at: int, via: tuple[int, ...], found: Packings) -> None:
-        for call in _CALL.finditer(text):
-            name, given = call[1], call[2] or ""
-            place = use.end - 1 if _DECLARATION in text[: call.start()] else at
-            if name in _OPERATORS and (pack := _PACK.search(given)):
-                found.pragmas.extend(self._steps(pack[1], place, via))
-            elif name == _ATTRIBUTE and PACKED.search(given.encode()):
-                found.attributes.append(Packing(place, "set", 1, via))
-            elif len(via) < MAX_DEPTH:
-                for macro in self._defined(name, at):
-                    body = macro.filled(split_use(call[0])[1:])
-                    self._expand(use, body, place, (*via, macro.at), found)
 
-    def _defined(self, name: str, at: int) -> list[Macro]:
-        earlier = [each for each in self._definitions.get(name, ()) if each.at < at]
-        return earlier[-_MAX_DEFINITIONS:]
-
-    def _steps(self, arguments: str, at: int, via: tuple[int, ...]) -> Iterator[Packing]:
-        words = re.findall(r"\w+", arguments)
-        if not words:
-            yield Packing(at, "set", None, via)
-        label = next((e for e in words[1:] if e.isidentifier() and not self._defined(e, at)), "")
-        for word in words:
-            if word in ("push", "pop"):
-                yield Packing(at, "push" if word == "push" else "pop", None, via, label)
-            sizes = [(word, via), *((e.text, (*via, e.at)) for e in self._defined(word, at))]
-            for size, macros in sizes:
-                if re.fullmatch("[0-9][0-9]?", size):
-                    yield Packing(at, "set", int(size), macros)
+def _add_expansion(use: _Use, definitions: Definitions, found: Packings) -> None:
+    variants = definitions.variants(use.tokens, use.start)
+    if not variants:
+        found.foreign_macros.append((use.start, use.tokens[0][0]))
+    for variant in variants:
+        texts, at = texts_of(variant.tokens), use.start
+        macros = tuple(definition.at for definition in variant.definitions)
+        for index, name in enumerate(texts):
+            if name == _DECLARATION:
+                at = use.end - 1
+            elif name in (*_OPERATORS, _ATTRIBUTE) and texts[index + 1 : index + 2] == ["("]:
+                given = "".join(texts[index + 1 : closing(texts, index + 1) + 1])
+                if name in _OPERATORS and (pack := _PACK.search(given)):
+                    found.pragmas.extend(_steps(definitions, pack[1], at, macros))
+                elif name == _ATTRIBUTE and PACKED.search(given.encode()):
+                    found.attributes.append(Packing(at, "set", 1, macros))
 
 
-def _packing_macros(macros: Sequence[Macro]) -> dict[str, Macro]:
+def _steps(
+    definitions: Definitions, arguments: str, at: int, macros: tuple[int, ...]
+) -> Iterator[Packing]:
+    """Read the `push, label, 4` of a `pack(...)` that comes from these macros."""
+    words = [text for text in lex(arguments) if text != ","]
+    if not words:
+        yield Packing(at, "set", None, macros)
+    names = (word for word in words[1:] if word.isidentifier())
+    label = next((name for name in names if not definitions.in_force(name, at)), "")
+    for word in words:
+        if word in ("push", "pop"):
+            yield Packing(at, "push" if word == "push" else "pop", None, macros, label)
+        for variant in reversed(definitions.variants([(word, at)], at)):
+            if re.fullmatch("[0-9][0-9]?", size := "".join(texts_of(variant.tokens))):
+                more = (definition.at for definition in variant.definitions)
+                yield Packing(at, "set", int(size), (*macros, *more))
+
+
+def _packing_macros(definitions: Sequence[Definition]) -> dict[str, Definition]:
     """Those that ask for packing in some build, and are nothing but pragmas and attributes."""
-    found: dict[str, Macro] = {}
-    for _ in range(MAX_DEPTH):
+    found: dict[str, Definition] = {}
+    while True:
         asking, with_code = {}, set()
-        for macro in macros:
-            names = {call[1] for call in _CALL.finditer(macro.text)}
+        for definition in definitions:
+            _, _, macro, text = definition
+            names = {call[1] for call in _CALL.finditer(text)}
             names -= {*(macro.parameters or ()), _ATTRIBUTE, "__declspec"}
             if any(name not in found and name not in _OPERATORS for name in names):
                 with_code.add(macro.name)
-            elif names or (_ATTRIBUTE in macro.text and PACKED.search(macro.text.encode())):
-                asking[macro.name] = macro
-        found = {name: macro for name, macro in asking.items() if name not in with_code}
-    return found
+            elif names or (_ATTRIBUTE in text and PACKED.search(text.encode())):
+                asking[macro.name] = definition
+        if not asking.keys() - with_code - found.keys():
+            return found
+        found = {name: asking[name] for name in asking if name not in with_code}
 
 
 def _foreign_macros(code: bytes, defined: set[str]) -> Iterator[tuple[int, str]]:
@@ -146,37 +198,39 @@ def _foreign_macros(code: bytes, defined: set[str]) -> Iterator[tuple[int, str]]
             yield match.start(match.lastindex or 0), name
 
 
-def _uses(data: bytes, code: bytes, macros: dict[str, Macro], foreign: set[str]) -> Iterator[_Use]:
+def _uses(
+    data: bytes, code: bytes, macros: dict[str, Definition], foreign: set[str]
+) -> Iterator[_Use]:
     """`code` is `data` without its strings, comments and directives."""
     names = "|".join([*_OPERATORS, *macros, *foreign]).encode()
     matches = list(re.finditer(rb"\b(%b)\b(\s*\()?" % names, code))
-    closing = _closing_parentheses(code) if matches else {}
+    ends = _closing_parentheses(code) if matches else {}
     reached = 0
     for match in matches:
         start, name = match.start(), match[1].decode()
         if start < reached:
             continue
-        if name in macros and macros[name].parameters is None:
-            yield _Use(start, match.end(1), name, [match.span(1)])
-        elif match[2] and (end := closing.get(match.end() - 1)):
+        if name in macros and macros[name].macro.parameters is None:
+            yield _Use(start, match.end(1), [(name, start)], [match.span(1)])
+        elif match[2] and (end := ends.get(match.end() - 1)):
             if code.find(b"{", start, end) < 0:
                 reached = end
-                yield _Use(start, end, data[start:end].decode(errors="replace"), [(start, end)])
+                yield _Use(start, end, tokens_in(data, start, end), [(start, end)])
             else:
                 # `PACK(struct A { ... })`, or `PACK(4, struct A { ... })`.
                 first = _LEADING_ARGUMENTS.match(code, match.end())
                 opened = first.end() if first else match.end()
-                text = f"{code[start:opened].decode(errors='replace')}{_DECLARATION})"
+                tokens = [*tokens_in(code, start, opened), (_DECLARATION, opened), (")", end)]
                 is_ended = name in macros and ";" in macros[name].text
-                yield _Use(start, end, text, [(start, opened), (end - 1, end)], is_ended)
+                yield _Use(start, end, tokens, [(start, opened), (end - 1, end)], is_ended)
 
 
 def _closing_parentheses(code: bytes) -> dict[int, int]:
     """By the offset of each opening one, the offset after its partner."""
     opened, ends = [], {}
-    for each in re.finditer(rb"[()]", code):
-        if each[0] == b"(":
-            opened.append(each.start())
+    for bracket in re.finditer(rb"[()]", code):
+        if bracket[0] == b"(":
+            opened.append(bracket.start())
         elif opened:
-            ends[opened.pop()] = each.end()
+            ends[opened.pop()] = bracket.end()
     return ends

@@ -1,7 +1,7 @@
 """Rewriting macros that the C++ grammar cannot parse. Every byte keeps its offset."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 
 from ortgate.bindings.source_file import Span, blanked
 
@@ -58,7 +58,7 @@ _FORMS = {
 TYPE_ARGUMENT = "$"
 """It stands in for a type that a macro is given, which is read from the text as it was written."""
 ARGUMENT = re.compile(rb"(?=[^\s\\])(?:[^(),]|%b)++" % GROUP)
-LISTED_PARAMETERS = re.compile(rb"(\(\s*+(?:\w*CALL\s*+)?\*\s*+\))(\s*+\w++)(?=\s*\))")
+_LISTED_PARAMETERS = re.compile(rb"(\(\s*+(?:\w*CALL\s*+)?\*\s*+\))(\s*+\w++)(?=\s*\))")
 """In a macro, the `list` of `(result (*) list)`."""
 _USE = re.compile(rb"\b(\w++)(?=\s*+(%b))" % GROUP)
 _FUNCTION_TYPE = re.compile(rb"\*\s*+\)\s*+\(")
@@ -71,11 +71,14 @@ _NO_EXPRESSION = re.compile(rb"[*(]|\w\s+\w|(?:\b(?:void|bool|char|int|long|floa
 
 
 def without_type_arguments(data: bytes, macros: Mapping[bytes, bytes]) -> bytes:
-    """`macros` has the bodies of the file's own. Any other is known by its function type."""
+    """Put TYPE_ARGUMENT for the type in `CALL(3, void (*)(int))`, which is no expression.
+
+    `macros` has the bodies of the file's own. One from another file is known by such an argument.
+    """
     spans = []
     for use in _USE.finditer(data) if macros or _FUNCTION_TYPE.search(data) else ():
         if use[1] in macros or (use[1].isupper() and _FUNCTION_TYPE.search(use[2])):
-            takes_list = LISTED_PARAMETERS.search(macros.get(use[1], b""))
+            takes_list = _LISTED_PARAMETERS.search(macros.get(use[1], b""))
             for argument in ARGUMENT.finditer(data, use.start(2) + 1, use.end(2) - 1):
                 is_list = takes_list and re.fullmatch(GROUP + rb"\s*", argument[0])
                 is_type = _TYPE.fullmatch(argument[0]) and _NO_EXPRESSION.search(argument[0])
@@ -86,18 +89,28 @@ def without_type_arguments(data: bytes, macros: Mapping[bytes, bytes]) -> bytes:
     return bytes(text)
 
 
-def respelled(data: bytes, decorations: Iterable[str] = ()) -> bytes:
+def without_listed_parameters(data: bytes) -> bytes:
+    """The grammar needs `(result (*)($))`. The name `list` is read from the text as written."""
+
+    def as_list(found: re.Match[bytes]) -> bytes:
+        pointer, name = found.groups()
+        return b"%b(%b)" % (pointer, b"$".ljust(len(name) - 2)) if len(name) > 2 else found[0]
+
+    return _LISTED_PARAMETERS.sub(as_list, data)
+
+
+def respelled(data: bytes, decorations: Container[str] = ()) -> bytes:
     """Expand upstream's declaration macros, and blank attributes and calling conventions."""
     noise = [match.span() for match in _NOISE.finditer(data)]
     noise += [match.span(1) for match in _CONVENTION.finditer(data)]
-    if names := {name.encode() for name in decorations}:
+    if decorations:
         words = re.finditer(rb"\b[A-Z_]\w*+", data)
-        noise += [match.span() for match in words if match[0] in names]
+        noise += [match.span() for match in words if match[0].decode() in decorations]
     return _DECLARATION.sub(_expanded, blanked(data, noise))
 
 
 def without_stray_macros(data: bytes, skipped: Iterable[Span]) -> bytes:
-    """One from another file would make the grammar lose the declaration after it."""
+    """A macro from another file would make the grammar lose the declaration after it."""
     found = _STRAY_MACRO.finditer(blanked(data, skipped))
     return blanked(data, [match.span(match.lastindex or 0) for match in found])
 

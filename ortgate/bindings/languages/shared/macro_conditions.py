@@ -1,15 +1,16 @@
 """What the condition of an `#if` means, given the macros that its file has defined so far."""
 
-import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ortgate.bindings.languages.shared.constructs import POINTER_SIZE, implied, is_64_bit
 from ortgate.bindings.nodes import NOWHERE, Flag, Integer, Node, Operation
-from ortgate.conditions import OPERATIONS, Condition, integer
+from ortgate.preprocessor.conditions import OPERATIONS, Condition, integer
+from ortgate.preprocessor.directives import Branch, Directive, condition_of, name_tested_by
+from ortgate.preprocessor.tokens import lex
 
 ALWAYS, NEVER = implied(1), implied(0)
 
-_TOKEN = re.compile(r"\w+|&&|\|\||<<|>>|[<>=!]=|\S")
 _VERSIONS = ("ORT_API_VERSION", "API_VERSION")
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!="}
 # These bound the depth of a condition, which is evaluated by recursion.
@@ -64,8 +65,8 @@ def _folded(sign: str, left: Node, right: Node) -> Node:
 
 def _is_small(node: Node) -> bool:
     pending = [node]
-    for each in pending:
-        pending += (each.left, each.right) if isinstance(each, Operation) else ()
+    for part in pending:
+        pending += (part.left, part.right) if isinstance(part, Operation) else ()
         if len(pending) > _MAX_MACRO_NODES:
             return False
     return True
@@ -93,19 +94,13 @@ class DefinedMacros:
     def __init__(self) -> None:
         self._known: dict[str, _Macro] = {}
 
-    def note_default(self, word: str, test: str, definition: str) -> None:
-        """Take `#ifndef X`, `#define X` to hold: it is an include guard, or a default."""
-        name = re.split(r"\W", definition)[0]
-        asked = word + re.sub(r"[\s()]", "", test)
-        if asked in (f"ifndef{name}", f"if!defined{name}"):
-            self._known.setdefault(name, _Macro(NEVER, NEVER))
-
-    def change(self, word: str, rest: str, at: int, reached: Node) -> None:
+    def change(self, directive: Directive, reached: Node) -> None:
         """Follow a `#define` or an `#undef` that is compiled if `reached` holds."""
-        name = re.split(r"\W", rest)[0]
+        at, _, word, rest = directive
+        name, *body = lex(rest) or [""]
         if is_never(reached):
             return
-        term = self._parsed(rest[len(name) :].strip() or str(int(word == "define")), at)
+        term = self._parsed(body or [str(int(word == "define"))], at)
         new = _Macro(implied(int(word == "define")), None if term.is_unknown else term.node)
         if not isinstance(reached, Integer):
             # A macro that the file defines in some builds is assumed to be undefined in the others.
@@ -120,27 +115,28 @@ class DefinedMacros:
 
     @staticmethod
     def _either(condition: Node, chosen: Node, other: Node) -> Node:
+        """`condition ? chosen : other`, in the arithmetic that conditions are made of."""
         fails = negated(condition)
         return _folded("+", _folded("*", negated(fails), chosen), _folded("*", fails, other))
 
-    def condition(self, word: str, rest: str, at: int) -> Node:
-        if word.endswith("def"):
-            rest = "!" * word.endswith("ndef") + "defined " + re.split(r"\W", rest)[0]
-        return ALWAYS if word == "else" else self._parsed(rest, at).node
+    def condition(self, branch: Branch) -> Node:
+        if name := branch.guarded_name:
+            # An include guard, or a default, is taken to hold.
+            self._known.setdefault(name, _Macro(NEVER, NEVER))
+        return self._parsed(condition_of(branch.condition), branch.condition.start).node
 
-    def _parsed(self, text: str, at: int) -> _Term:
-        tokens = _TOKEN.findall(re.sub(r"\bdefined\s+(\w+)", r"defined(\1)", text))
+    def _parsed(self, tokens: Sequence[str], at: int) -> _Term:
         if len(tokens) <= _MAX_TOKENS:
-            parsed = Condition(tokens, lambda each: self._operand(each, at), _operation)
+            parsed = Condition(tokens, lambda text: self._operand(text, at), _operation)
             if parsed.is_well_formed:
                 return parsed.value
+        text = " ".join(tokens)
         return _Term(Flag(at, text), text, True)
 
     def _operand(self, text: str, at: int) -> _Term:
         if (number := integer(text)) is not None:
             return _Term(implied(number), text)
-        if text.startswith("defined("):
-            name = text[8:-1]
+        if (name := name_tested_by(text)) is not None:
             if name in self._known:
                 return _Term(self._known[name].is_defined, text)
             return _Term(ALWAYS if name in _PREDEFINED else Flag(at, name), text)

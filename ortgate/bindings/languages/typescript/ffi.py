@@ -94,7 +94,7 @@ def type_named(text: str) -> Node | None:
 def _from_c(text: str, at: int) -> Node | None:
     """koffi's C has its own names too, and a `!` after a result that it is to free."""
     from ortgate.bindings.languages.c import type_from_text
-    from ortgate.bindings.languages.c.macros import mapped
+    from ortgate.bindings.languages.c.snippets import mapped
 
     def change(node: Node) -> Node:
         if isinstance(node, FunctionType) and "!" in text.partition("(")[0]:

@@ -5,7 +5,15 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
+from ortgate.preprocessor.tokens import is_word
+
 T = TypeVar("T")
+
+
+def _quotient(left: int, right: int) -> int:
+    """C rounds towards zero."""
+    return right and abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
+
 
 _BY_PRECEDENCE: list[dict[str, Callable[[int, int], int]]] = [
     {"||": lambda a, b: bool(a or b)},
@@ -17,7 +25,7 @@ _BY_PRECEDENCE: list[dict[str, Callable[[int, int], int]]] = [
     {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge},
     {"<<": lambda a, b: a << b % 64, ">>": lambda a, b: a >> b % 64},
     {"+": operator.add, "-": operator.sub},
-    {"*": operator.mul, "/": lambda a, b: b and a // b, "%": lambda a, b: b and a % b},
+    {"*": operator.mul, "/": _quotient, "%": lambda a, b: a - b * _quotient(a, b)},
 ]
 _LEVELS = {sign: level for level, signs in enumerate(_BY_PRECEDENCE) for sign in signs}
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]{1,16}|0[0-7]{0,22}|[1-9][0-9]{0,19})[uUlL]*")
@@ -69,7 +77,7 @@ class Condition(Generic[T]):
             inner = self._expression(0)
             self.is_well_formed &= self._next() == ")"
             return inner
-        if text.replace("$", "_").isidentifier() and self._pending[-1:] == ["("]:
+        if is_word(text) and self._pending[-1:] == ["("]:
             return self._operand(text + self._arguments())
         return self._operand({"true": "1", "false": "0"}.get(text, text))
 
