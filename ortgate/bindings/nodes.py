@@ -315,7 +315,7 @@ class Function:
         self.owner = owner
         """The type of a method that is declared outside that type, as in Go."""
         self.role = role
-        """A "macro" is expanded wherever its own file uses it, so only a call makes its body count."""
+        """A "macro" is expanded at its uses in its own file. Its body counts only if called."""
 
     @cached_property
     def body(self) -> "Node":

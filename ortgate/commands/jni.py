@@ -51,7 +51,7 @@ def jni(
         if unread := next(iter(classes.unread_natives), None):
             cause = f"the class of the method at {unread.where} is local, or could not be parsed"
         shortfall = f"nothing was checked ({cause}); give both sides of the same binding"
-        if not any(each.severity == "error" for each in findings):
+        if not any(finding.severity == "error" for finding in findings):
             raise CannotCheck(shortfall)
     summary = list(_summary(counts, len(notes), verbose))
     if libraries and not program.files:

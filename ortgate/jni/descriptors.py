@@ -24,7 +24,7 @@ CLASS_ANCESTRY = (
     CLASS,
     OBJECT,
     "java/io/Serializable",
-    *(f"java/lang/reflect/{each}" for each in ("Type", "AnnotatedElement", "GenericDeclaration")),
+    *(f"java/lang/reflect/{name}" for name in ("Type", "AnnotatedElement", "GenericDeclaration")),
 )
 OBJECT_METHODS = (
     *("clone", "equals", "finalize", "getClass", "hashCode"),

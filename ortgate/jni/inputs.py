@@ -30,19 +30,19 @@ def read_java(paths: Sequence[str], excludes: Sequence[str], inputs: set[str]) -
     files: dict[str, str] = {}
     for path in paths:
         found = _files(path, excludes, lambda name: name.endswith(classpath.SUFFIXES))
-        found = [each for each in found if not _NOT_FOR_THE_JVM.search(each.removeprefix(path))]
+        found = [file for file in found if not _NOT_FOR_THE_JVM.search(file.removeprefix(path))]
         found = _sources_first(
             found, classpath.SOURCES, classpath.SOURCES + classpath.OTHER_LANGUAGES
         )
         if all(
-            _has(each, classpath.OTHER_LANGUAGES) or not _has(each, classpath.SUFFIXES)
-            for each in found
+            _has(file, classpath.OTHER_LANGUAGES) or not _has(file, classpath.SUFFIXES)
+            for file in found
         ):
             raise CannotCheck(
                 f"no Java or Kotlin found in {path}; give a folder of sources or classes, "
                 "or a .jar, .aar, .dex, .apk or .aab"
             )
-        files |= {os.path.realpath(each): each for each in found}
+        files |= {os.path.realpath(file): file for file in found}
     inputs.update(files)
     classes = Classpath(installed_jdk())
     for file in tracked(list(files.values()), "Reading Java"):
@@ -60,13 +60,17 @@ def read_native(
             raise CannotCheck(
                 f"no native code found in {path}; give C or C++ sources, or a library"
             )
-        files |= {os.path.realpath(each): each for each in found}
-    includes = Includes([each for each in files.values() if _has(each, _NATIVE_SOURCES)])
+        files |= {os.path.realpath(file): file for file in found}
+    includes = Includes([file for file in files.values() if _has(file, _NATIVE_SOURCES)])
     program = Program(preprocess(includes, tracked(includes.units(), "Reading native code")))
     inputs.update(files, includes.read)
-    built = [each for each in files.values() if not _has(each, _NATIVE_SOURCES)]
+    built = [file for file in files.values() if not _has(file, _NATIVE_SOURCES)]
     loaded = [library for path in built for library in libraries.read_libraries(path)]
-    if not loaded and not program.functions and not any(_has(f, _UNITS) for f in program.files):
+    if (
+        not loaded
+        and not program.functions
+        and not any(_has(file, _UNITS) for file in program.files)
+    ):
         raise CannotCheck(f"no JNI code found in {', '.join(paths)}; give the glue or its library")
     return program, loaded
 
@@ -83,8 +87,8 @@ def _is_native(name: str) -> bool:
 
 def _sources_first(files: list[str], marks: tuple[str, ...], sources: tuple[str, ...]) -> list[str]:
     """If any file ends in one of `marks`, keep only the sources: built files may be stale."""
-    if any(_has(each, marks) for each in files):
-        return [each for each in files if _has(each, sources)]
+    if any(_has(file, marks) for file in files):
+        return [file for file in files if _has(file, sources)]
     return files
 
 
@@ -99,7 +103,7 @@ def _files(path: str, excludes: Sequence[str], is_wanted: Callable[[str], bool])
         path, lambda name: name[0] != "." and is_wanted(name.lower()), rules, heeds_git=False
     )
     return [
-        each.path
-        for each in found
-        if os.path.isfile(each.path) and not folders.is_ignored(each.absolute, each.rules)
+        entry.path
+        for entry in found
+        if os.path.isfile(entry.path) and not folders.is_ignored(entry.absolute, entry.rules)
     ]

@@ -20,7 +20,7 @@ def keep_rules(glue: GlueResult, classes: Classpath) -> Iterator[str]:
             continue
         if kept:
             yield f"-keep,includedescriptorclasses class {_type(f'L{name};')} {{"
-            yield from (f"    {each};" for each in sorted(kept))
+            yield from (f"    {specification};" for specification in sorted(kept))
             yield "}"
         else:
             yield f"-keep class {dotted(name)}"

@@ -53,7 +53,7 @@ def may_stand_for(symbol: str, method: JavaMember) -> bool:
     owner, name = unmangle(short)
     pattern = _overload_suffix(method.descriptor)
     is_named = owner == method.owner and method.answers_to(name)
-    return is_named and all(fnmatchcase(each, pattern) for each in overload)
+    return is_named and all(fnmatchcase(suffix, pattern) for suffix in overload)
 
 
 def unmangle(symbol: str) -> MethodName:

@@ -4,20 +4,28 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ortgate.preprocessor.tokens import COMMENT, QUOTED, RAW_STRING, SPLICE, lex
+from ortgate.preprocessor.tokens import (
+    BLOCK_COMMENT,
+    COMMENT,
+    QUOTED,
+    RAW_STRING,
+    SPLICE,
+    lex,
+    simplified,
+)
 
 OPENING = ("if", "ifdef", "ifndef")
 CONDITIONAL = (*OPENING, "elif", "elifdef", "elifndef", "else", "endif")
 
 _DIRECTIVE = (
-    r"\n(?P<before>(?:[ \t]*+/\*(?s:.*?)\*/)*+)[ \t\f]*+#[ \t]*+(?P<word>\w*+)"
+    rf"\n(?P<before>(?:[ \t]*+{BLOCK_COMMENT})*+)[ \t\f]*+#[ \t]*+(?P<word>\w*+)"
     rf"""(?P<rest>(?:[^\n\\/"']++|{SPLICE}|{COMMENT}|{QUOTED}|[^\n])*+)"""
 )
 # In each language, what may hold a line that only looks like a directive.
 _SKIPPED = {
     "c": f"{RAW_STRING}|{COMMENT}",
     "csharp": r'"(?P<fence>""++)(?s:.*?)(?:"(?P=fence)|\Z)|@\$?"(?:[^"]|"")*+"'
-    r"|//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)",
+    rf"|//[^\n]*+|{BLOCK_COMMENT}",
     "haskell": r"--[^\n]*+|\{-(?!#)(?s:.*?)(?:-\}|\Z)",
 }
 
@@ -80,16 +88,10 @@ def scan(data: bytes, language: str = "c") -> tuple[list[Directive], list[tuple[
         after_comments = match.end("before") - 1
         if match["before"]:
             skipped.append((start + 1, after_comments))
-        rest = _without_comments(match["rest"].decode(errors="replace"))
+        rest = match["rest"].decode(errors="replace")
+        rest = simplified(re.sub(SPLICE, "", rest) if "\\" in rest else rest).strip()
         directives.append(Directive(after_comments, end, match["word"].decode(), rest))
     return directives, skipped
-
-
-def _without_comments(text: str) -> str:
-    text = re.sub(SPLICE, "", text) if "\\" in text else text
-    if "/" in text:
-        text = re.sub(f"({QUOTED})|{COMMENT}", lambda match: match[1] or " ", text)
-    return text.strip()
 
 
 def nested(pieces: Iterable[Code | Directive]) -> tuple[list[Part], list[Directive]]:

@@ -7,16 +7,16 @@ from sys import intern
 
 SPLICE = r"\\[ \t]*\r?\n"
 """A backslash at the end of a line, which joins the next line to it."""
-COMMENT = rf"//(?:[^\n\\]++|{SPLICE}|\\)*+|/\*(?s:.*?)(?:\*/|\Z)"
+BLOCK_COMMENT = r"/\*[^*]*+(?:\*(?!/)[^*]*+)*+(?:\*/)?"
+COMMENT = rf"//(?:[^\n\\]++|{SPLICE}|\\)*+|{BLOCK_COMMENT}"
 QUOTED = rf""""(?:[^"\\\n]++|{SPLICE}|\\.)*+"|'(?:[^'\\\n]|\\.){{1,8}}'"""
 RAW_STRING = r'R"(?P<fence>[^\s()\\"]{0,16})\((?s:.*?)(?:\)(?P=fence)"|\Z)'
 NESTING = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 
-_TOKEN = (
+_TOKEN = re.compile(
     rf"(?:u8|[uUL])?(?:{QUOTED})|\.?\d(?:[eEpP][-+]|[\w.]|'\w)*|[\w$]+"
     r"|\.\.\.|->|::|##|\+\+|--|&&|\|\||<<=?|>>=?|[-+*/%&|^!=<>]=|[^\s\\]"
 )
-_TOKENS = re.compile(_TOKEN)
 _OPERATOR_SIGNS = frozenset("+-*/%&|^!=<>.:#")
 _OTHER_SIGNS = frozenset("()[]{},;?~")
 
@@ -24,21 +24,36 @@ _OTHER_SIGNS = frozenset("()[]{},;?~")
 @lru_cache(maxsize=4096)
 def lex(text: str) -> tuple[str, ...]:
     """The tokens of text that has no comments."""
-    return (*map(intern, _TOKENS.findall(text)),)
+    return (*map(intern, _TOKEN.findall(text)),)
 
 
 def with_offsets(data: bytes, start: int, end: int) -> list[tuple[str, int]]:
     """The tokens in a part of a file, each with the byte at which it starts."""
-    # In Latin-1, each byte is one character.
-    text = data[start:end].decode("latin-1")
-    found = re.finditer(
-        rf"(?a)({COMMENT})|{RAW_STRING}|[\w$]*[\x80-\xff][\w$\x80-\xff]*|{_TOKEN}", text
-    )
-    return [
-        (token[0].encode("latin-1").decode(errors="replace"), start + token.start())
-        for token in found
-        if not token[1]
-    ]
+    text = simplified(data[start:end].decode(errors="replace"))
+    code, found, reached = text.encode(), [], 0
+    for token in _TOKEN.findall(text):
+        reached = code.find(spelled := token.encode(), reached)
+        found.append((token, start + reached))
+        reached += len(spelled)
+    return found
+
+
+def simplified(text: str) -> str:
+    """Blank the comments, and spell raw strings as plain ones. Each keeps its length if it can."""
+    if "/*" not in text and "//" not in text and 'R"' not in text:
+        return text
+    return re.sub(f"{RAW_STRING}|{QUOTED}|{COMMENT}", _simplified_match, text)
+
+
+def _simplified_match(match: re.Match[str]) -> str:
+    kept = {"/": "", "R": plain_string(match[0])}.get(match[0][0], match[0])
+    return kept + " " * (len(match[0].encode()) - len(kept.encode()))
+
+
+def plain_string(raw: str) -> str:
+    """Spell `R"(a)"` as `"a"`."""
+    inside = raw.partition("(")[2].rpartition(")")[0]
+    return '"' + inside.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
 
 def texts_of(tokens: Iterable[tuple[str, object]]) -> list[str]:

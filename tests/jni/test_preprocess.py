@@ -41,6 +41,15 @@ def test_agrees_with_the_compiler(text):
     assert ours == list(lex(subprocess.check_output(command, text=True)))
 
 
+def test_a_raw_string_is_read_as_a_plain_one():
+    found = tokens('#define S R"((I)V)"\nS R"x(a\n#if "b")x" c')
+    assert [(text, line.number) for text, line in found] == [
+        ('"(I)V"', 2),
+        (r'"a\n#if \"b\""', 2),
+        ("c", 3),
+    ]
+
+
 def test_keeps_every_branch_that_a_build_could_take():
     text = "#ifdef A\n#define N 1\na N;\n#elif 0\nb;\n#else\n#define N 2\nc N;\n#endif\nN"
     assert " ".join(texts_of(tokens(text))) == "a 1 ; c 2 ; 2"

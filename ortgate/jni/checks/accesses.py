@@ -37,7 +37,7 @@ def check_access(access: Access, faulty: Collection[MemberKey], tally: Tally) ->
     if not is_all(access.member, MemberId):
         tally.unchecked(access.function, _UNKNOWN_ID, access.line.place)
         return
-    members = [each for each in those(access.member, MemberId) if each.key not in faulty]
+    members = [member for member in those(access.member, MemberId) if member.key not in faulty]
     problems = {member: _problem(access, member) for member in members}
     is_doubtful = any(problems.values()) and (
         not all(problems.values()) or _has_fitting_rival(access, members)
@@ -63,7 +63,7 @@ def _has_fitting_rival(access: Access, members: list[MemberId]) -> bool:
     """As in a `switch` that picks GetIntField or GetLongField, where one call is right."""
     others = access.rivals - {access.function}
     rivals = [
-        access._replace(function=each, argument_count=None, argument_kinds=()) for each in others
+        access._replace(function=name, argument_count=None, argument_kinds=()) for name in others
     ]
     return not all(_problem(rival, member) for rival in rivals for member in members)
 
@@ -111,12 +111,12 @@ def _problem(access: Access, member: MemberId) -> _Problem | None:
 def _target_problem(access: Access, member: MemberId) -> _Problem | None:
     targets = those(access.target, Reference)
     if member.is_static or access.function.startswith("NewObject"):
-        if all(each.is_never_class for each in targets):
+        if all(target.is_never_class for target in targets):
             return _Problem("jobject", "but an object in place of the class", "pass the jclass")
         return None
     # A class is an object too, with members of its own.
     may_be_own = member.owner in ("", *descriptors.CLASS_ANCESTRY)
     may_be_own = may_be_own or member.name in descriptors.OBJECT_METHODS
-    if not may_be_own and all(each.is_class for each in targets):
+    if not may_be_own and all(target.is_class for target in targets):
         return _Problem("jclass", "but a class in place of an object", "pass an instance")
     return None

@@ -37,7 +37,7 @@ def check_cached(
 
 
 def _may_be_promoted(storage: Storage, writers: set[str], program: Program) -> bool:
-    """A function that makes no look-up is not run, and may hold `g = NewGlobalRef(g)`."""
+    """`g = NewGlobalRef(g)` may stand in a function that makes no look-up, so is not run."""
     return any(
         function.symbol.name not in writers
         and storage.name in function.texts

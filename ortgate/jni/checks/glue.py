@@ -52,7 +52,7 @@ def check_glue(classes: Classpath, program: Program, libraries: Sequence[Library
     registrations = Registrations(program, glue, classes, tally)
     Implementations(classes, program, libraries, registrations, tally).check()
     check_cached(glue.events, program, {*exported, *registrations.functions}, tally)
-    named = {*lookups.wanted_classes, *(each.owner for each in lookups.wanted_members)}
+    named = {*lookups.wanted_classes, *(member.owner for member in lookups.wanted_members)}
     implemented = (unmangle(name).owner for name in program.functions if name.startswith(PREFIX))
     sides_meet = (
         any(map(classes.is_given, chain(named, implemented))) or tally.counts["native_methods"] > 0

@@ -62,9 +62,9 @@ class Implementations:
             if name.startswith(mangling.PREFIX):
                 self._definitions[name] = first
         self._names = {method: names_for(method, self._definitions) for method in classes.natives}
-        # `f(UInt)` has an unknown type, but the long name of `f(String)` is not its own.
+        # Kotlin's `f(UInt)` has an unknown type, but must not claim the function of `f(String)`.
         taken = {mangling.long_name(*method.key) for method in self._names if method.is_exact}
-        for method in (each for each in self._names if not each.is_exact):
+        for method in (native for native in self._names if not native.is_exact):
             self._names[method] = [name for name in self._names[method] if name not in taken]
         self._overloads: dict[str, list[JavaMember]] = defaultdict(list)
         for method in classes.natives:
@@ -135,9 +135,13 @@ class Implementations:
         if name in self._unread:
             doubt = Doubt("its definition in another #if branch could not be read")
             admit_signature(method, doubt, self._place_of(name), tally)
-        exporters = [each for each in self._libraries if not each.exports.isdisjoint(names)]
+        exporters = [
+            library for library in self._libraries if not library.exports.isdisjoint(names)
+        ]
         manglers = [
-            each for each in self._libraries if name in each.cpp_exports and each not in exporters
+            library
+            for library in self._libraries
+            if name in library.cpp_exports and library not in exporters
         ]
         for library in manglers:
             finding = WRONG_LINKAGE.finding(
@@ -150,7 +154,7 @@ class Implementations:
             tally.report(finding)
         is_built = exporters or manglers
         if not is_built and not all(
-            check_linkage(subject, f, self._program, tally) for f in functions
+            check_linkage(subject, function, self._program, tally) for function in functions
         ):
             return
         for library in self._should_export(method, exporters, functions):
@@ -194,7 +198,7 @@ class Implementations:
                 subject_of(method),
                 f"the build that has {path} lacks {names[0]}, which only {min(defining)} defines",
                 self._place_of(near) if near else Place(path),
-                # With no slip to show, Java may call the method only on the other platform.
+                # Without a misspelled twin, Java may call the method only on the other platform.
                 severity="error" if near else "warning",
                 value=f"{method.descriptor} in {os.path.basename(os.path.dirname(path))}",
                 help=f"if {near} is meant, rename it to {names[0]}"
@@ -211,12 +215,20 @@ class Implementations:
         They are all builds of one that does, or else those that export its class's other methods.
         """
         if exporters:
-            files = {(os.path.basename(each.path), each.system) for each in exporters}
-            return (e for e in self._libraries if (os.path.basename(e.path), e.system) in files)
+            files = {(os.path.basename(library.path), library.system) for library in exporters}
+            return (
+                library
+                for library in self._libraries
+                if (os.path.basename(library.path), library.system) in files
+            )
         prefix = mangling.short_name(method.owner, "")
         is_always_built = any(not function.symbol.line.branches for function in functions)
         libraries = self._libraries if is_always_built else ()
-        return (each for each in libraries if any(name.startswith(prefix) for name in each.exports))
+        return (
+            library
+            for library in libraries
+            if any(name.startswith(prefix) for name in library.exports)
+        )
 
     def _doubt(self, method: JavaMember, has_bound_sibling: bool) -> Doubt | None:
         if self._registrations.may_bind(method, has_bound_sibling):
@@ -237,7 +249,7 @@ class Implementations:
     @cached_property
     def _packed_libraries(self) -> list[Library]:
         """An application also holds the native methods of its dependencies, and their libraries."""
-        return [each for path in self._classes.applications for each in read_libraries(path)]
+        return [library for path in self._classes.applications for library in read_libraries(path)]
 
     def _report_missing(self, method: JavaMember) -> None:
         short = mangling.short_name(method.owner, method.name)

@@ -13,21 +13,23 @@ def check_linkage(subject: str, function: Function, program: Program, tally: Tal
     symbol = function.symbol
     unit = symbol.unit
     declared = [
-        each
-        for each in program.prototypes.get(symbol.name, ())
-        if each.symbol.line.file.path in unit.files and each.symbol.scope == symbol.scope
+        prototype
+        for prototype in program.prototypes.get(symbol.name, ())
+        if prototype.symbol.line.file.path in unit.files and prototype.symbol.scope == symbol.scope
     ]
-    prototypes = [each for each in declared if each.has_c_linkage]
+    prototypes = [prototype for prototype in declared if prototype.has_c_linkage]
     # In C, any declaration but a plain inline one makes the compiler emit the function.
     is_emitted = unit.is_c and bool(
         declared or "extern" in function.result or unit.missing_includes
     )
-    if any(each.symbol.is_static for each in (function, *declared)):
+    if any(declaration.symbol.is_static for declaration in (function, *declared)):
         value, problem = "static", "is private to its file, so it is not exported"
         advice = "remove `static`, and keep it out of unnamed namespaces"
     elif "inline" in function.result and not is_emitted:
         value, problem, advice = "inline", "is inline, so it is not exported", "remove `inline`"
-    elif function.has_c_linkage or any(_is_same(program, function, each) for each in prototypes):
+    elif function.has_c_linkage or any(
+        _is_same(program, function, prototype) for prototype in prototypes
+    ):
         return True
     elif prototypes:
         value, problem = (
@@ -38,7 +40,7 @@ def check_linkage(subject: str, function: Function, program: Program, tally: Tal
     elif unit.missing_includes or unit.is_header:
         missing = unit.missing_includes or ["a file that includes it"]
         generated = mangling.unmangle(symbol.name).owner.replace("/", "_")
-        reason = f'{max(missing, key=lambda each: generated in each)} may declare it extern "C"'
+        reason = f'{max(missing, key=lambda header: generated in header)} may declare it extern "C"'
         doubt = Doubt(reason, "give that file, or the built library, with --native")
         tally.unchecked(f"The linkage of {subject}", doubt, symbol.line.place)
         return True
@@ -54,6 +56,7 @@ def check_linkage(subject: str, function: Function, program: Program, tally: Tal
 
 def _is_same(program: Program, *functions: Function) -> bool:
     first, second = (
-        [program.type_of(each.type).kind for each in function.parameters] for function in functions
+        [program.type_of(parameter.type).kind for parameter in function.parameters]
+        for function in functions
     )
     return first == second or UNKNOWN_TYPE in (*first, *second)

@@ -77,7 +77,7 @@ class Lookups:
     def check_class(self, lookup: ClassLookup) -> None:
         line, texts = lookup.line, those(lookup.name, Text)
         if not is_all(lookup.name, Text):
-            for name in [each.text for each in texts] or [""]:
+            for name in [literal.text for literal in texts] or [""]:
                 item = _Item(line, "FindClass", name)
                 self._tally.unchecked("FindClass", NOT_FOLLOWED, line.place, item)
         for text in texts:
@@ -131,7 +131,7 @@ class Lookups:
             return None
         if "/" in name:
             return self._as_nested(name)
-        namesakes = (each for each in classes.names if each.endswith(f"/{name}"))
+        namesakes = (known for known in classes.names if known.endswith(f"/{name}"))
         in_jdk = (f"java/{package}/{name}" for package in ("lang", "io", "util", "nio"))
         return next(filter(classes.exists, (*namesakes, *in_jdk)), None)
 
@@ -155,10 +155,10 @@ class Lookups:
             )
             moved = (f"{package.replace('.', '/')}/{simple}" for package in packages)
             return min(filter(self._classes.exists, moved), key=len, default=None)
-        known = {each: _simple_name(each) for each in self._classes.names}
-        if namesakes := [each for each, own in known.items() if own == simple]:
+        known = {full: _simple_name(full) for full in self._classes.names}
+        if namesakes := [full for full, own in known.items() if own == simple]:
             return min(namesakes)
-        similar = closest(simple, (own for each, own in known.items() if each == prefix + own))
+        similar = closest(simple, (own for full, own in known.items() if full == prefix + own))
         return similar and prefix + similar
 
     def _may_differ(self, name: str, *lines: Line) -> bool:
@@ -170,7 +170,7 @@ class Lookups:
         names, types = those(lookup.name, Text), those(lookup.descriptor, Text)
         is_known = is_all(lookup.owner, Reference) and is_all(lookup.name, Text)
         is_known = is_known and is_all(lookup.descriptor, Text)
-        is_known = is_known and all(each.is_class or each.is_never_class for each in owners)
+        is_known = is_known and all(owner.is_class or owner.is_never_class for owner in owners)
         if not is_known or len(owners) * len(names) * len(types) > MAX_ALTERNATIVES:
             self._admit(lookup, NOT_FOLLOWED)
             for descriptor in types:
@@ -186,8 +186,8 @@ class Lookups:
             ):
                 self.wanted_members.add(_wanted(lookup, case))
         verdicts = [self._judge_member(lookup, case) for case in cases]
-        faults = [each.fault for each in verdicts]
-        # Which class goes with which name is unknown, unless it is the name alone that varies.
+        faults = [verdict.fault for verdict in verdicts]
+        # With classes A, B and names x, y, the code may only ever look up A.x and B.y.
         is_each_possible = len(owners) == 1 and len(types) == 1
         if any(faults) and (
             (not all(faults) and not is_each_possible) or self._has_fitting_rival(lookup, cases)
@@ -205,11 +205,11 @@ class Lookups:
 
     def _has_fitting_rival(self, lookup: MemberLookup, cases: list[_Case]) -> bool:
         """As in `is_static ? GetStaticFieldID(...) : GetFieldID(...)`, where one call is right."""
-        rivals = [lookup._replace(function=each) for each in lookup.rivals - {lookup.function}]
+        rivals = [lookup._replace(function=name) for name in lookup.rivals - {lookup.function}]
         return not all(self._judge_member(rival, case).fault for rival in rivals for case in cases)
 
     def _admit(self, lookup: MemberLookup, doubt: Doubt) -> None:
-        for name in [each.text for each in those(lookup.name, Text)] or [""]:
+        for name in [literal.text for literal in those(lookup.name, Text)] or [""]:
             item = _Item(lookup.line, lookup.function, name)
             self._tally.unchecked(lookup.function, doubt, lookup.line.place, item)
 
@@ -237,7 +237,7 @@ class Lookups:
         if malformed := _malformed(lookup, case.descriptor):
             return _Verdict(malformed._replace(subject=subject_of(wanted)))
         found, doubt, candidates = self._resolve(wanted, owner.is_exact, owner.is_receiver)
-        has_namesake = any(each.name == wanted.name for each in candidates)
+        has_namesake = any(candidate.name == wanted.name for candidate in candidates)
         if not found and not doubt and self._classes.is_jdk(wanted.owner):
             # Android's classes have other private fields than a JDK's.
             is_private = self._is_android and not wanted.is_method and not has_namesake
@@ -277,9 +277,9 @@ class Lookups:
         if not declared:
             return result
         subclasses = list(classes.subclasses(wanted.owner))
-        below = [resolve(classes, wanted._replace(owner=each)) for each in subclasses]
-        if any(each.found or each.doubt for each in below):
-            self.wanted_members.update(each.found for each in below if each.found)
+        below = [resolve(classes, wanted._replace(owner=subclass)) for subclass in subclasses]
+        if any(resolution.found or resolution.doubt for resolution in below):
+            self.wanted_members.update(resolution.found for resolution in below if resolution.found)
             return result._replace(doubt=_IN_A_SUBCLASS)
         # Class files include the anonymous subclasses, which source does not show.
         may_be_anonymous = declared.is_source and declared.is_abstract
@@ -290,8 +290,14 @@ class Lookups:
 
     def _was_renamed(self, wanted: JavaMember, result: Resolution) -> bool:
         """Whether the class declares such a member under another name, and no source has this."""
-        own = (each for each in result.candidates if not self._classes.is_jdk(each.owner))
-        has_twin = any(descriptors.could_equal(each.descriptor, wanted.descriptor) for each in own)
+        own = (
+            candidate
+            for candidate in result.candidates
+            if not self._classes.is_jdk(candidate.owner)
+        )
+        has_twin = any(
+            descriptors.could_equal(member.descriptor, wanted.descriptor) for member in own
+        )
         return has_twin and not self._classes.is_in_source(wanted.name)
 
 

@@ -47,11 +47,13 @@ class Registrations:
         registered = {table for call in calls for table in those(call.table, Items)}
         for call in calls:
             self._check_call(call)
-        variables = (each for named in program.variables.values() for each in named)
-        used = program.words | {text for each in variables for text, _ in each.initializer}
+        variables = (variable for named in program.variables.values() for variable in named)
+        used = program.words | {text for variable in variables for text, _ in variable.initializer}
         for table in glue.tables:
             rows = entries(table)
-            self.functions.update(f for row in rows for f in those(row.function, Function))
+            self.functions.update(
+                function for row in rows for function in those(row.function, Function)
+            )
             if table not in registered and table.variable in used:
                 self._unfollowed_names.update(only_text(row.name) or "" for row in rows)
 
@@ -75,7 +77,9 @@ class Registrations:
         if not self._classes.exists(owner):
             if self._classes.is_absent(owner) or "." in owner:
                 names = {only_text(row.name) for row in rows}
-                self.reported.update(m for m in self._classes.natives if m.name in names)
+                self.reported.update(
+                    method for method in self._classes.natives if method.name in names
+                )
             else:
                 self._tally.unchecked(
                     "RegisterNatives", why_unknown(self._classes, owner), call.line.place
@@ -86,7 +90,7 @@ class Registrations:
             return
         lengths = those(call.length, int) if len(call.length) == len(tables) == 1 else []
         if lengths and all(
-            r.line.branches == call.line.branches and only_text(r.name) for r in rows
+            row.line.branches == call.line.branches and only_text(row.name) for row in rows
         ):
             if lengths[0] > len(rows):
                 message = (
@@ -116,12 +120,14 @@ class Registrations:
         natives = [method for ancestor in ancestry for method in self._natives[ancestor]]
         namesakes = [method for method in natives if method.answers_to(name)]
         # Before Android 8, a "!" in front of the descriptor marked a fast method.
-        if fitting := [m for m in namesakes if could_equal(m.descriptor, descriptor.lstrip("!"))]:
+        if fitting := [
+            method for method in namesakes if could_equal(method.descriptor, descriptor.lstrip("!"))
+        ]:
             best = min(fitting, key=lambda method: method.descriptor.count(UNRESOLVED))
             self.bound[best] += those(entry.function, Function)
             return
         similar = closest(name, (method.name for method in natives))
-        self.reported.update(namesakes or (each for each in natives if each.name == similar))
+        self.reported.update(namesakes or (method for method in natives if method.name == similar))
         self._tally.checked("methods", (place, name, descriptor), owner)
         finding = WRONG_REGISTRATION.finding(
             f"{dotted(owner)}.{name}",

@@ -29,12 +29,12 @@ def resolve(classes: Classpath, wanted: JavaMember) -> Resolution:
         if java_class := classes.find(name):
             members = java_class.members
             if java_class.is_interface and wanted.is_method and name != wanted.owner:
-                members = tuple(each for each in members if not each.is_static)
-            for each in members:
-                if each.answers_to(wanted.name) and _fits(each, wanted):
-                    if each.is_exact:
-                        return Resolution(each)
-                    guess = guess or each
+                members = tuple(member for member in members if not member.is_static)
+            for member in members:
+                if member.answers_to(wanted.name) and _fits(member, wanted):
+                    if member.is_exact:
+                        return Resolution(member)
+                    guess = guess or member
             visible += members
             if not java_class.is_complete or (java_class.is_source and _is_synthetic(wanted)):
                 doubt = Doubt(f"the compiler may add members to {dotted(name)}", GIVE_CLASS_FILES)
@@ -47,7 +47,9 @@ def resolve(classes: Classpath, wanted: JavaMember) -> Resolution:
             doubt = doubt or why_unknown(classes, name)
     if guess:
         return Resolution(guess, _INEXACT)
-    return Resolution(None, doubt, [each for each in visible if each.is_method == wanted.is_method])
+    return Resolution(
+        None, doubt, [member for member in visible if member.is_method == wanted.is_method]
+    )
 
 
 def _fits(member: JavaMember, wanted: JavaMember) -> bool:
@@ -63,8 +65,8 @@ def _is_synthetic(member: JavaMember) -> bool:
 
 def _superclasses(classes: Classpath, name: str) -> list[str]:
     chain = [name]
-    for each in chain:
-        if found := classes.find(each):
+    for current in chain:
+        if found := classes.find(current):
             chain += [parent for parent in found.parents[:1] if parent not in chain]
     return chain
 
@@ -81,16 +83,16 @@ def why_unread(name: str) -> Doubt:
 
 def suggestion(wanted: JavaMember, candidates: Sequence[JavaMember]) -> str | None:
     """Return advice that names what the class has in place of a missing member."""
-    namesakes = [each for each in candidates if each.answers_to(wanted.name)]
-    if any(could_equal(each.descriptor, wanted.descriptor) for each in namesakes):
+    namesakes = [candidate for candidate in candidates if candidate.answers_to(wanted.name)]
+    if any(could_equal(namesake.descriptor, wanted.descriptor) for namesake in namesakes):
         function = f"Get{'' if wanted.is_static else 'Static'}"
         function += "MethodID" if wanted.is_method else "FieldID"
         return f"it is {'not ' * wanted.is_static}static: use {function}"
     if namesakes:
-        declared = list(dict.fromkeys(each.descriptor for each in namesakes))
+        declared = list(dict.fromkeys(namesake.descriptor for namesake in namesakes))
         listed = " or ".join(declared[:_MAX_DESCRIPTORS_SHOWN]).replace(UNRESOLVED, "")
         return f"use the descriptor that is declared: {listed}"
-    similar = closest(wanted.name, (each.name for each in candidates))
+    similar = closest(wanted.name, (candidate.name for candidate in candidates))
     if similar == wanted.name:
         return f"it is internal, so Kotlin calls it {similar}$MODULE: name it with @JvmName"
     return similar and f"did you mean {similar}?"
@@ -99,5 +101,5 @@ def suggestion(wanted: JavaMember, candidates: Sequence[JavaMember]) -> str | No
 def closest(name: str, known: Iterable[str]) -> str | None:
     from difflib import get_close_matches
 
-    spellings = {each.lower(): each for each in known}
+    spellings = {spelling.lower(): spelling for spelling in known}
     return next(map(spellings.get, get_close_matches(name[:200].lower(), spellings, 1, 0.7)), None)

@@ -56,7 +56,10 @@ def check_signature(
             f"{function.symbol.name} {first}",
             line.place,
             value=comparison.both_sides(),
-            notes=[*(f"it also {each}" for each in others), f"the method is {declaration(method)}"],
+            notes=[
+                *(f"it also {other}" for other in others),
+                f"the method is {declaration(method)}",
+            ],
             help=f"declare it as {_prototype(method)}",
         )
         tally.report(finding)
@@ -105,14 +108,14 @@ class _Comparison:
         self._method = method
         self._function = function
         self._classes = classes
-        self._types = [program.type_of(each.type) for each in function.parameters]
+        self._types = [program.type_of(parameter.type) for parameter in function.parameters]
         self._result = program.type_of(function.result)
         self._passed = descriptors.parameters(method.descriptor)
         self.doubt: Doubt | None = None
         """Set once a type could not be compared."""
 
     def both_sides(self) -> str:
-        listed = ", ".join(each.spelling for each in self._types)
+        listed = ", ".join(found.spelling for found in self._types)
         return f"{self._result.spelling}({listed}) for {self._method.descriptor}"
 
     def faults(self) -> Iterator[_Fault]:
@@ -180,7 +183,7 @@ class _Comparison:
 
     def _passed_faults(self, first: int) -> Iterator[_Fault]:
         types, passed = self._types[first:], self._passed
-        if any("..." in each.type for each in self._function.parameters):
+        if any("..." in parameter.type for parameter in self._function.parameters):
             self.doubt = Doubt("the function is variadic")
             return
         if len(types) < len(passed):

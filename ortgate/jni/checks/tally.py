@@ -71,10 +71,12 @@ class Tally:
 
 
 def _merged(findings: Iterable[Finding]) -> Finding:
-    first, *others = sorted(findings, key=lambda each: (each.severity, _source_order(each)))
+    first, *others = sorted(
+        findings, key=lambda finding: (finding.severity, _source_order(finding))
+    )
     if not others:
         return first
-    shown = ", ".join(each.where for each in others[:_MAX_PLACES_SHOWN])
+    shown = ", ".join(other.where for other in others[:_MAX_PLACES_SHOWN])
     more = f" and {hidden} more" if (hidden := len(others) - _MAX_PLACES_SHOWN) > 0 else ""
     notes = (*first.notes, f"also at {shown}{more}")
     return first._replace(notes=notes, occurrences=1 + len(others))

@@ -122,7 +122,10 @@ def _read(path: str, data: bytes, only_natives: bool) -> JavaClass:
     at = pool.end
     flags, this, superclass, interface_count = _four_u2(data, at)
     name = pool.name(this)
-    parents = [superclass, *(_u2(data, at + 8 + 2 * i)[0] for i in range(interface_count))]
+    parents = [
+        superclass,
+        *(_u2(data, at + 8 + 2 * position)[0] for position in range(interface_count)),
+    ]
     at += 8 + 2 * interface_count
     members = []
     for _fields_then_methods in range(2):

@@ -102,14 +102,16 @@ class Classpath:
         """Note a class's native methods, and leave the rest until it is asked for."""
         found = read(only_natives=True)
         self._compiled[found.name].append(read)
-        self._compiled_natives += [each for each in found.members if is_method(each.descriptor)]
+        self._compiled_natives += [
+            member for member in found.members if is_method(member.descriptor)
+        ]
         return package_of(found.name)
 
     @cached_property
     def natives(self) -> list[JavaMember]:
         names = (name for path in self._java.with_natives for name in self._java.names_in(path))
-        members = (each for found in map(self.find, names) if found for each in found.members)
-        written = [each for each in members if each.native_at and each.native_at.line]
+        members = (member for found in map(self.find, names) if found for member in found.members)
+        written = [member for member in members if member.native_at and member.native_at.line]
         written += self._kotlin.natives() if self._kotlin else ()
         distinct = {method.key: method for method in (*self._compiled_natives, *written)}
         return list(distinct.values())
@@ -174,22 +176,24 @@ class Classpath:
         return [read() for read in self._compiled.get(name, ())]
 
     def _load(self, name: str) -> JavaClass | None:
-        copies = [source_class.compile_class(self, each) for each in self._java.named(name)]
+        copies = [
+            source_class.compile_class(self, declaration) for declaration in self._java.named(name)
+        ]
         copies += self._kotlin.load(name) if self._kotlin else ()
         copies += self.find_compiled(name)
         if not copies:
             return self.jdk.find(name) if self.jdk else None
         # Copies are variants for several platforms, and the glue may be meant for any of them.
         return copies[0]._replace(
-            members=tuple(each for copy in copies for each in copy.members),
+            members=tuple(member for copy in copies for member in copy.members),
             is_complete=all(copy.is_complete for copy in copies),
         )
 
     def ancestry(self, name: str) -> list[str]:
         """Return a class and all above it, nearest first."""
         found = [name]
-        for each in found:
-            found += [parent for parent in self._parents_of(each) if parent not in found]
+        for current in found:
+            found += [parent for parent in self._parents_of(current) if parent not in found]
         return found
 
     def _parents_of(self, name: str) -> tuple[str, ...]:
@@ -214,4 +218,4 @@ class Classpath:
         return [*self._compiled, *self._java.names(), *kotlin]
 
     def subclasses(self, name: str) -> Iterator[str]:
-        return (each for each in self.names if name in self.ancestry(each)[1:])
+        return (other for other in self.names if name in self.ancestry(other)[1:])

@@ -102,12 +102,14 @@ class JavaFiles:
         return bool(self._declaring(name))
 
     def named(self, name: str) -> list[Declaration]:
-        declared = (each for path in self._declaring(name) for each in self._declared_in(path))
-        return [each for each in declared if each.name == name]
+        declared = (
+            declaration for path in self._declaring(name) for declaration in self._declared_in(path)
+        )
+        return [declaration for declaration in declared if declaration.name == name]
 
     def names_in(self, path: str) -> list[str]:
         if path not in self._names:
-            self._names[path] = [each.name for each in self._declared_in(path)]
+            self._names[path] = [declaration.name for declaration in self._declared_in(path)]
         return self._names[path]
 
     def names(self) -> list[str]:
@@ -124,10 +126,16 @@ class JavaFiles:
         module_imports = _module_imports(source)
         if module_imports:
             # The grammar is older than Java 25's `import module java.base;`.
-            source = source.rewritten(blanked(source.data, (m.span() for m in module_imports)))
+            source = source.rewritten(
+                blanked(source.data, (match.span() for match in module_imports))
+            )
         imported = (source.text(node) for node in children(source.root, "import_declaration"))
         words = (re.findall(r"[\w$]+|\*", text) for text in imported)
-        names = [parts for each in words if (parts := [w for w in each if w not in _IMPORT_WORDS])]
+        names = [
+            parts
+            for line in words
+            if (parts := [word for word in line if word not in _IMPORT_WORDS])
+        ]
         error = error_outside(source.root, _CODE)
         if error and path in self.with_natives:
             line = source.place(error).line
@@ -137,7 +145,7 @@ class JavaFiles:
         for match in module_imports:
             module = b"".join(match[1].split()).decode()
             packages = self._jdk.imported_packages(module) if self._jdk else []
-            wildcards += [each.split("/") for each in packages]
+            wildcards += [package.split("/") for package in packages]
         imports = Imports(self._packages[path], {parts[-1]: parts for parts in names}, wildcards)
         uses_lombok = any(parts[0] == "lombok" for parts in names)
         return File(source, imports, is_complete=not error and not uses_lombok)

@@ -60,9 +60,12 @@ class DexFile:
             if not data.startswith(_MAGIC) or checksum != zlib.adler32(data[_CHECKSUMMED_FROM:]):
                 raise ValueError
             self._strings, self._types, self._protos, self._fields, self._methods, classes = (
-                _Table(*_TWO_U4.unpack_from(data, _TABLES_AT + _TWO_U4.size * n)) for n in range(6)
+                _Table(*_TWO_U4.unpack_from(data, _TABLES_AT + _TWO_U4.size * index))
+                for index in range(6)
             )
-            rows = (_ClassDef(*self._row(classes, _CLASS_DEF, n)) for n in range(classes.size))
+            rows = (
+                _ClassDef(*self._row(classes, _CLASS_DEF, index)) for index in range(classes.size)
+            )
             self.classes = {class_of(self._type(row.type)): row for row in rows}
 
     @contextmanager

@@ -43,8 +43,8 @@ class Jdk:
     def imported_packages(self, module: str) -> list[str]:
         """Return the packages that `import module` makes visible."""
         modules, packages = [module], []
-        for each in modules:
-            if data := self._content(f"/{each}/module-info.class"):
+        for current in modules:
+            if data := self._content(f"/{current}/module-info.class"):
                 found = read_module(data)
                 packages += found.exports
                 modules += [other for other in found.passes_on if other not in modules]
@@ -99,4 +99,7 @@ def _homes() -> list[str]:
     from shutil import which
 
     programs = [os.path.realpath(found) for found in map(which, ("javac", "java")) if found]
-    return [*(os.path.dirname(os.path.dirname(each)) for each in programs), *glob(_MACOS_JDKS)]
+    return [
+        *(os.path.dirname(os.path.dirname(program)) for program in programs),
+        *glob(_MACOS_JDKS),
+    ]

@@ -8,8 +8,8 @@ def children(node: Node | None, *types: str) -> list[Node]:
     if node is None:
         return []
     if types:
-        return [each for each in node.named_children if each.type in types]
-    return [each for each in node.named_children if each.is_error or not each.is_extra]
+        return [child for child in node.named_children if child.type in types]
+    return [child for child in node.named_children if child.is_error or not child.is_extra]
 
 
 def error_outside(root: Node, code_types: tuple[str, ...]) -> Node | None:
@@ -19,7 +19,7 @@ def error_outside(root: Node, code_types: tuple[str, ...]) -> Node | None:
         node = pending.pop()
         if node.is_error or node.is_missing:
             return node
-        for child in (each for each in node.children if each.has_error):
+        for child in (inner for inner in node.children if inner.has_error):
             if child.type not in code_types or child.children[-1].is_missing:
                 pending.append(child)
     return None

@@ -27,10 +27,13 @@ def parents(classes: Classes, declared: Declaration) -> tuple[str, ...]:
     extended = children(node.child_by_field_name("superclass"))
     clauses = children(node, "super_interfaces", "extends_interfaces")
     interfaces = [
-        each for clause in clauses for types in children(clause) for each in children(types)
+        interface
+        for clause in clauses
+        for types in children(clause)
+        for interface in children(types)
     ]
     implied = () if extended else _IMPLIED_PARENTS.get(node.type, (OBJECT,))
-    named = (class_of(scope.descriptor(each)) for each in (*extended, *interfaces))
+    named = (class_of(scope.descriptor(parent)) for parent in (*extended, *interfaces))
     return (*implied, *named)
 
 
@@ -52,7 +55,7 @@ def compile_class(classes: Classes, declared: Declaration) -> JavaClass:
 
 
 def _modifiers(node: Node) -> list[str]:
-    return [each.type for found in children(node, "modifiers") for each in found.children]
+    return [modifier.type for found in children(node, "modifiers") for modifier in found.children]
 
 
 def _members(outer: VisibleNames, declared: Declaration, node: Node) -> Iterator[JavaMember]:
@@ -62,9 +65,12 @@ def _members(outer: VisibleNames, declared: Declaration, node: Node) -> Iterator
     if node.type in ("field_declaration", "constant_declaration"):
         is_static = "static" in modifiers or node.type == "constant_declaration"
         element = scope.descriptor(node.child_by_field_name("type"))
-        for each in children(node, "variable_declarator"):
+        for declarator in children(node, "variable_declarator"):
             yield JavaMember(
-                owner, source.field(each, "name"), scope.dimensions(each) + element, is_static
+                owner,
+                source.field(declarator, "name"),
+                scope.dimensions(declarator) + element,
+                is_static,
             )
     elif node.type == "enum_constant":
         yield JavaMember(owner, source.field(node, "name"), f"L{owner};", True)
@@ -81,7 +87,9 @@ def _members(outer: VisibleNames, declared: Declaration, node: Node) -> Iterator
 
 def _type(scope: VisibleNames, node: Node) -> str:
     if node.type == "spread_parameter":
-        return "[" + scope.descriptor(next(n for n in children(node) if n.type != "modifiers"))
+        return "[" + scope.descriptor(
+            next(child for child in children(node) if child.type != "modifiers")
+        )
     return scope.dimensions(node) + scope.descriptor(node.child_by_field_name("type"))
 
 
@@ -90,7 +98,7 @@ def _parameter_nodes(node: Node) -> list[Node]:
 
 
 def _parameters(scope: VisibleNames, node: Node) -> list[str]:
-    return [_type(scope, each) for each in _parameter_nodes(node)]
+    return [_type(scope, parameter) for parameter in _parameter_nodes(node)]
 
 
 def _constructor(declared: Declaration, parameters: list[str]) -> JavaMember:
@@ -114,7 +122,7 @@ def _implied_members(
             name = declared.file.source.field(named, "name")
             yield JavaMember(owner, name, descriptor, False)
             yield JavaMember(owner, name, f"(){descriptor}", False)
-    elif node.type not in _INTERFACES and all(each.name != CONSTRUCTOR for each in written):
+    elif node.type not in _INTERFACES and all(member.name != CONSTRUCTOR for member in written):
         yield _constructor(declared, [])
     if node.type == "enum_declaration":
         yield from enum_methods(owner)

@@ -44,10 +44,10 @@ class VisibleNames:
         parts = tuple(self._parts(node)) or ("",)
         if len(parts) == 1 and parts[0] not in erasing and (variable := self._variable(parts[0])):
             bounds = [
-                each for bound in children(variable, "type_bound") for each in children(bound)
+                written for bound in children(variable, "type_bound") for written in children(bound)
             ]
             return self.descriptor(bounds[0], (*erasing, parts[0])) if bounds else f"L{OBJECT};"
-        enclosing = [each.name for each in self._enclosing()]
+        enclosing = [declaration.name for declaration in self._enclosing()]
         name = class_named(self._classes, parts, enclosing, self._owner.file.imports)
         return f"L{name or UNRESOLVED + parts[-1]};"
 
@@ -69,7 +69,7 @@ class VisibleNames:
             current = current.outer
 
     def _variable(self, name: str) -> Node | None:
-        for node in (self._method, *(each.node for each in self._enclosing())):
+        for node in (self._method, *(declaration.node for declaration in self._enclosing())):
             for variable in children(node and node.child_by_field_name("type_parameters")):
                 if name in map(self._text, children(variable, "type_identifier")):
                     return variable

@@ -8,7 +8,7 @@ from ortgate.errors import CannotCheck
 from ortgate.files import read_bytes, refuse_utf16
 from ortgate.jni.native.tokens import WORD, Branches, FileText, Line, Token, on_line
 from ortgate.preprocessor.directives import Code, Directive, Group, Part, nested, scan
-from ortgate.preprocessor.tokens import lex
+from ortgate.preprocessor.tokens import lex, plain_string
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*(?:include|import)\s*([<"][^\n">]+[">])', re.MULTILINE)
 
@@ -78,8 +78,7 @@ class CFile(FileText):
 def _simplified(skipped: bytes) -> bytes:
     """Drop a comment, or put a literal on one line. Later lines keep their numbers."""
     if skipped.startswith(b"R"):
-        inside = skipped.partition(b"(")[2].rpartition(b")")[0]
-        kept = b'"%b"' % re.sub(rb'[\\"]', rb"\\\g<0>", inside).replace(b"\n", b"\\n")
+        kept = plain_string(skipped.decode()).encode()
     else:
         kept = skipped.replace(b"\\\n", b"") if skipped[0] in b"\"'" else b" "
     return kept + b"\n" * skipped.count(b"\n")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tree_sitter import Node
 
 from ortgate.jni.native import jni_calls
-from ortgate.jni.native.c_types import C_STRING, UNKNOWN_TYPE, c_type
+from ortgate.jni.native.c_types import C_STRING, UNKNOWN_TYPE
 from ortgate.jni.native.expressions import NAMES, NULLS, Evaluator
 from ortgate.jni.native.fragment import CONSTRUCTED
 from ortgate.jni.native.outline import Function
@@ -31,11 +31,14 @@ _CONVERSIONS = ("jclass", "jobject", "string", "string_view", "move")
 _UNWRAPPING = ("c_str", "data", "get", "release")
 _HARMLESS = ("size", "length", "empty")
 _WRITES_TEXT = re.compile(r"\w*(?:printf|cpy|cat|move|replace)(?:_s)?")
+# An ExceptionClear that comes before any other look-up or call.
 _CLEARS = re.compile(rb"(?:(?!FindClass|Get\w+ID|Call\w+Method)(?s:.))*?ExceptionClear")
 _GIVES_UP = re.compile(rb"[tT]hrow|ExceptionDescribe|FatalError|abort|JNI_ERR")
+# The text before a second try: `if (!id) { ExceptionClear(); id = `.
 _SECOND_TRY = re.compile(rb"\{[^;{}]*ExceptionClear[^;{}]*;[^;{}]*\Z")
+# `(*env)->` and `env->functions->`, whose functions take the JNIEnv first.
 _C_STYLE_ENV = re.compile(r"\( \* [^()]*\)$|functions$")
-_LAST_IS_NULL = tuple(f", {each} )" for each in NULLS)
+_LAST_IS_NULL = tuple(f", {null} )" for null in NULLS)
 # A parameter pack, or a macro from a missing include.
 _SEVERAL_ARGUMENTS = re.compile(r"\.\.\.|,\s[A-Z][A-Z_\d]+ \(")
 
@@ -46,7 +49,7 @@ class CallEvaluator(Evaluator):
         if callee is None or listed is None:
             return UNKNOWN
         nodes = listed.named_children
-        arguments = [self.value(each) for each in nodes]
+        arguments = [self.value(argument) for argument in nodes]
         if listed.has_error:
             return UNKNOWN
         if callee.type == "field_expression":
@@ -71,8 +74,10 @@ class CallEvaluator(Evaluator):
         """Call the constructor of one of the glue's classes. Return whether there is one."""
         name = "".join(WORD.findall(type_name.partition("<")[0])[-1:])
         named = self.context.program.functions.get(name, ())
-        if constructors := [each for each in named if each.symbol.scope[-1:] == (name,)]:
-            arguments = [self.value(each) for each in listed.named_children]
+        if constructors := [
+            function for function in named if function.symbol.scope[-1:] == (name,)
+        ]:
+            arguments = [self.value(argument) for argument in listed.named_children]
             self._function_call(constructors, name, listed.parent or listed, arguments)
         return bool(constructors)
 
@@ -83,10 +88,14 @@ class CallEvaluator(Evaluator):
 
     def _member_call(self, callee: Node, node: Node, arguments: list[Value]) -> Value:
         name, receiver = self.code.field(callee, "field"), self.code.field(callee, "argument")
-        # A JNIEnv has no value to follow, but one that a call returns may come with look-ups.
+        # A plain `env` has no value to follow. In `get_env()->FindClass(...)`, the call is run.
         is_env = jni_calls.is_followed(name) and receiver.strip("(* )").isidentifier()
         target = UNKNOWN if is_env else self.field(callee, "argument")
-        methods = [f for f in self.context.program.functions.get(name, ()) if f.symbol.scope]
+        methods = [
+            function
+            for function in self.context.program.functions.get(name, ())
+            if function.symbol.scope
+        ]
         if jni_calls.is_followed(name) and (not methods or re.search("(?i)env|jni", receiver)):
             takes_env = self.symbol.unit.is_c or (
                 self.code.field(callee, "operator") == "->" and _C_STYLE_ENV.search(receiver)
@@ -124,7 +133,7 @@ class CallEvaluator(Evaluator):
 
     def kind_of(self, type_words: Sequence[str]) -> str:
         is_array = "[" in type_words
-        return UNKNOWN_TYPE if is_array else c_type(type_words, self.context.program.typedefs).kind
+        return UNKNOWN_TYPE if is_array else self.context.program.type_of(type_words).kind
 
     def _declared_kind(self, argument: Node) -> str:
         """Nothing converts a variadic argument, so its own type is what the JVM gets."""
@@ -148,8 +157,11 @@ class CallEvaluator(Evaluator):
     def _function_call(
         self, candidates: Sequence[Function], name: str, node: Node, arguments: list[Value]
     ) -> Value:
-        fitting = [each for each in candidates if self._takes(each, len(arguments))]
-        shapes = {(f.symbol.scope, *(each.type for each in f.parameters)) for f in fitting}
+        fitting = [function for function in candidates if self._takes(function, len(arguments))]
+        shapes = {
+            (function.symbol.scope, *(parameter.type for parameter in function.parameters))
+            for function in fitting
+        }
         if len(shapes) == 1 and all(map(self.context.is_worth_calling, fitting)):
             passed = self._with_references(fitting[0], node, arguments)
             return either(*(self.context.call(function, passed) for function in fitting))
@@ -162,7 +174,9 @@ class CallEvaluator(Evaluator):
     def _takes(self, function: Function, count: int) -> bool:
         parameters = function.parameters
         if count >= len(parameters):
-            return count == len(parameters) or any("..." in each.type for each in parameters)
+            return count == len(parameters) or any(
+                "..." in parameter.type for parameter in parameters
+            )
         return "..." in parameters[count].type or self.context.default(function, count) is not None
 
     def _with_references(
@@ -170,18 +184,20 @@ class CallEvaluator(Evaluator):
     ) -> list[Value]:
         nodes = node.named_children[-1].named_children
         passed = list(arguments)
-        for index, (parameter, each) in enumerate(zip(function.parameters, nodes, strict=False)):
+        for index, (parameter, argument) in enumerate(
+            zip(function.parameters, nodes, strict=False)
+        ):
             if "&" in parameter.type and "const" not in parameter.type:
-                passed[index] = one(self.storage_of(each))
+                passed[index] = one(self.storage_of(argument))
         return passed
 
     def _guess_registration(self, name: str, node: Node, arguments: list[Value]) -> None:
         """Follow a helper from a missing dependency, such as Android's jniRegisterNativeMethods."""
         for index, table in enumerate(arguments):
-            if index and any(each in self.context.tables for each in those(table, Items)):
+            if index and any(items in self.context.tables for items in those(table, Items)):
                 before = arguments[index - 1]
                 owner = before if those(before, Reference) else jni_calls.class_named(before)
-                is_named = all("/" in each.text for each in those(before, Text))
+                is_named = all("/" in literal.text for literal in those(before, Text))
                 owner = owner if is_named and "egister" in name else UNKNOWN
                 self.context.events[Registration(self.code.line(node), owner, table, UNKNOWN)] = (
                     None

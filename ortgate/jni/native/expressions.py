@@ -81,7 +81,7 @@ class Evaluator:
         self.closures: dict[Storage | None, Callable[[Sequence[Value]], Value]] = {}
         """Locals that hold a lambda."""
         self.choices: dict[object, list[Access | MemberLookup]] | None = None
-        """In a helper that is passed a name or an ID: its JNI calls, grouped by what they do."""
+        """A helper's calls that may be alternatives, as GetIntField and GetLongField on one ID."""
 
     def value(self, node: Node | None) -> Value:
         if node is None:
@@ -112,9 +112,13 @@ class Evaluator:
         named = program.variables.get(name, ())
         visible = program.visible(named, qualifier, self.symbol)
         # `extern const char name[];` stands for a definition in another file.
-        scopes = {each.symbol.scope for each in visible if each.is_extern}
-        shared = (each for each in named if each.initializer and not each.symbol.is_static)
-        defined = [each for each in shared if each.symbol.scope in scopes] if scopes else []
+        scopes = {variable.symbol.scope for variable in visible if variable.is_extern}
+        shared = (
+            variable for variable in named if variable.initializer and not variable.symbol.is_static
+        )
+        defined = (
+            [variable for variable in shared if variable.symbol.scope in scopes] if scopes else []
+        )
         return defined if len(defined) == 1 else visible
 
     def storage_of(self, node: Node | None) -> Storage | None:
@@ -126,8 +130,11 @@ class Evaluator:
             if local := self.locals.get(self.code.text(node)):
                 return local
             homes = {
-                (each.symbol.scope, each.symbol.is_static and each.symbol.line.file.path)
-                for each in self._variables(node)
+                (
+                    variable.symbol.scope,
+                    variable.symbol.is_static and variable.symbol.line.file.path,
+                )
+                for variable in self._variables(node)
             }
             return Storage(self._name(node)[1], homes.pop() if len(homes) == 1 else None)
         if node.type == "field_expression":
@@ -152,12 +159,13 @@ class Evaluator:
         if storage is None:
             return
         if not isinstance(storage.holder, Evaluator):
+            # A global, a static or a field, which other functions may read.
             is_local = is_all(value, Reference) and value == with_locality(value, True)
             if value and not is_local and isinstance(storage.holder, tuple):
                 self.note_use(storage, self.symbol.line, "other")
             value = with_locality(value, False)
             self.context.memory.write(
-                storage, frozenset(None if isinstance(a, Storage) else a for a in value)
+                storage, frozenset(None if isinstance(atom, Storage) else atom for atom in value)
             )
         if isinstance(storage.holder, Evaluator) and storage.holder is not self:
             # `*out = x` may be under an `if`, so the caller's variable keeps its old value too.
@@ -179,7 +187,7 @@ class Evaluator:
         return storage if any(map(_PLAIN_REFERENCE.search, lines)) else None
 
     def _note_assignment(self, node: Node, storage: Storage, value: Value) -> None:
-        """`if (!cached) cached = ...` assigns once. `write` notes what is no local reference."""
+        """Note a local reference, or a null, in a global. `if (!g) g = ...` assigns only once."""
         guard = node.parent
         while guard and guard.type != "if_statement":
             guard = guard.parent
@@ -211,7 +219,7 @@ class Evaluator:
             return UNKNOWN
         if storage in self.values:
             return self.values[storage]
-        if storage.holder is None and any(each.initializer for each in variables):
+        if storage.holder is None and any(variable.initializer for variable in variables):
             return UNKNOWN
         return either(self.read(storage), *map(self.context.initial_value, variables))
 
@@ -284,7 +292,9 @@ class Evaluator:
         if (not value or has(value, Reference)) and (kept_in := self.kept_reference(target)):
             self._note_assignment(node, kept_in, value)
         if storage and "[" in self.code.text(target):
-            kept = frozenset(a for a in self.read(storage) if not isinstance(a, Text | Items))
+            kept = frozenset(
+                atom for atom in self.read(storage) if not isinstance(atom, Text | Items)
+            )
             self.write(
                 storage, either(kept, value, UNKNOWN if kept != self.read(storage) else NULL)
             )
@@ -296,7 +306,9 @@ class Evaluator:
         inner = node.child_by_field_name("argument")
         value = self.value(inner)
         if self.code.field(node, "operator") == "*":
-            return either(*(self.read(a) if isinstance(a, Storage) else UNKNOWN for a in value))
+            return either(
+                *(self.read(atom) if isinstance(atom, Storage) else UNKNOWN for atom in value)
+            )
         if inner and inner.type == "subscript_expression" and is_all(value, Items):
             return self._rows_from(inner) or value
         return (
@@ -311,7 +323,8 @@ class Evaluator:
             return NULL
         arrays = self.field(element, "argument")
         return frozenset(
-            a._replace(items=a.items[start:]) if isinstance(a, Items) else None for a in arrays
+            array._replace(items=array.items[start:]) if isinstance(array, Items) else None
+            for array in arrays
         )
 
     def _index(self, element: Node) -> int | None:
@@ -351,7 +364,7 @@ class Evaluator:
 
     def note_tables(self, value: Value, variable: str) -> Value:
         named = frozenset(
-            a._replace(variable=variable) if isinstance(a, Items) else a for a in value
+            atom._replace(variable=variable) if isinstance(atom, Items) else atom for atom in value
         )
         for table in those(named, Items):
             if any((only_text(row.descriptor) or "").startswith("(") for row in entries(table)):

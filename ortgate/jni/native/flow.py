@@ -110,14 +110,14 @@ class _Flow(Context):
                 self._callers[name].append(function)
         jni_words = {*self._checked_words, *_JNI_HANDLES, *filter(REGISTERS.fullmatch, words)}
         self._relevant = self._with_callers(
-            f for f in functions if not jni_words.isdisjoint(f.texts)
+            function for function in functions if not jni_words.isdisjoint(function.texts)
         )
 
     def _with_callers(self, functions: Iterable[Function]) -> dict[Function, None]:
         found = dict.fromkeys(functions)
         pending = list(found)
         for function in pending:
-            new = [each for each in self._callers[function.symbol.name] if each not in found]
+            new = [caller for caller in self._callers[function.symbol.name] if caller not in found]
             found |= dict.fromkeys(new)
             pending += new
         return found
@@ -128,7 +128,9 @@ class _Flow(Context):
             for variable in named:
                 if any(text.startswith('"(') or text == "&" for text, _ in variable.initializer):
                     self.initial_value(variable)
-        starts = [(f, methods) for f, methods in bound.items() if f in self._relevant]
+        starts = [
+            (function, methods) for function, methods in bound.items() if function in self._relevant
+        ]
         for function, methods in tracked(starts, "Following look-ups"):
             for method in methods:
                 self.call(function, _arguments(method))
@@ -185,18 +187,24 @@ class _Flow(Context):
         return results[given]
 
     def default(self, function: Function, index: int) -> Value | None:
-        for each in (function, *self.program.prototypes.get(function.symbol.name, ())):
-            is_same = len(each.parameters) == len(function.parameters)
-            is_same &= each.symbol.scope == function.symbol.scope
-            if is_same and (tokens := each.parameters[index].default):
-                return self._value(each.symbol, tokens)
+        for declared in (function, *self.program.prototypes.get(function.symbol.name, ())):
+            is_same = len(declared.parameters) == len(function.parameters)
+            is_same &= declared.symbol.scope == function.symbol.scope
+            if is_same and (tokens := declared.parameters[index].default):
+                return self._value(declared.symbol, tokens)
         return None
 
     def unfollowed(self) -> Iterable[Unfollowed]:
         """Yield the calls that no pass met, as in code that the grammar could not parse."""
         met: set[Line] = {event.line for event in self.events if not isinstance(event, GlobalUse)}
-        bodies = (f.body for f in self._relevant if not self._checked_words.isdisjoint(f.texts))
-        values = [each.initializer for named in self.program.variables.values() for each in named]
+        bodies = (
+            function.body
+            for function in self._relevant
+            if not self._checked_words.isdisjoint(function.texts)
+        )
+        values = [
+            variable.initializer for named in self.program.variables.values() for variable in named
+        ]
         for tokens in chain(bodies, values, [self.program.unread]):
             for (before, _), (text, line) in pairwise(tokens):
                 if before in ("->", ".") and line not in met and jni_calls.CHECKED.fullmatch(text):

@@ -78,11 +78,13 @@ class Includes:
         pending = list(given)
         while pending:
             if (file := pending.pop()) not in included:
-                included[file] = [found for s in file.includes if (found := self.find(s, file))]
+                included[file] = [
+                    found for spelling in file.includes if (found := self.find(spelling, file))
+                ]
                 pending += included[file]
-                for each in included[file]:
-                    includers[each].append(file)
-        glue = _reachable((f for f in included if _MENTIONS_JNI.search(f.text)), includers)
+                for header in included[file]:
+                    includers[header].append(file)
+        glue = _reachable((file for file in included if _MENTIONS_JNI.search(file.text)), includers)
         units = [file for file in given if file in glue and not includers[file]]
         covered = _reachable(units, included)
         for file in given:

@@ -56,9 +56,12 @@ def call(
         case "GetObjectClass", [instance]:
             return with_locality(shared(frozenset(map(_class_of, instance))), True), None
         case "GetObjectArrayElement", [array, _]:
-            types = (a.class_name if isinstance(a, Reference) else "" for a in array)
+            types = (atom.class_name if isinstance(atom, Reference) else "" for atom in array)
             return either(
-                *(instance_of(each[1:] if each[:1] == "[" else "") for each in types)
+                *(
+                    instance_of(array_type[1:] if array_type[:1] == "[" else "")
+                    for array_type in types
+                )
             ), None
         case "RegisterNatives", [owner, table, length]:
             return UNKNOWN, Registration(line, owner, table, length)
@@ -80,14 +83,16 @@ def call(
 
 def _constructor_lookup(owner: Value, message: Value, line: Line) -> MemberLookup:
     """ThrowNew calls the constructor that takes a String, or for NULL the one that takes none."""
-    with_text, without = (one(Text(each, line)) for each in ("(Ljava/lang/String;)V", "()V"))
+    with_text, without = (one(Text(text, line)) for text in ("(Ljava/lang/String;)V", "()V"))
     # A variable that was never seen to be assigned is empty too, and may well hold text.
     descriptor = without if message == one(0) else with_text if message else with_text | without
     return MemberLookup(line, "ThrowNew", owner, one(Text(CONSTRUCTOR, line)), descriptor, False)
 
 
 def class_named(name: Value) -> Value:
-    return shared(frozenset(_exact_class(a.text) if isinstance(a, Text) else None for a in name))
+    return shared(
+        frozenset(_exact_class(atom.text) if isinstance(atom, Text) else None for atom in name)
+    )
 
 
 def _exact_class(name: str) -> Reference:
@@ -97,7 +102,7 @@ def _exact_class(name: str) -> Reference:
 def _member_id(lookup: MemberLookup) -> MemberId | None:
     if not (descriptor := only_text(lookup.descriptor)):
         return None
-    owners = {a.class_name if isinstance(a, Reference) else "" for a in lookup.owner}
+    owners = {atom.class_name if isinstance(atom, Reference) else "" for atom in lookup.owner}
     owner = owners.pop() if len(owners) == 1 else ""
     return MemberId(only_text(lookup.name) or "", descriptor, "Static" in lookup.function, owner)
 
@@ -111,7 +116,10 @@ def _class_of(atom: Atom) -> Atom:
 def _result(function: str, target: Value, member: Value) -> Value:
     if function.startswith("NewObject"):
         return frozenset(
-            a._replace(is_class=False) if isinstance(a, Reference) else None for a in target
+            atom._replace(is_class=False) if isinstance(atom, Reference) else None
+            for atom in target
         )
-    types = (descriptors.result(a.descriptor) if isinstance(a, MemberId) else "" for a in member)
+    types = (
+        descriptors.result(atom.descriptor) if isinstance(atom, MemberId) else "" for atom in member
+    )
     return either(*map(instance_of, types))

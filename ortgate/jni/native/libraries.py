@@ -41,8 +41,8 @@ class Library(NamedTuple):
         if method.may_have_suffix and method.name.encode(errors="replace") in self.data:
             return True
         in_exports = sum(export.endswith(method.name) for export in self.exports)
-        # A linker may store "add" as the end of another string. The exports explain two such
-        # ends each: one in the dynamic symbol table, and one in the full one.
+        # A linker may store "add" as the end of another string. An export such as `Java_A_add`
+        # accounts for two such endings: one in the dynamic symbol table, and one in the full one.
         return b"\0" + name in self.data or self.data.count(name) > 2 * in_exports
 
 

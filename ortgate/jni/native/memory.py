@@ -8,7 +8,7 @@ _Store = dict[str, dict[object, Value]]
 
 
 class Memory:
-    """Reads see the stores of the pass before, so the order of functions does not matter."""
+    """Each pass over the functions reads what the last one stored, so any order will do."""
 
     def __init__(self) -> None:
         self._earlier: _Store = {}
@@ -27,7 +27,7 @@ class Memory:
         else:
             own, aliased = holders.get(storage.holder, NULL), holders.get(None, NULL)
         # `p->name` may belong to any struct, so a string stored through it is not trusted.
-        return either(own, frozenset(None if isinstance(a, Text) else a for a in aliased))
+        return either(own, frozenset(None if isinstance(atom, Text) else atom for atom in aliased))
 
     def next_pass(self) -> bool:
         """Return whether another pass would read anything new."""

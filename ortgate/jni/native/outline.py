@@ -48,7 +48,7 @@ class Function:
         self.result = result
         self.parameters = parameters
         self.has_c_linkage = has_c_linkage
-        # A tuple for each token would take four times the memory.
+        # Texts and lines are kept apart, as a pair for each token takes four times the memory.
         self.texts = tuple(texts_of(body))
         self._lines = tuple([line for _, line in body])
 
@@ -173,7 +173,7 @@ class _Head:
         """Whether the braces after it are an initializer, and not the body of a function."""
         if self.opening is None or self.is_assignment:
             return True
-        is_in_initializers = any(text == ":" and i > self.opening for i, text in self.outer)
+        is_in_initializers = any(text == ":" and index > self.opening for index, text in self.outer)
         return is_in_initializers and is_word(self.texts[-1])
 
     def macro_uses(self, end: int) -> Iterator[Unread]:
@@ -205,7 +205,7 @@ class _Head:
         before, after = self.texts[:name_at], self.texts[end + 1 :]
         result = after[1:] if after[:1] == ["->"] else before[_last_index(before, ")") + 1 :]
         listed = split_at_commas(self.tokens[opening + 1 : end])
-        parameters = [_parameter(each) for each in listed if texts_of(each) != ["void"]]
+        parameters = [_parameter(tokens) for tokens in listed if texts_of(tokens) != ["void"]]
         if body and ":" in after:
             body = [*self._initializers(end + 1 + after.index(":")), *body]
         yield Function(self._symbol(name_at), result, parameters, self._has_c_linkage(), body)

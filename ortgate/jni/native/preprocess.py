@@ -56,7 +56,7 @@ class TranslationUnit(NamedTuple):
 class Preprocessed(NamedTuple):
     unit: TranslationUnit
     tokens: list[Token]
-    """A header is left out if an earlier unit included it with the same macros."""
+    """Without the headers that an earlier unit has included with the same macros."""
     skipped: list[Token]
     """`#else` branches that would not parse after their `#if`, such as a second function head."""
 

@@ -27,7 +27,7 @@ class Program:
         seen = set()
         for unit, tokens, skipped in units:
             self.files |= unit.files
-            self.is_for_android |= any("android/" in each for each in unit.system_includes)
+            self.is_for_android |= any("android/" in header for header in unit.system_includes)
             self.unread += skipped
             for item in outline(unit, tokens):
                 if isinstance(item, Unread):
@@ -60,7 +60,7 @@ class Program:
         return self._types[key]
 
     def visible(self, candidates: Sequence[_Named], qualifier: str, user: Symbol) -> list[_Named]:
-        """Return those of the namesakes that `qualifier::name` means when written inside `user`."""
+        """Of the definitions of a name, return those that `qualifier::name` means in `user`."""
         if not candidates:
             return []
         holders = [qualifier or "".join(user.scope[-1:])]
@@ -78,10 +78,10 @@ def _nearest(candidates: Sequence[_Named], qualifier: str, user: Symbol) -> list
         return len(symbol.scope) if is_around else -1, is_included, symbol.unit is user.unit
 
     ranked = [
-        (nearness(each.symbol), each)
-        for each in candidates
-        if (not qualifier or each.symbol.scope[-1:] == (qualifier,))
-        and (not each.symbol.is_static or each.symbol.line.file.path in user.unit.files)
+        (nearness(candidate.symbol), candidate)
+        for candidate in candidates
+        if (not qualifier or candidate.symbol.scope[-1:] == (qualifier,))
+        and (not candidate.symbol.is_static or candidate.symbol.line.file.path in user.unit.files)
     ]
     best = max((rank for rank, _ in ranked), default=None)
-    return [each for rank, each in ranked if rank == best]
+    return [candidate for rank, candidate in ranked if rank == best]

@@ -55,8 +55,8 @@ class Frame(CallEvaluator):
         for body in descendants(self.code.root, "compound_statement", "ERROR"):
             self.value(body)
         for events in (self.choices or {}).values():
-            rivals = frozenset(each.function for each in events)
-            self.context.events |= dict.fromkeys(each._replace(rivals=rivals) for each in events)
+            rivals = frozenset(event.function for event in events)
+            self.context.events |= dict.fromkeys(event._replace(rivals=rivals) for event in events)
         # Break the cycle between locals and their frame: the command line turns off the collector.
         self.locals, self.values, self.closures, self.kinds = {}, {}, {}, {}
         return self._returned
@@ -140,7 +140,10 @@ class Frame(CallEvaluator):
                 for node in members:
                     self.value(node)
                 continue
-            paths = [partial(self._branch, list(each)) for _, each in groupby(members, branch)]
+            paths = [
+                partial(self._branch, list(statements))
+                for _, statements in groupby(members, branch)
+            ]
             self._if_depth += 1
             names = dict(self.locals)
             self._either(paths, may_skip=len(paths) == 1, names=names)
@@ -193,7 +196,9 @@ class Frame(CallEvaluator):
             case.named_children if case.type == "case_statement" else [case] for case in cases
         )
         # A label with no statements falls through to the next.
-        self._alternatives((b for b in bodies if any(map(_is_statement, b))), not has_default)
+        self._alternatives(
+            (body for body in bodies if any(map(_is_statement, body))), not has_default
+        )
 
     def _for_statement(self, node: Node) -> None:
         body = node.children_by_field_name("body")
@@ -206,7 +211,7 @@ class Frame(CallEvaluator):
 
     def _for_range_loop(self, node: Node) -> None:
         ranges = self.field(node, "right")
-        elements = (either(*a.items) if isinstance(a, Items) else UNKNOWN for a in ranges)
+        elements = (either(*atom.items) if isinstance(atom, Items) else UNKNOWN for atom in ranges)
         self._declare(self.code.field(node, "declarator").strip("&* "), either(*elements))
         self._alternatives([node.children_by_field_name("body")], may_skip=True)
 
@@ -227,7 +232,11 @@ class Frame(CallEvaluator):
         outer, returned = self.locals, self._returned
         self.locals, self._returned = dict(seen), NULL
         declarators = node.children_by_field_name("declarator")
-        listed = (each for d in declarators for each in descendants(d, *_PARAMETERS))
+        listed = (
+            parameter
+            for declarator in declarators
+            for parameter in descendants(declarator, *_PARAMETERS)
+        )
         for parameter, value in zip(listed, chain(arguments, repeat(UNKNOWN)), strict=False):
             name = next(descendants(parameter, "identifier"), None)
             self._declare(self.code.text(name), value)

@@ -28,9 +28,10 @@ class Reference(NamedTuple):
 
     @property
     def is_never_class(self) -> bool:
-        """An object that is declared as Object may be a Class."""
+        """Whether it is surely no Class. An object that is declared as Object may be one."""
         return not self.is_class and not any(
-            descriptors.could_equal(self.class_name, each) for each in descriptors.CLASS_ANCESTRY
+            descriptors.could_equal(self.class_name, ancestor)
+            for ancestor in descriptors.CLASS_ANCESTRY
         )
 
 
@@ -111,7 +112,7 @@ def is_all(value: Value, kind: type) -> bool:
 
 
 def only_text(value: Value) -> str | None:
-    texts = {each.text for each in those(value, Text)}
+    texts = {atom.text for atom in those(value, Text)}
     return texts.pop() if len(texts) == 1 and is_all(value, Text) else None
 
 
@@ -222,7 +223,7 @@ class NativeMethodEntry(NamedTuple):
 
 def entries(table: Items) -> list[NativeMethodEntry]:
     """Return the rows of a table of native methods, which may be a single row."""
-    inner = [each for item in table.items for each in those(item, Items)]
+    inner = [row for item in table.items for row in those(item, Items)]
     if len(table.items) == len(inner) == 1 and any(has(item, Items) for item in inner[0].items):
         return entries(inner[0])  # The second pair of braces of a std::array.
     is_row = not inner and any(has(item, Text | Function) for item in table.items)

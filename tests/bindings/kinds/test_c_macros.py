@@ -37,6 +37,20 @@ SOURCES = {
         #define LOAD(name, at) do { p_##name = api[at]; } while (0)
         void go(void) { LOAD(Run, /* é */
                              «9|10»); }""",
+    "own semicolon": """
+        $READ
+        #define LOAD(name, at) fns.name = api[at];
+        void go(void) {
+            LOAD(ReleaseEnv, 92)
+            LOAD(Run, «9|10»)
+            LOAD(CreateEnv, 3)
+        }""",
+    "own braces": """
+        $READ
+        enum { SLOT_Run = «9|10», SLOT_ReleaseEnv = 92 };
+        #define GETTER(name) static void *get_##name(void) { return api[SLOT_##name]; }
+        GETTER(Run)
+        GETTER(ReleaseEnv)""",
     "by build": """
         $READ
         #ifdef NEW
@@ -94,6 +108,8 @@ UNEXPANDED = {
     "never used": GET,
     "unknown name": GET + "void go(void) { GET(Run); void *run = GET(Elsewhere); }",
     "not parsed as a call": GET + "void go(void) { GET(Run); }\nstruct S { int GET(Other); };",
+    "list in a switch": GET + "#define ALL(X) X(Run) X(ReleaseEnv)\n#define KEEP(n) keep(GET(n));\n"
+    "void go(int n) { switch (n) { case 1: ALL(KEEP) break; } }",
     "past the limit": GET
     + "#define B0(n) GET(n)\n"
     + "".join(f"#define B{n + 1}(n) {f'B{n}(n), ' * 30}0\n" for n in range(5))
@@ -114,6 +130,26 @@ def test_fix_mends_the_number_where_it_is_written(binding, fails, kind):
     wrong = binding("ort.c", SOURCES[kind], wrong=True)
     outcome = wrong.verify("--fix")
     assert wrong.saved() == right, wrong.story(outcome)
+
+
+def test_statements_without_semicolons_from_another_file_are_followed(fails):
+    source = """
+        #include "load.h"
+        $READ
+        void go(void) {
+            LOAD(a, 92)
+            LOAD(b, 10)
+            LOAD(c, 3)
+        }
+        --- load.h
+        #define LOAD(to, at) keep(&to, api[at]);"""
+    assert "OrtApi[10]" in fails("ort.c", "seen", source).out
+
+
+def test_fields_from_a_macro_that_is_not_expanded_are_admitted(binding):
+    source = "#define WORD(n) long long n;\nstruct OrtApi { void *CreateStatus; WORD(a) WORD(b)\n"
+    outcome = binding("ort.c", source + "void *CreateEnv, *CreateEnvWithCustomLogger; };").verify()
+    assert (outcome.code, outcome.brief("error")) == (0, [])
 
 
 def test_a_pasted_number_is_checked_and_not_fixed(binding):

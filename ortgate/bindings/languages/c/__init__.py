@@ -57,14 +57,13 @@ from ortgate.bindings.nodes import (
 from ortgate.bindings.source_file import SourceFile, Span, only
 from ortgate.preprocessor.directives import Directive, scan
 from ortgate.preprocessor.macros import REST
-from ortgate.preprocessor.tokens import COMMENT, QUOTED
+from ortgate.preprocessor.tokens import simplified
 
 _DECLARES_C = re.compile(
     rb"\b(?:struct|enum)\b[\w\s]{0,100}\{|#\s*(?:define|include)\b|\btypedef\s"
     rb"|\w[ *]++\w++\s*+\([\w\s*,\[\]]*+\)\s*+[;{]"
 )
 _JOINS_STRINGS = re.compile(rb"""[\s"'.+/\\]*""")
-_QUOTED_OR_COMMENT = re.compile(f"{QUOTED}|({COMMENT})".encode())
 
 
 def embed(module: Module, spans: Iterable[Span]) -> None:
@@ -157,6 +156,7 @@ class Language(Lowering):
         directives, skipped = scan(source.data)
         definitions = Definitions(source.data, directives, self.module.regions)
         self._declarations.packings = pragmas.packings(source.data, directives, definitions)
+        self._declarations.macro_names = {found.macro.name for found in definitions.all}
         self._macros = Macros(source, definitions, self._lower_snippet)
         hidden = [span for directive in directives for span in _code_of(source.data, directive)]
         self.module.source = self.source = source.rewritten(self._macros.parsable(hidden, skipped))
@@ -405,13 +405,11 @@ class Language(Lowering):
 
 def _code_of(data: bytes, directive: Directive) -> list[Span]:
     """A directive without its comments, which may name a slot."""
-    found = _QUOTED_OR_COMMENT.finditer(data, directive.start, directive.end)
-    edges = [
-        directive.start,
-        *(edge for match in found if match[1] for edge in match.span()),
-        directive.end,
-    ]
-    return list(zip(edges[::2], edges[1::2], strict=True))
+    start, end = directive.start, directive.end
+    if data.find(b"/", start, end) < 0:
+        return [(start, end)]
+    code = simplified(data[start:end].decode(errors="replace")).encode()
+    return [(start + run.start(), start + run.end()) for run in re.finditer(rb"\S+", code)]
 
 
 def _include(directive: Directive) -> Import:

@@ -51,6 +51,7 @@ class Declarations:
     ) -> None:
         self._reader, self._members = reader, members
         self.packings = Packings([], [], [])
+        self.macro_names: set[str] = set()
         self.variables: MutableMapping[str, Node] = {}
         """The type that each name was last declared with."""
 
@@ -112,6 +113,8 @@ class Declarations:
             at, spelled = (name or node).start_byte, self._source.text(name)
             if isinstance(kind, FunctionType):
                 made += self._prototype(node, Name(at, spelled), kind, function)
+                # After a syntax error, the grammar may take a function's body for a value.
+                made += self._reader.lower_all(declarator.children_by_field_name("value"))
             elif name and name.type == "structured_binding_declarator":
                 made.append(
                     Assign(at, self._reader.items(name), self._reader.optional(declarator, "value"))
@@ -154,7 +157,7 @@ class Declarations:
                 if parameter.named_child_count == 1
             )
             return [Assign(name.at, name, Call(name.at, kind.result or VOID, arguments))]
-        # Only a prototype of one of ORT's exports is kept. One of the binding's own functions would
+        # Only the prototypes of ORT's exports are kept. That of the binding's own function would
         # hide its definition.
         is_imported = name.name.startswith("Ort") and node.type == "declaration"
         return [imported(name.at, name.name, kind)] if is_imported else []
@@ -206,13 +209,8 @@ class Declarations:
     def _fields(self, member: Syntax | Node, lines: Sequence[Node]) -> list[Field]:
         if isinstance(member, Syntax):
             at, parts = member.start_byte, {child.type for child in member.children}
-            is_macro = (
-                member.type == "declaration"
-                and not member.child_by_field_name("type")
-                and re.match(r"[A-Z]+_[A-Z_\d]+\b", self._source.text(member))
-            )
             is_field = member.type == "field_declaration"
-            if is_macro or member.is_error or (member.has_error and is_field):
+            if self._is_macro_use(member) or member.is_error or (member.has_error and is_field):
                 return [gap(at)]
             if not is_field or "storage_class_specifier" in parts:
                 return []
@@ -226,6 +224,13 @@ class Declarations:
             for line in lines
             if isinstance(line, Assign) and isinstance(line.target, Name) and line.type
         ]
+
+    def _is_macro_use(self, member: Syntax) -> bool:
+        """To the grammar, `MY_FIELD(name);` declares a constructor."""
+        if member.type != "declaration" or member.child_by_field_name("type"):
+            return False
+        name = re.split(r"\W", self._source.text(member))[0]
+        return name in self.macro_names or re.fullmatch(r"[A-Z]+_[A-Z_\d]+", name) is not None
 
     @staticmethod
     def _field_type(line: Assign) -> Node:

@@ -1,7 +1,7 @@
 """The macros that a file defines, and what a use expands to in each build."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from ortgate.bindings.languages.c.spelling import UPSTREAM_MACROS
@@ -42,6 +42,8 @@ def tokens_in(data: bytes, start: int, end: int) -> Tokens[int]:
 
 
 class Definitions(Expansion[int]):
+    """`regions` are the file's `#if` branches. A token's origin is its offset in `data`."""
+
     def __init__(
         self, data: bytes, directives: Iterable[Directive], regions: Sequence[Region] = ()
     ) -> None:
@@ -57,9 +59,11 @@ class Definitions(Expansion[int]):
                 self._changes.setdefault(directive.rest, []).append((directive.start, None))
             elif directive.word == "define" and (macro := parse_macro(directive.rest)):
                 self._add(directive, macro)
+        # The state of one call of `variants`.
         self._chosen: dict[str, Definition] = {}
         self._untried: list[dict[str, Definition]] = []
-        self._candidates: Callable[[str], Sequence[Definition]] = lambda name: ()
+        self._at = 0
+        self._names: Container[str] = ()
 
     def _add(self, directive: Directive, macro: Macro) -> None:
         if not UPSTREAM_MACROS.fullmatch(macro.name):
@@ -103,10 +107,13 @@ class Definitions(Expansion[int]):
         return found
 
     def variants(
-        self, tokens: Tokens[int], at: int, is_expanded: Callable[[str], bool] = bool
+        self, tokens: Tokens[int], at: int, names: Container[str] | None = None
     ) -> list[Variant]:
-        """Expand tokens with each mix of the definitions at an offset. Past a limit, give none."""
-        self._candidates = lambda name: self.in_force(name, at) if is_expanded(name) else ()
+        """Expand the macros of these names, or all, once for each mix of their definitions.
+
+        Past a limit there are no variants.
+        """
+        self._at, self._names = at, self._changes if names is None else names
         found: list[Variant] = []
         self._untried = [{}]
         while self._untried:
@@ -123,7 +130,7 @@ class Definitions(Expansion[int]):
     def _choose(self, name: str) -> Macro | None:
         """Take a name's latest definition, and leave each of the others to a variant of its own."""
         if name not in self._chosen:
-            if name not in self._changes or not (candidates := self._candidates(name)):
+            if name not in self._names or not (candidates := self.in_force(name, self._at)):
                 return None
             self._untried += [self._chosen | {name: other} for other in candidates[:0:-1]]
             self._chosen[name] = candidates[0]

@@ -6,11 +6,11 @@ So `#define SLOT_RUN 9` keeps its name, which says what the number is meant to b
 
 import re
 from collections.abc import Callable, Iterator, Sequence, Set
-from functools import cached_property, partial
+from functools import partial
 
 from tree_sitter import Node as Syntax
 
-from ortgate.bindings.languages.c.definitions import Definition, Definitions, Variant, tokens_in
+from ortgate.bindings.languages.c.definitions import Definition, Definitions, tokens_in
 from ortgate.bindings.languages.c.snippets import Snippet
 from ortgate.bindings.languages.c.spelling import (
     DECORATION,
@@ -21,11 +21,22 @@ from ortgate.bindings.languages.c.spelling import (
     without_type_arguments,
 )
 from ortgate.bindings.languages.c.types import GRAMMAR
-from ortgate.bindings.languages.shared.constructs import declare, flattened, gap, opened
-from ortgate.bindings.nodes import Assign, Block, Case, Choice, Function, Node, Other, Parameter
+from ortgate.bindings.languages.shared.constructs import declare, gap, opened
+from ortgate.bindings.nodes import (
+    Assign,
+    Block,
+    Case,
+    Choice,
+    Function,
+    Integer,
+    Node,
+    Other,
+    Parameter,
+)
 from ortgate.bindings.source_file import SourceFile, Span, blanked
+from ortgate.preprocessor.conditions import integer
 from ortgate.preprocessor.macros import REST, Macro, Tokens
-from ortgate.preprocessor.tokens import NESTING, is_word
+from ortgate.preprocessor.tokens import NESTING, is_word, texts_of
 
 _CALL = r"(\w+)" + GROUP.decode()
 # An X-macro calls one macro once for each row: `X(CreateEnv, 3) X(Run, 9)`.
@@ -37,6 +48,7 @@ _DECLARES = re.compile(
 )
 # The words of a body, and what pastes, quotes, selects or assigns to each.
 _WORD_USE = re.compile(r"(\.|->|#)?\s*\b(\w+)(\s*#|\)?\s*=(?!=))?")
+
 
 _AS_EXPRESSION, _AS_TYPE, _AS_STATEMENTS = b"x=%b;", b"using x=%b;", b"{%b;}"
 _AS_DECLARATIONS, _AS_FIELDS, _AS_ITEMS = b"%b;", b"struct x{%b;};", b"x={%b};"
@@ -72,9 +84,11 @@ class Macros:
                 self._bodies[macro.name.encode()] = text.encode()
         self.textual = _textual(definitions.all) - self._declaring
         """The macros that no function can stand for."""
+        self._always_expanded = self.textual | self._declaring | definitions.lists
         self.item_uses: list[Span] = []
         """The uses of macros that stand for fields, enumerators or rows, in order."""
         self._code = b""
+        """The file without its directives, comments and strings."""
 
     def parsable(self, directives: Sequence[Span], skipped: Sequence[Span]) -> bytes:
         """The file without its directives, and without the macros that the grammar cannot parse."""
@@ -83,8 +97,24 @@ class Macros:
         if names := self._declaring | self._definitions.lists:
             uses = re.finditer(rb"%b(?:\s*%b)?" % (_any_of(names), GROUP), self._code)
             self.item_uses = [use.span() for use in uses]
-        data = without_stray_macros(blanked(data, self.item_uses), skipped)
-        return without_type_arguments(data, self._bodies)
+        data = self._with_semicolons(blanked(data, self.item_uses))
+        return without_type_arguments(without_stray_macros(data, skipped), self._bodies)
+
+    def _with_semicolons(self, data: bytes) -> bytes:
+        """In `LOAD(a) LOAD(b)`, each brings its own `;` or `}`, which the grammar cannot see."""
+        ended = {
+            name.decode() for name, body in self._bodies.items() if body.endswith((b";", b"}"))
+        }
+        if not (names := ended - self._declaring - self._definitions.lists):
+            return data
+        text = bytearray(data)
+        for use in re.finditer(
+            rb"(%b)\s*%b(?=\s++(\w|\}|\Z))" % (_any_of(names), GROUP), self._code
+        ):
+            is_last_item = use[2] == b"}" and self._bodies[use[1]].endswith(b"}")  # `{ ROW(a) }`
+            if not is_last_item and data[use.end() : use.end() + 1].isspace():
+                text[use.end()] = ord(";")
+        return bytes(text)
 
     def definitions(self, root: Syntax) -> Iterator[Node]:
         """`root` is the tree of the `parsable` text."""
@@ -104,7 +134,7 @@ class Macros:
 
     def _expanded_at_each_use(self, root: Syntax) -> set[str]:
         """The textual macros that this file uses, if no use is lost to a syntax error."""
-        if not self.textual:
+        if not self.textual or not all(_is_among_members(root, use) for use in self.item_uses):
             return set()
         used = {text for found in self._definitions.all for text in found.macro.body}
         lost = set()
@@ -119,18 +149,21 @@ class Macros:
         return self.textual & used - lost
 
     def _constant(self, definition: Definition) -> Node:
-        macro = definition.macro
-        if macro.name in self._definitions.lists or self.textual.isdisjoint(macro.body):
-            return self._body(definition)
-        # A body is expanded where it is used, so it may use macros that are defined after it.
-        tokens, end = self._definitions.body(definition), len(self._source.data)
-        return self._value_by_build(tokens, definition.at, end) or self._body(definition)
+        """In `#define RUN GET(Run)`, GET may be defined later, but must not be defined anew."""
+        at, _, macro, _ = definition
+        used, end = self.textual.intersection(macro.body), len(self._source.data)
+        in_force = self._definitions.in_force
+        is_steady = all(in_force(name, at) in ([], in_force(name, end)) for name in used)
+        if used and is_steady and macro.name not in self._definitions.lists:
+            tokens = self._definitions.body(definition)
+            return self._value_by_build(tokens, at, end) or self._body(definition)
+        return self._body(definition)
 
     def _body(self, definition: Definition) -> Node:
         """A body as it is written. `SLOT_##name` becomes the one unknown name `SLOT_$$name`."""
         tokens = _with_operators_in_names(self._definitions.body(definition))
         if definition.macro.name in self._definitions.lists:
-            return self._statements(_rows_as_statements(tokens), definition.at)
+            return self._statements(tokens, definition.at)
         return self._value(tokens, definition.at)
 
     def expanded(self, call: Syntax) -> Node | None:
@@ -139,65 +172,50 @@ class Macros:
         return self._value_by_build(tokens, call.start_byte, call.start_byte)
 
     def _value_by_build(self, tokens: Tokens[int], at: int, used_at: int) -> Node | None:
-        variants = self._variants(tokens, used_at)
+        variants = self._definitions.variants(tokens, used_at, self._always_expanded)
         if len(variants) < 2:
             return self._value(variants[0].tokens, at) if variants else None
         condition = self._definitions.condition
         cases = (Case(condition(variant), self._value(variant.tokens, at)) for variant in variants)
         return Choice(at, tuple(cases))
 
-    def _variants(
-        self, tokens: Tokens[int], at: int, more: Set[str] = frozenset()
-    ) -> list[Variant]:
-        names = self._always_expanded | more if more else self._always_expanded
-        return self._definitions.variants(tokens, at, names.__contains__)
-
-    @cached_property
-    def _always_expanded(self) -> set[str]:
-        return self.textual | self._declaring | self._definitions.lists
-
     def items(self, use: Span, braces: str) -> Iterator[Node]:
         """What `FIELD(name)` or `LIST(ROW)` expands to, between braces of some kind."""
         tokens, at = tokens_in(self._source.data, *use), use[0]
-        definitions = self._definitions.in_force(tokens[0][0], at)
-        # A list's row is a macro that it is given, or the one that its body starts with.
-        words = {text for text, _ in tokens[1:]} | {
-            "".join(found.macro.body[:1]) for found in definitions
-        }
-        rows = {word for word in words if word.encode() in self._bodies}
-        variants = self._variants(tokens, at, rows)
-        if definitions and not variants:
-            yield _unknown_items(at)
-        # Each definition of a list has its own rows, under its own `#if`. Of any other macro, the
-        # latest definition is taken.
-        if tokens[0][0] in self._definitions.lists:
-            latest = {tuple(variant.definitions[:1]): variant for variant in reversed(variants)}
-            variants = list(latest.values())
-        else:
-            variants = variants[:1]
-        for variant in variants if definitions else ():
-            wrapping = _WRAPPINGS.get(braces, _AS_DECLARATIONS)
-            yield from self._items(variant.tokens, at, wrapping)
-
-    def _items(self, tokens: Tokens[int], at: int, wrapping: bytes) -> Iterator[Node]:
-        if not tokens:
+        name, *arguments = texts_of(tokens)
+        if not (definitions := self._definitions.in_force(name, at)):
             return
-        if wrapping is not _AS_ITEMS:
-            tokens = _rows_as_statements(tokens)
+        # A list's row is a macro that it is given, or the one that its body starts with.
+        words = [*arguments, *(text for found in definitions for text in found.macro.body[:1])]
+        rows = {word for word in words if word.encode() in self._bodies}
+        variants = self._definitions.variants(tokens, at, self._always_expanded | rows)
+        if not variants:
+            yield _unknown_items(at)
+        # Each definition of a list has its own rows, under its own `#if`. Of any other macro, only
+        # the latest definition is taken.
+        latest = {
+            variant.definitions[0].at: variant for variant in variants[::-1] if variant.definitions
+        }
+        for variant in latest.values() if name in self._definitions.lists else variants[:1]:
+            if variant.tokens:
+                yield from self._items(variant.tokens, at, _WRAPPINGS.get(braces, _AS_DECLARATIONS))
+
+    def _items(self, tokens: Tokens[int], at: int, wrapping: bytes) -> Sequence[Node]:
+        tokens = tokens if wrapping is _AS_ITEMS else _rows_as_statements(tokens)
         snippet, source = self._parsed(tokens, wrapping)
         body: Syntax | None = source.root
         if wrapping in (_AS_FIELDS, _AS_ITEMS):
+            if source.root.has_error:
+                return [_unknown_items(at)]
             opening = wrapping.index(b"{")
             brace = source.root.descendant_for_byte_range(opening, opening + 1)
             body = brace and brace.parent
-        if source.root.has_error and wrapping in (_AS_FIELDS, _AS_ITEMS):
-            yield _unknown_items(at)
-            return
-        for made in self._lower(source, body):
-            yield from opened(snippet.moved(made))
+        return [line for made in self._lower(source, body) for line in opened(snippet.moved(made))]
 
     def _value(self, tokens: Tokens[int], at: int) -> Node:
         """Lower tokens as an expression, or else as a type, or else as statements."""
+        if len(tokens) == 1 and (number := self._number(*tokens[0])):
+            return number
         for wrapping in (_AS_EXPRESSION, _AS_TYPE) if tokens and tokens[-1][0] != ";" else ():
             snippet, source = self._parsed(tokens, wrapping)
             match () if source.root.has_error else self._lower(source, source.root):
@@ -205,12 +223,13 @@ class Macros:
                     return snippet.moved(value)
         return self._statements(tokens, at)
 
+    def _number(self, text: str, at: int) -> Integer | None:
+        """Most bodies are one number, which needs no grammar."""
+        value = integer(text) if self._source.written.startswith(text.encode(), at) else None
+        return None if value is None else Integer(at, at + len(text), value)
+
     def _statements(self, tokens: Tokens[int], at: int) -> Node:
-        if not tokens:
-            return Block(at, ())
-        snippet, source = self._parsed(tokens, _AS_STATEMENTS)
-        blocks = (snippet.moved(made) for made in self._lower(source, source.root))
-        return Block(at, flattened(line for block in blocks for line in opened(block)))
+        return Block(at, tuple(self._items(tokens, at, _AS_STATEMENTS)) if tokens else ())
 
     def _parsed(self, tokens: Tokens[int], wrapping: bytes) -> tuple[Snippet, SourceFile]:
         tokens = [("0" if text == "__LINE__" else text, offset) for text, offset in tokens]
@@ -222,6 +241,13 @@ class Macros:
 
 def _is_decoration(macro: Macro, text: str) -> bool:
     return macro.parameters is None and DECORATION.fullmatch(text) is not None
+
+
+def _is_among_members(root: Syntax, use: Span) -> bool:
+    """`items` is only asked for what stands straight between braces, or outside any."""
+    around = root.descendant_for_byte_range(*use) or root
+    is_in_switch = around.parent is not None and around.parent.type == "switch_statement"
+    return around == root or (around.type in (*_WRAPPINGS, "declaration_list") and not is_in_switch)
 
 
 def _any_of(names: Set[str]) -> bytes:

@@ -44,7 +44,7 @@ class _Use(NamedTuple):
     """A declaration among its arguments is replaced by `_DECLARATION`."""
     hidden: list[Span]
     ends_declaration: bool = False
-    """The macro brings the semicolon."""
+    """The macro has the `;`, as in `#define PACK(d) __pragma(pack(1)) d;`."""
 
 
 class Packings(NamedTuple):
@@ -78,7 +78,7 @@ def _edges(source: SourceFile, node: Syntax) -> tuple[Span, Span, Span]:
     earlier = data[max(0, start - _MAX_ATTRIBUTE_BYTES) : start]
     before = len(earlier) - len(earlier.rstrip().removesuffix(b"typedef").rstrip())
     head = data[start : start + _MAX_ATTRIBUTE_BYTES].partition(b"{")[0]
-    # They are blank by now. Compilers ignore an attribute that follows a typedef's name.
+    # The attributes are blank by now. Compilers ignore an attribute that follows a typedef's name.
     rest = data[end : end + _MAX_ATTRIBUTE_BYTES]
     after = len(rest) - len(rest.lstrip()) + 1
     return (start - before, start), (start, start + len(head)), (end, end + after)

@@ -78,7 +78,7 @@ class _Term(NamedTuple):
     node: Node
     text: str
     is_unknown: bool = False
-    """A number from elsewhere, of which a Flag can only say whether it is 0."""
+    """It rests on a macro from another file, so its Flag only says whether it is 0."""
 
 
 class _Macro(NamedTuple):

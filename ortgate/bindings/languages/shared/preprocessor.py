@@ -49,7 +49,7 @@ def preprocessed(module: Module, source: SourceFile) -> SourceFile:
 def _groups(
     parts: Sequence[Part], reached: Node, macros: DefinedMacros, size: int
 ) -> Iterator[list[Region]]:
-    """Yield the branches of each `#if`, inner ones first. `parts` are compiled if `reached` holds."""
+    """Yield the branches of each `#if`, inner ones first. `parts` are under `reached`."""
     for part in parts:
         if isinstance(part, Directive) and part.word in ("define", "undef"):
             macros.change(part, reached)

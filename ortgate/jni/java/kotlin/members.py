@@ -56,16 +56,16 @@ def parents(world: World, declared: KotlinClass) -> tuple[str, ...]:
 
 def _supertypes(declared: KotlinClass) -> list[Node]:
     listed = (
-        each
+        specifier
         for group in children(declared.node, "delegation_specifiers")
-        for each in children(group)
+        for specifier in children(group)
     )
-    return [children(each)[-1] for each in listed if children(each)]
+    return [children(specifier)[-1] for specifier in listed if children(specifier)]
 
 
 def _constructors(declared: KotlinClass, *kinds: str) -> list[Node]:
     return [
-        each for each in (*children(declared.node), *body_of(declared.node)) if each.type in kinds
+        node for node in (*children(declared.node), *body_of(declared.node)) if node.type in kinds
     ]
 
 
@@ -77,7 +77,9 @@ def compile_class(world: World, declared: KotlinClass) -> JavaClass:
     for inner in declared.file.classes:
         if inner.outer is declared and inner.node.type == "companion_object":
             members += _Members(world, inner).all()
-    is_delegating = any(each.type == "explicit_delegation" for each in _supertypes(declared))
+    is_delegating = any(
+        supertype.type == "explicit_delegation" for supertype in _supertypes(declared)
+    )
     is_plain = (
         _PLAIN_ANNOTATIONS.issuperset(declared.modifiers.annotations) and "value" not in words
     )
@@ -85,7 +87,7 @@ def compile_class(world: World, declared: KotlinClass) -> JavaClass:
     return JavaClass(
         declared.name,
         parents(world, declared),
-        tuple(each for each in members if each.owner == declared.name),
+        tuple(member for member in members if member.owner == declared.name),
         is_interface=declared.is_interface,
         is_abstract=is_abstract,
         is_final=not is_abstract and words.isdisjoint(("open", "enum")),
@@ -108,8 +110,14 @@ class _Members:
     def all(self) -> Iterator[JavaMember]:
         declared, own_type = self._class, f"L{self._class.name};"
         primary = _constructors(declared, "primary_constructor")
-        properties = [p for each in primary for p in self._parameter_nodes(each)]
-        properties = [p for p in properties if self._file.modifiers(p).words & {"val", "var"}]
+        properties = [
+            parameter for constructor in primary for parameter in self._parameter_nodes(constructor)
+        ]
+        properties = [
+            parameter
+            for parameter in properties
+            if self._file.modifiers(parameter).words & {"val", "var"}
+        ]
         for node in (*properties, *body_of(declared.node)):
             if "expect" in self._file.modifiers(node).words:
                 continue
@@ -129,17 +137,21 @@ class _Members:
             yield from enum_methods(declared.name)
             yield JavaMember(declared.name, "getEntries", "()Lkotlin/enums/EnumEntries;", True)
         if "data" in declared.modifiers.words and primary:
-            types = [each.descriptor for each in self._parameters(primary[0])]
+            types = [parameter.descriptor for parameter in self._parameters(primary[0])]
             yield JavaMember(declared.name, "copy", f"({''.join(types)}){own_type}", False)
-            for number, each in enumerate(types, 1):
-                yield JavaMember(declared.name, f"component{number}", f"(){each}", False)
+            for number, descriptor in enumerate(types, 1):
+                yield JavaMember(declared.name, f"component{number}", f"(){descriptor}", False)
 
     def _scope(self, node: Node) -> Scope:
         return Scope(self._world, self._file, self._class, node)
 
     def _parameter_nodes(self, node: Node) -> list[Node]:
         lists = children(node, "function_value_parameters", "class_parameters")
-        return [p for each in lists for p in children(each, "parameter", "class_parameter")]
+        return [
+            parameter
+            for group in lists
+            for parameter in children(group, "parameter", "class_parameter")
+        ]
 
     def _parameter_type(self, scope: Scope, node: Node) -> str:
         before = node.prev_named_sibling
@@ -152,10 +164,13 @@ class _Members:
         scope = self._scope(node)
         return [
             _Parameter(
-                self._parameter_type(scope, each),
-                any(n and n.type == "=" for n in (*each.children, each.next_sibling)),
+                self._parameter_type(scope, parameter),
+                any(
+                    token and token.type == "="
+                    for token in (*parameter.children, parameter.next_sibling)
+                ),
             )
-            for each in self._parameter_nodes(node)
+            for parameter in self._parameter_nodes(node)
         ]
 
     def _constructors(self) -> Iterator[JavaMember]:
@@ -168,7 +183,7 @@ class _Members:
         for node in written:
             parameters = self._parameters(node)
             lists += _overloads(parameters, self._file.modifiers(node))
-            if node.type == "primary_constructor" and all(each.has_default for each in parameters):
+            if node.type == "primary_constructor" and all(part.has_default for part in parameters):
                 lists.append("")
         for listed in dict.fromkeys(lists):
             yield JavaMember(declared.name, CONSTRUCTOR, f"({hidden}{listed})V", False)
@@ -177,8 +192,14 @@ class _Members:
         scope, modifiers = self._scope(node), self._file.modifiers(node)
         name = node.child_by_field_name("name") or node
         written = types_in(node)
-        receiver = "".join(scope.descriptor(t) for t in written if t.start_byte < name.start_byte)
-        result = "".join(scope.descriptor(t) for t in written if t.start_byte > name.start_byte)
+        receiver = "".join(
+            scope.descriptor(part) for part in written if part.start_byte < name.start_byte
+        )
+        result = "".join(
+            scope.descriptor(parameter)
+            for parameter in written
+            if parameter.start_byte > name.start_byte
+        )
         if not result:
             body = "".join(map(self._file.source.text, children(node, "function_body")))
             result = ANY_TYPE if body.startswith("=") else "V"
@@ -198,7 +219,9 @@ class _Members:
         """`override fun get(): Int` returns an Integer where the parent's `get` returns a T."""
         if "override" not in modifiers.words or result not in PRIMITIVES or result == "V":
             return result
-        is_generic = any("<" in self._file.source.text(each) for each in _supertypes(self._class))
+        is_generic = any(
+            "<" in self._file.source.text(supertype) for supertype in _supertypes(self._class)
+        )
         return ANY_TYPE if is_generic else result
 
     def _method(
@@ -229,7 +252,7 @@ class _Members:
         descriptor = self._parameter_type(scope, variable)
         if not types_in(variable):
             descriptor = self._literal_type(node)
-        accessors = {each.type: each for each in children(node, "getter", "setter")}
+        accessors = {accessor.type: accessor for accessor in children(node, "getter", "setter")}
         if self._has_field(node, words, accessors):
             home = self._static_home if self._is_singleton else self._class
             yield JavaMember(home.name, name, descriptor, self._is_singleton)
@@ -256,25 +279,32 @@ class _Members:
         if "abstract" in words or self._class.is_interface or _is_delegated(node):
             return False
         # An external accessor has no body, and kotlinc still makes the field.
-        custom = [each for each in accessors.values() if children(each, "function_body")]
-        uses_field = any(re.search(r"\bfield\b", self._file.source.text(each)) for each in custom)
+        custom = [
+            accessor for accessor in accessors.values() if children(accessor, "function_body")
+        ]
+        uses_field = any(
+            re.search(r"\bfield\b", self._file.source.text(accessor)) for accessor in custom
+        )
         return uses_field or "=" in words or len(custom) < 1 + ("var" in words)
 
     def _literal_type(self, node: Node) -> str:
         """`var handle = 0L` is a Long. A type that takes more to infer is unknown."""
-        values = (each.next_sibling for each in node.children if each.type == "=")
+        values = (child.next_sibling for child in node.children if child.type == "=")
         text = self._file.source.text(next(values, None))
-        return next((d for form, d in _LITERALS.items() if re.fullmatch(form, text)), ANY_TYPE)
+        return next(
+            (descriptor for form, descriptor in _LITERALS.items() if re.fullmatch(form, text)),
+            ANY_TYPE,
+        )
 
 
 def _overloads(parameters: Sequence[_Parameter], modifiers: Modifiers) -> list[str]:
     """Return the full list of parameters, then the shorter ones that @JvmOverloads makes."""
     kept = list(parameters)
-    lists = ["".join(each.descriptor for each in kept)]
+    lists = ["".join(parameter.descriptor for parameter in kept)]
     for index in reversed(range(len(kept) if "JvmOverloads" in modifiers.annotations else 0)):
         if kept[index].has_default:
             del kept[index]
-            lists.append("".join(each.descriptor for each in kept))
+            lists.append("".join(parameter.descriptor for parameter in kept))
     return lists
 
 

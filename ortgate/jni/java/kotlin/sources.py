@@ -51,8 +51,8 @@ class KotlinSources:
     def _index(self, package: str) -> dict[str, list[KotlinClass]]:
         found = defaultdict(list)
         for file in self._files(package):
-            for each in file.classes:
-                found[each.name].append(each)
+            for declared in file.classes:
+                found[declared.name].append(declared)
         return found
 
     def _aliases(self, package: str) -> dict[str, Alias]:
@@ -66,7 +66,7 @@ class KotlinSources:
         return bool(self._named(name))
 
     def load(self, name: str) -> list[JavaClass]:
-        return [members.compile_class(self, each) for each in self._named(name)]
+        return [members.compile_class(self, declared) for declared in self._named(name)]
 
     def parents(self, name: str) -> tuple[str, ...]:
         return members.parents(self, self._named(name)[0])
@@ -84,7 +84,7 @@ class KotlinSources:
         return not all(file.is_complete for file in self._files(package_of(name)))
 
     def is_read_whole(self, name: str) -> bool:
-        return all(each.file.is_complete for each in self._named(name))
+        return all(declared.file.is_complete for declared in self._named(name))
 
     def natives(self) -> Iterator[JavaMember]:
         for path, package in self._with_externals.items():
@@ -92,7 +92,7 @@ class KotlinSources:
             # After a syntax error, a function may seem to be in another class than its own.
             for declared in file.classes if file.is_complete else ():
                 compiled = members.compile_class(self, declared)
-                yield from (each for each in compiled.members if each.native_at)
+                yield from (member for member in compiled.members if member.native_at)
 
     def unread_natives(self) -> Iterator[tuple[Place, str]]:
         """Yield each `external` that `natives` passes over, with the name of its function."""
@@ -123,6 +123,8 @@ class KotlinSources:
 
     def may_be_value_class(self, name: str) -> bool:
         if declared := self._named(name):
-            return any(each.modifiers.words & {"value", "inline"} for each in declared)
+            return any(
+                kotlin_class.modifiers.words & {"value", "inline"} for kotlin_class in declared
+            )
         compiled = self._classes.find_compiled(name)
-        return any(each.name == "box-impl" for copy in compiled for each in copy.members)
+        return any(member.name == "box-impl" for copy in compiled for member in copy.members)

@@ -46,7 +46,7 @@ class KotlinFile:
         self.imports = Imports(package, {}, [])
         for node in children(source.root, "import"):
             parts = self.parts(children(node, "qualified_identifier", "identifier")[0])
-            if any(each.type == "*" for each in node.children):
+            if any(child.type == "*" for child in node.children):
                 self.imports.wildcards.append(parts)
             else:
                 self.imports.single[self.parts(node)[-1]] = parts
@@ -57,13 +57,15 @@ class KotlinFile:
         is_parsed = not error_outside(source.root, _CODE)
         is_parsed = is_parsed and all(node.type in _DECLARATIONS for node in children(source.root))
         groups = (self._annotations.of_file, *self._annotations.before.values())
-        names = (value for each in groups for key, value in each.items() if key.endswith("JvmName"))
+        names = (
+            value for group in groups for key, value in group.items() if key.endswith("JvmName")
+        )
         self.is_complete = is_parsed and all(names)
         """False after a syntax error, or where @JvmName is given a constant and not a string."""
 
     def name(self, node: Node) -> str:
         return next(
-            (self.source.text(each).strip("`") for each in children(node, "identifier")), ""
+            (self.source.text(child).strip("`") for child in children(node, "identifier")), ""
         )
 
     def parts(self, node: Node) -> list[str]:
@@ -71,22 +73,24 @@ class KotlinFile:
         found = [node] if node.type == "identifier" else []
         for child in children(node, "identifier", "qualified_identifier"):
             found += children(child, "identifier") or [child]
-        return [self.source.text(each).strip("`") for each in found]
+        return [self.source.text(identifier).strip("`") for identifier in found]
 
     def modifiers(self, node: Node) -> Modifiers:
         if node.parent is None:
             return Modifiers(frozenset(), self._annotations.of_file)
-        listed = [each for group in children(node, "modifiers") for each in children(group)]
-        rest = [each for each in node.children if each.type != "modifiers" and not each.is_extra]
+        listed = [modifier for group in children(node, "modifiers") for modifier in children(group)]
+        rest = [
+            child for child in node.children if child.type != "modifiers" and not child.is_extra
+        ]
         annotations: Annotations = {}
         for token in (*listed, *rest[:1]):
             annotations |= self._annotations.before.get(token.start_byte, {})
         # Keywords such as `interface` and `var` tell as much as a modifier does.
-        keywords = (each.type for each in rest if not each.is_named)
+        keywords = (child.type for child in rest if not child.is_named)
         return Modifiers(frozenset((*map(self.source.text, listed), *keywords)), annotations)
 
     def _classes(self, node: Node, outer: "KotlinClass | None") -> Iterator["KotlinClass"]:
-        for child in (each for each in body_of(node) if each.type in _CLASSES):
+        for child in (member for member in body_of(node) if member.type in _CLASSES):
             modifiers = self.modifiers(child)
             if "expect" not in modifiers.words:
                 prefix = f"{outer.name}$" if outer else self.prefix
@@ -129,4 +133,4 @@ class KotlinClass(NamedTuple):
 
 def body_of(node: Node) -> list[Node]:
     bodies = [node] if node.parent is None else children(node, "class_body", "enum_class_body")
-    return [each for body in bodies for each in children(body)]
+    return [member for body in bodies for member in children(body)]

@@ -93,7 +93,9 @@ class Scope:
             self._enclosing += [owner.name, f"{owner.name}$Companion"]
             owner = owner.outer
         # Even beside `import java.lang.*`, `Long` is Kotlin's.
-        wildcards = [each for each in file.imports.wildcards if each not in _DEFAULT_IMPORTS]
+        wildcards = [
+            wildcard for wildcard in file.imports.wildcards if wildcard not in _DEFAULT_IMPORTS
+        ]
         self._imports = file.imports._replace(wildcards=wildcards + _DEFAULT_IMPORTS)
 
     def exists(self, name: str) -> bool:
@@ -139,9 +141,9 @@ class Scope:
     def _bounds(self, declaration: Node, parts: list[str]) -> list[Node] | None:
         """Return the bounds of a type parameter, or None if the declaration has no such one."""
         lists = children(declaration, "type_parameters", "type_constraints")
-        named = [each for group in lists for each in children(group)]
-        named = [each for each in named if [self._file.name(each)] == parts]
-        return [bound for each in named for bound in types_in(each)] if named else None
+        named = [parameter for group in lists for parameter in children(group)]
+        named = [parameter for parameter in named if [self._file.name(parameter)] == parts]
+        return [bound for parameter in named for bound in types_in(parameter)] if named else None
 
     def _arguments(self, node: Node) -> Iterator[Node | None]:
         """Yield the type arguments. `*` and `in T` give None, as they erase to Object."""
