@@ -16,7 +16,8 @@ SOURCES = {
         #define AT_ReleaseEnv 92
         #define CAT_(a, b) a ## b
         #define CAT(a, b) CAT_(a, b)
-        #define GET(name) api[CAT(AT_, name)]
+        #define PREFIX AT_
+        #define GET(name) api[CAT(PREFIX, name)]
         void go(void) { void *run = GET(Run); }""",
     "calling": """
         $READ

@@ -5,6 +5,7 @@ So `#define SLOT_RUN 9` keeps its name, which says what the number is meant to b
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence, Set
 from functools import partial
 
@@ -85,6 +86,7 @@ class Macros:
         self.textual = _textual(definitions.all) - self._declaring
         """The macros that no function can stand for."""
         self._always_expanded = self.textual | self._declaring | definitions.lists
+        self._always_expanded |= _aliases(definitions.all) - self._decorations
         self.item_uses: list[Span] = []
         """The uses of macros that stand for fields, enumerators or rows, in order."""
         self._code = b""
@@ -272,6 +274,13 @@ def _textual(definitions: Sequence[Definition]) -> set[str]:
     for name in found:
         found += users.pop(name, ())
     return set(found)
+
+
+def _aliases(definitions: Sequence[Definition]) -> set[str]:
+    """The macros that are just another word, which `CAT(PREFIX, Run)` may paste."""
+    counts = Counter(definition.macro.name for definition in definitions)
+    words = (macro for _, _, macro, text in definitions if is_word(text))
+    return {macro.name for macro in words if macro.parameters is None and counts[macro.name] == 1}
 
 
 def _with_operators_in_names(tokens: Tokens[int]) -> Tokens[int]:
