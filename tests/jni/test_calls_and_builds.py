@@ -79,3 +79,35 @@ def test_a_jdk_class_in_another_package_is_named(jni, jdk):
     files = glue('(*env)->FindClass(env, "java/lang/IOException");')
     [finding] = jni(files, JAVA_HOME=str(jdk)).json["findings"]
     assert "java/io/IOException" in finding["help"]
+
+
+@pytest.mark.parametrize(
+    ("argument", "expected"), [("n", ["warning wrong-accessor"]), ("(jlong) n", [])]
+)
+def test_the_width_of_an_argument(jni, argument, expected):
+    java = "class A { void done(long handle) {} native void f(int n); }"
+    native = f"""void Java_A_f(JNIEnv* e, jobject o, jint n) {{
+      jmethodID id = (*e)->GetMethodID(e, (*e)->GetObjectClass(e, o), "done", "(J)V");
+      (*e)->CallVoidMethod(e, o, id, {argument});
+    }}"""
+    assert rules(jni({"A.java": java, "a.c": native})) == expected
+
+
+@pytest.mark.parametrize(
+    ("names", "is_right"),
+    [("count total count", True), ("cuont total count", False), ("count cuont count", False)],
+)
+def test_a_name_that_each_platform_defines(jni, names, is_right):
+    android, windows, other = names.split()
+    native = f"""#if defined(__ANDROID__)
+    #define FIELD "{android}"
+    #elif defined(_WIN32)
+    #define FIELD "{windows}"
+    #else
+    #define FIELD "{other}"
+    #endif
+    void Java_A_f(JNIEnv* e, jobject o) {{
+      (*e)->GetFieldID(e, (*e)->GetObjectClass(e, o), FIELD, "I");
+    }}"""
+    found = rules(jni({"A.java": "class A { int count, total; native void f(); }", "a.c": native}))
+    assert found == ([] if is_right else ["error missing-field"])

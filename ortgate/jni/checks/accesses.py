@@ -1,6 +1,6 @@
 """Get<Type>Field, Call<Type>Method and their like against the ID that they are given."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ortgate.jni import descriptors
@@ -10,6 +10,7 @@ from ortgate.jni.java.model import CONSTRUCTOR
 from ortgate.jni.native.c_types import C_STRING, REFERENCES
 from ortgate.jni.native.jni_calls import ACCESSOR
 from ortgate.jni.native.values import Access, MemberId, MemberKey, Reference, is_all, those
+from ortgate.report.model import Severity
 from ortgate.report.rules.jni import WRONG_ACCESSOR
 from ortgate.report.wording import count
 
@@ -23,6 +24,7 @@ _PASSED_AS = {
     **dict.fromkeys((*REFERENCES, "L", "["), "an object"),
     C_STRING: "a C string",
 }
+_INTEGER_BITS = {**dict.fromkeys("ZBCSI", 32), "J": 64}
 
 
 class _Problem(NamedTuple):
@@ -31,6 +33,7 @@ class _Problem(NamedTuple):
     text: str
     """Completes "GetIntField is given the ID of the field total"."""
     help: str
+    severity: Severity = "error"
 
 
 def check_access(access: Access, faulty: Collection[MemberKey], tally: Tally) -> None:
@@ -55,6 +58,7 @@ def check_access(access: Access, faulty: Collection[MemberKey], tally: Tally) ->
                 access.line.place,
                 value=f"{access.function} on {member.descriptor}: {problem.code}",
                 help=problem.help,
+                severity=problem.severity,
             )
             tally.report(finding)
 
@@ -105,7 +109,20 @@ def _problem(access: Access, member: MemberId) -> _Problem | None:
             return _Problem(
                 f"argument {number}", text, f"pass the arguments of {member.descriptor}"
             )
-    return _target_problem(access, member) if is_all(access.target, Reference) else None
+    about_target = is_all(access.target, Reference) and _target_problem(access, member)
+    return about_target or _width_problem(access, parameters)
+
+
+def _width_problem(access: Access, parameters: Sequence[str]) -> _Problem | None:
+    """A warning, since a 64-bit register often hides it. A 32-bit system never does."""
+    pairs = zip(parameters, access.argument_kinds, strict=False)
+    for number, (parameter, kind) in enumerate(pairs, 1):
+        passed, read = _INTEGER_BITS.get(kind), _INTEGER_BITS.get(parameter)
+        if passed and read and passed != read:
+            spelled = descriptors.spelled(parameter)
+            text = f"which takes {spelled} as argument {number} but gets {passed} bits"
+            return _Problem(f"argument {number}", text, f"cast it to j{spelled}", "warning")
+    return None
 
 
 def _target_problem(access: Access, member: MemberId) -> _Problem | None:

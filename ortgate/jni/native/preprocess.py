@@ -2,9 +2,11 @@
 
 A compiler takes one branch of `#ifdef USE_CUDA`, and stops at a missing include. Here every branch
 that some build could take is kept. Outside a branch, macros are those of a build with no flags.
+If another build gives a macro another string, the unit is read once more with that.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from ortgate.errors import CannotCheck
@@ -59,6 +61,7 @@ class Preprocessed(NamedTuple):
     """Without the headers that an earlier unit has included with the same macros."""
     skipped: list[Token]
     """`#else` branches that would not parse after their `#if`, such as a second function head."""
+    is_repeated: bool = False
 
 
 def preprocess(includes: Includes, files: Iterable[CFile]) -> Iterator[Preprocessed]:
@@ -67,16 +70,29 @@ def preprocess(includes: Includes, files: Iterable[CFile]) -> Iterator[Preproces
         preprocessor = _Preprocessor(includes, file, already_read)
         preprocessor.read(file)
         yield preprocessor.result
+        for strings in preprocessor.other_builds_strings():
+            again = _Preprocessor(includes, file, already_read, strings)
+            again.read(file)
+            yield again.result._replace(unit=preprocessor.result.unit, is_repeated=True)
 
 
 class _Preprocessor:
-    def __init__(self, includes: Includes, file: CFile, already_read: set[object]) -> None:
+    def __init__(
+        self,
+        includes: Includes,
+        file: CFile,
+        already_read: set[object],
+        strings: Mapping[str, Macro] | None = None,
+    ) -> None:
+        """`strings` take the place of the macros of those names, outside any undecided branch."""
         # Compilers take `.C` for C++, but it may be a C file with its name in capitals.
         is_cpp = file.path.endswith(".C") and '"C"' in file.text and "__cplusplus" not in file.text
         is_c = file.path.lower().endswith(C_SUFFIXES) and not is_cpp
         self.result = Preprocessed(TranslationUnit(file.path, is_c, set(), [], []), [], [])
         self._includes = includes
         self._already_read = already_read
+        self._strings = strings or {}
+        self._flagged_strings: dict[str, list[Macro]] = {}
         self._open: list[CFile] = []
         self._reads = 0
         definitions = _PREDEFINED + (() if is_c else _PREDEFINED_IN_CPP)
@@ -107,8 +123,20 @@ class _Preprocessor:
     def _find(self, name: str) -> Macro | None:
         return self._macros.get(name) or (self._flagged_macros.get(name) if self._undo else None)
 
+    def other_builds_strings(self) -> Iterator[dict[str, Macro]]:
+        """After `#ifdef __ANDROID__`, `#define FIELD "a"`, `#else`, `#define FIELD "b"`: "a"."""
+        rivals = [
+            [macro for macro in dict.fromkeys(macros) if macro != self._macros[name]]
+            for name, macros in self._flagged_strings.items()
+            if name in self._macros
+        ]
+        for macros in zip_longest(*rivals):
+            yield {macro.name: macro for macro in macros if macro}
+
     def _expand(self, tokens: Sequence[Token]) -> list[Token]:
         self._expansion.find = self._find if self._undo else self._macros.get
+        if self._strings and not self._undecided:
+            self._expansion.find = lambda name: self._strings.get(name) or self._macros.get(name)
         try:
             return self._expansion.of(tokens)
         except TooManyTokens as error:
@@ -194,8 +222,10 @@ class _Preprocessor:
         self._undo.append([])
         self._parts(branch.parts, branches, out)
         for name, earlier in reversed(self._undo.pop()):
-            if name in self._macros:
-                self._flagged_macros.setdefault(name, self._macros[name])
+            if macro := self._macros.get(name):
+                self._flagged_macros.setdefault(name, macro)
+                if macro.body and all(text.startswith('"') for text in macro.body):
+                    self._flagged_strings.setdefault(name, []).append(macro)
             self._assign(name, earlier)
 
     def _test(self, branch: Branch) -> conditions.Truth:

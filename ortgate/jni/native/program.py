@@ -9,6 +9,7 @@ from ortgate.jni.native.c_types import CType, c_type
 from ortgate.jni.native.outline import Bases, Function, Symbol, Typedef, Unread, Variable, outline
 from ortgate.jni.native.preprocess import Preprocessed
 from ortgate.jni.native.tokens import Token
+from ortgate.preprocessor.tokens import texts_of
 
 _Named = TypeVar("_Named", Function, Variable)
 
@@ -25,11 +26,13 @@ class Program:
         self.files: set[str] = set()
         self.is_for_android = False
         seen = set()
-        for unit, tokens, skipped in units:
+        for unit, tokens, skipped, is_repeated in units:
             self.files |= unit.files
             self.is_for_android |= any("android/" in header for header in unit.system_includes)
-            self.unread += skipped
+            self.unread += () if is_repeated else skipped
             for item in outline(unit, tokens):
+                if is_repeated and not self._may_differ(item):
+                    continue
                 if isinstance(item, Unread):
                     self.unread += item.tokens
                 elif isinstance(item, Typedef):
@@ -45,6 +48,13 @@ class Program:
                 ) not in seen:
                     seen.add(key)
                     self.functions[item.symbol.name].append(item)
+
+    def _may_differ(self, item: object) -> bool:
+        """Of a unit that is read again, only bodies and new initial values can add anything."""
+        if isinstance(item, Variable):
+            known = (texts_of(other.initializer) for other in self.variables[item.symbol.name])
+            return texts_of(item.initializer) not in known
+        return isinstance(item, Function) and bool(item.texts)
 
     def all_functions(self) -> list[Function]:
         return [function for named in self.functions.values() for function in named]

@@ -113,7 +113,8 @@ WRONG_ACCESSOR = Rule(
     "wrong-accessor",
     "error",
     "A field or method ID is used with a function for another type or staticness, with too "
-    "few arguments or one of another kind, or on a class in place of an object or the reverse.",
+    "few arguments or one of another kind, or on a class in place of an object or the reverse. "
+    "It is a warning for an integer of another width.",
     "The glue reads or writes the wrong bytes. With -Xcheck:jni or on Android, the VM may abort.",
     "Use the JNI function for the member's type and staticness, and pass all its arguments.",
     title="the ID of {subject} is used wrongly",
