@@ -11,12 +11,11 @@ from ortgate.abi.index import Index, version_order
 from ortgate.abi.record import KINDS, MAIN_TABLE, TRAINING_HEADER, Part, Record, merged
 from ortgate.abi.unmeasured import unmeasured_abi
 from ortgate.errors import CannotCheck
-from ortgate.worker.parent import started
-
-_READ_SECONDS = 120
-
-FunctionArray = Sequence[Sequence[str]]
-"""For each entry, every name that its function goes by."""
+from ortgate.files import opened
+from ortgate.libraries.binaries import DAMAGE, MAX_BINARY_BYTES, read_built
+from ortgate.libraries.formats.macho_tables import FunctionArray, function_arrays
+from ortgate.libraries.formats.model import Region, whole
+from ortgate.progress import working
 
 
 class SymbolRecord(NamedTuple):
@@ -58,15 +57,26 @@ def _record_of(release: str, index: Index) -> Record:
     return index.read_record(index.releases[release].record).record
 
 
+def _arrays_in(path: str) -> list[FunctionArray]:
+    """The slices of a fat library are builds of one source, so the first serves."""
+    with working("Reading symbols"), opened(path, MAX_BINARY_BYTES) as file:
+        first = read_built(path, whole(file))[0]
+        if (first.format, first.kind) != ("Mach-O", "library"):
+            return []
+        try:
+            return list(function_arrays(Region(file, first.start, first.size)))
+        except DAMAGE as error:
+            raise CannotCheck(f"the symbols of {path} are damaged; fetch it again") from error
+
+
 def _tables_in(path: str, donor: Record) -> dict[str, dict[str, str]]:
     """Each of the donor's tables as the library has it, which is empty if it has none."""
-    with started("ortgate.abi.symbols_job", _READ_SECONDS, path=path) as child:
-        arrays: list[FunctionArray] = dict(child.wait("Reading symbols").events).get("arrays", [])
+    arrays = _arrays_in(path)
     tables = {}
     for name, table in unmeasured_abi(donor).tables.items():
         first = next(iter(table.ctypes))
         fitting = [array for array in arrays if first in _unqualified(array[0])]
-        best = max(fitting, key=lambda array: _overlap(array, table.ctypes), default=())
+        best = max(fitting, key=lambda array: _overlap(array, table.ctypes), default=[])
         tables[name] = _members(best, table.ctypes, f"{name} in {path}")
     if not tables[MAIN_TABLE]:
         raise CannotCheck(

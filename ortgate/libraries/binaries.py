@@ -11,6 +11,8 @@ from ortgate.libraries.formats.model import Binary as Binary
 from ortgate.libraries.formats.model import Format, Region, whole
 
 MAX_BINARY_BYTES = 2 << 30
+DAMAGE = (ValueError, LookupError, OverflowError, EOFError, struct.error)
+"""What the readers of formats raise on a damaged file."""
 
 # A Java class file starts like a fat Mach-O, but then has a version where this has a count.
 _FAT_MAGIC = tuple(
@@ -71,7 +73,7 @@ def read_built(path: str, region: Region) -> list[Binary]:
         if any(is_cut for _, is_cut in slices):
             return [each._replace(is_truncated=True) for each in found]
         return found
-    except (ValueError, LookupError, OverflowError, EOFError, struct.error) as error:
+    except DAMAGE as error:
         what = f"{format_of(start)} file" if format_of(start) else "static library"
         message = f"{path} is a damaged or truncated {what}; build or fetch it again"
         raise NotABinary(message) from error

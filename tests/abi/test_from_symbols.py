@@ -10,6 +10,7 @@ from ortgate.abi.from_symbols import record_from_symbols
 from ortgate.abi.index import read_index, version_order
 from ortgate.abi.record import merged
 from ortgate.errors import CannotCheck
+from tests.audit.linker import fat
 from tests.support.downloads import downloaded
 from tests.support.headers import declarations
 from tests.support.tools import program
@@ -17,6 +18,7 @@ from tests.support.tools import program
 INDEX = read_index()
 NEWEST = [*INDEX.releases][-1]
 NEXT_PATCH = "{}.{}.9".format(*version_order(NEWEST))
+SYMTAB_COMMAND = bytes([2, 0, 0, 0, 24, 0, 0, 0])
 
 
 def real_library():
@@ -78,6 +80,24 @@ def test_a_function_of_unknown_type_is_refused(position):
     functions.insert(position, "Teleport")
     with pytest.raises(CannotCheck, match="holds OrtApis::Teleport"):
         record_from_symbols(built_library(functions), NEXT_PATCH, INDEX)
+
+
+@pytest.mark.parametrize("field", [8, 12, 16, 20])
+def test_a_damaged_table_of_symbols_is_refused(field):
+    library = Path(built_library(main_table(NEWEST)))
+    data = bytearray(library.read_bytes())
+    at = data.index(SYMTAB_COMMAND) + field
+    data[at : at + 4] = b"\xff\xff\xff\x7f"
+    library.write_bytes(data)
+    with pytest.raises(CannotCheck, match="damaged"):
+        record_from_symbols(str(library), NEXT_PATCH, INDEX)
+
+
+def test_a_fat_library_is_read_by_its_first_slice():
+    functions = main_table(NEWEST)[:-2]
+    Path("fat.dylib").write_bytes(fat(Path(built_library(functions)).read_bytes()))
+    found = record_from_symbols("fat.dylib", NEXT_PATCH, INDEX)
+    assert list(merged(found.record)["structs"]["OrtApi"]) == functions
 
 
 def test_a_library_without_such_symbols_is_refused(ortgate):

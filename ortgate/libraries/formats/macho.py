@@ -1,4 +1,4 @@
-"""Mach-O, thin and fat. LIEF and macholib both load a whole file, so this reads the commands."""
+"""Mach-O, thin and fat. Only its commands, and the tables that they point to, are read."""
 
 import struct
 from collections import defaultdict
@@ -35,7 +35,7 @@ _PLATFORMS = {
 }
 
 
-class _Command(IntEnum):
+class Command(IntEnum):
     SEGMENT = 0x1
     SYMTAB = 0x2
     DYSYMTAB = 0xB
@@ -52,15 +52,16 @@ class _Command(IntEnum):
     VERSION_MIN_IPHONEOS = 0x25
     BUILD_VERSION = 0x32
     DYLD_EXPORTS_TRIE = 0x33
+    DYLD_CHAINED_FIXUPS = 0x34
 
 
 _LINKS = (
-    _Command.LOAD_DYLIB,
-    _Command.LOAD_WEAK_DYLIB,
-    _Command.REEXPORT_DYLIB,
-    _Command.LOAD_UPWARD_DYLIB,
+    Command.LOAD_DYLIB,
+    Command.LOAD_WEAK_DYLIB,
+    Command.REEXPORT_DYLIB,
+    Command.LOAD_UPWARD_DYLIB,
 )
-_Commands = dict[int, list[bytes]]
+Commands = dict[int, list[bytes]]
 
 
 def fat_slices(region: Region) -> Iterator[tuple[Region, bool]]:
@@ -72,11 +73,10 @@ def fat_slices(region: Region) -> Iterator[tuple[Region, bool]]:
 
 
 def read(region: Region) -> Binary:
-    magic, cpu, file_type, count, length, flags = struct.unpack("<II4xIIII", region.read(0, 28))
-    is_wide = magic == _WIDE_MAGIC
-    commands = _commands(region.read(32 if is_wide else 28, length), count)
+    magic, cpu, file_type, flags = struct.unpack("<II4xI8xI", region.read(0, 28))
+    commands = load_commands(region)
     architecture = _ARCHITECTURES.get(cpu, f"cpu {cpu:#x}")
-    own = next(iter(commands[_Command.ID_DYLIB]), None)
+    own = next(iter(commands[Command.ID_DYLIB]), None)
     links = {_name(each): _current_version(each) for kind in _LINKS for each in commands[kind]}
     found = Binary(
         "Mach-O",
@@ -86,19 +86,19 @@ def read(region: Region) -> Binary:
         needed=tuple(links),
         linked_versions=links,
         soname=_name(own) if own else None,
-        search_paths=tuple(map(_name, commands[_Command.RPATH])),
+        search_paths=tuple(map(_name, commands[Command.RPATH])),
         wants_executable_stack=bool(flags & _MH_ALLOW_STACK_EXECUTION),
         stated_version=_current_version(own) if own else None,
     )
-    extents = [struct.unpack_from("<QQ", each, 40) for each in commands[_Command.SEGMENT_64]]
-    extents += [struct.unpack_from("<II", each, 32) for each in commands[_Command.SEGMENT]]
+    extents = [struct.unpack_from("<QQ", each, 40) for each in commands[Command.SEGMENT_64]]
+    extents += [struct.unpack_from("<II", each, 32) for each in commands[Command.SEGMENT]]
     if any(size and offset + size > region.size for offset, size in extents):
         return found._replace(is_truncated=True)
     if found.kind == "object file":
         return found
-    imports = list(_imports(region, commands, is_wide))
+    imports = list(_imports(region, commands, is_wide=magic == _WIDE_MAGIC))
     entry = [index for index, name, _ in imports if name == ENTRY_POINT]
-    signatures = commands[_Command.CODE_SIGNATURE]
+    signatures = commands[Command.CODE_SIGNATURE]
     return found._replace(
         exports=frozenset(_exports(region, commands)),
         imports_entry_point=bool(entry),
@@ -106,7 +106,7 @@ def read(region: Region) -> Binary:
         entry_slots=tuple(_slots_of(entry[0], region, commands)) if entry else (),
         code=tuple(
             CodePart(*struct.unpack_from("<Q8xQQ", segment, 24))
-            for segment in commands[_Command.SEGMENT_64]
+            for segment in commands[Command.SEGMENT_64]
             if struct.unpack_from("<I", segment, 60)[0] & _VM_PROT_EXECUTE
         ),
         minimum_system=_minimum_system(commands),
@@ -114,8 +114,10 @@ def read(region: Region) -> Binary:
     )
 
 
-def _commands(data: bytes, count: int) -> _Commands:
-    commands: _Commands = defaultdict(list)
+def load_commands(region: Region) -> Commands:
+    magic, count, length = struct.unpack("<I12xII", region.read(0, 24))
+    data = region.read(32 if magic == _WIDE_MAGIC else 28, length)
+    commands: Commands = defaultdict(list)
     offset = 0
     for _ in range(count):
         kind, size = struct.unpack_from("<II", data, offset)
@@ -136,11 +138,11 @@ def _current_version(command: bytes, offset: int = 16) -> str:
     return f"{major}.{minor}.{patch}"
 
 
-def _minimum_system(commands: _Commands) -> str | None:
+def _minimum_system(commands: Commands) -> str | None:
     offsets = {
-        _Command.BUILD_VERSION: 12,
-        _Command.VERSION_MIN_MACOSX: 8,
-        _Command.VERSION_MIN_IPHONEOS: 8,
+        Command.BUILD_VERSION: 12,
+        Command.VERSION_MIN_MACOSX: 8,
+        Command.VERSION_MIN_IPHONEOS: 8,
     }
     for kind, offset in offsets.items():
         for command in commands[kind]:
@@ -148,19 +150,19 @@ def _minimum_system(commands: _Commands) -> str | None:
     return None
 
 
-def _system(commands: _Commands, architecture: str) -> str:
+def _system(commands: Commands, architecture: str) -> str:
     # A file that serves both macOS and Mac Catalyst names macOS first.
-    for command in commands[_Command.BUILD_VERSION]:
+    for command in commands[Command.BUILD_VERSION]:
         [platform] = struct.unpack_from("<I", command, 8)
         return _PLATFORMS.get(platform, f"platform {platform}")
-    if commands[_Command.VERSION_MIN_IPHONEOS]:
+    if commands[Command.VERSION_MIN_IPHONEOS]:
         return "ios-simulator" if architecture.startswith("x86") else "ios"
     return "macos"
 
 
-def _exports(region: Region, commands: _Commands) -> Iterator[str]:
-    places = [struct.unpack_from("<II", each, 8) for each in commands[_Command.DYLD_EXPORTS_TRIE]]
-    places += [struct.unpack_from("<II", each, 40) for each in commands[_Command.DYLD_INFO]]
+def _exports(region: Region, commands: Commands) -> Iterator[str]:
+    places = [struct.unpack_from("<II", each, 8) for each in commands[Command.DYLD_EXPORTS_TRIE]]
+    places += [struct.unpack_from("<II", each, 40) for each in commands[Command.DYLD_INFO]]
     trie = region.read(*places[0]) if places else b""
     pending, seen = [(0, "")] if trie else [], set()
     while pending:
@@ -188,12 +190,12 @@ def _uleb128(data: bytes, offset: int) -> tuple[int, int]:
     raise ValueError("a number has no end")
 
 
-def _imports(region: Region, commands: _Commands, is_wide: bool) -> Iterator[tuple[int, str, bool]]:
+def _imports(region: Region, commands: Commands, is_wide: bool) -> Iterator[tuple[int, str, bool]]:
     """Yield the index and the name of each undefined `Ort` symbol, and whether it is weak."""
-    if not (commands[_Command.SYMTAB] and commands[_Command.DYSYMTAB]):
+    if not (commands[Command.SYMTAB] and commands[Command.DYSYMTAB]):
         return
-    symbols, strings = struct.unpack_from("<I4xI", commands[_Command.SYMTAB][0], 8)
-    first, count = struct.unpack_from("<II", commands[_Command.DYSYMTAB][0], 24)
+    symbols, strings = struct.unpack_from("<I4xI", commands[Command.SYMTAB][0], 8)
+    first, count = struct.unpack_from("<II", commands[Command.DYSYMTAB][0], 24)
     layout = struct.Struct("<I2xH8x" if is_wide else "<I2xH4x")
     undefined = region.read(symbols + first * layout.size, count * layout.size)
     for index, (offset, flags) in enumerate(layout.iter_unpack(undefined), first):
@@ -202,11 +204,11 @@ def _imports(region: Region, commands: _Commands, is_wide: bool) -> Iterator[tup
             yield index, name, bool(flags & _N_WEAK_REF)
 
 
-def _slots_of(symbol: int, region: Region, commands: _Commands) -> Iterator[int]:
+def _slots_of(symbol: int, region: Region, commands: Commands) -> Iterator[int]:
     """The table of indirect symbols says whose address each pointer of a section gets."""
-    offset, count = struct.unpack_from("<II", commands[_Command.DYSYMTAB][0], 56)
+    offset, count = struct.unpack_from("<II", commands[Command.DYSYMTAB][0], 56)
     indirect = struct.unpack(f"<{count}I", region.read(offset, 4 * count))
-    for segment in commands[_Command.SEGMENT_64]:
+    for segment in commands[Command.SEGMENT_64]:
         for address, size, flags, first in struct.iter_unpack("<32xQQ16xII8x", segment[72:]):
             if flags & 0xFF in _POINTER_SECTIONS:
                 owners = enumerate(indirect[first : first + size // 8])
