@@ -17,7 +17,7 @@ from zlib_ng import zlib_ng
 
 from ortgate.errors import CannotCheck
 from ortgate.files import MAX_TEXT_BYTES, opened, refuse_oversize
-from ortgate.libraries.formats import ar, asar
+from ortgate.libraries.formats import ar, asar, zip_member
 from ortgate.libraries.formats.model import Region, whole
 
 MAX_ARCHIVE_BYTES = MAX_EXPANDED_BYTES = 8 << 30
@@ -30,7 +30,6 @@ _MAX_PADDING_BYTES = 1 << 20
 _ZIP_MAGIC = (b"PK\3\4", b"PK\5\6")
 _TAR_MAGIC, _TAR_MAGIC_OFFSET = b"ustar", 257
 _TAR_CHECKSUM = slice(148, 156)
-_ZIP_ENCRYPTED = 1
 _DECOMPRESSORS = {
     b"\x1f\x8b": "zlib_ng.gzip_ng",
     b"BZh": "bz2",
@@ -145,20 +144,18 @@ class _Archive:
         stream.read(_MAX_PADDING_BYTES)
 
     def _zip_entries(self, file: IO[bytes]) -> Iterator["Entry"]:
+        content = whole(file)
         with zipfile.ZipFile(_guarded(file)) as archive:
             for info in archive.infolist():
                 if info.filename.endswith(("/", "\\")):
                     self.totals.add(0, members=1)
                     continue
-                entry = Entry(
-                    self, info.filename, info.file_size, partial(_open_zipped, archive, info)
-                )
+                open_stream = partial(zip_member.open_member, archive, content, info)
+                entry = Entry(self, info.filename, info.file_size, open_stream)
                 if stat.S_ISLNK(info.external_attr >> 16):
                     entry.link = entry.start.decode(errors="surrogateescape")
                 elif info.compress_type == zipfile.ZIP_STORED:
-                    # Padding for alignment is in the local header alone, not in the directory.
-                    lengths = whole(file).read(info.header_offset + 26, 4)
-                    entry.stored_at = info.header_offset + 30 + sum(struct.unpack("<HH", lengths))
+                    entry.stored_at = zip_member.stored_bytes(content, info).start
                 yield entry
 
 
@@ -261,37 +258,6 @@ def _is_tar(start: bytes) -> bool:
 
 def _decompressor(start: bytes) -> str | None:
     return next((name for magic, name in _DECOMPRESSORS.items() if start.startswith(magic)), None)
-
-
-def _open_zipped(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Any:
-    if info.flag_bits & _ZIP_ENCRYPTED:
-        raise ValueError(f"{info.filename} needs a password")
-    stream: Any = archive.open(info)
-    if info.compress_type == zipfile.ZIP_DEFLATED:
-        # Inflating is most of an audit, and zipfile has no public way to be given a faster zlib.
-        stream._decompressor = zlib_ng.decompressobj(-zlib_ng.MAX_WBITS)
-    elif info.compress_type in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
-        # zipfile does not bound what these expand to in one step, so they are fed slowly.
-        stream.MIN_READ_SIZE = 1
-        return io.BufferedReader(_Trickle(stream))
-    return stream
-
-
-class _Trickle(io.RawIOBase):
-    """Asks a zip's member for a few bytes at a time."""
-
-    _STEP_BYTES = 64
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream = stream
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._stream.read(min(len(buffer), self._STEP_BYTES))
-        buffer[: len(data)] = data
-        return len(data)
 
 
 class _RegionStream:
