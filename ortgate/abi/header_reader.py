@@ -27,7 +27,7 @@ class ParsedHeader(NamedTuple):
 def read_header(header: HeaderFiles, tools: Toolchain) -> ParsedHeader:
     from ortgate.abi.parse import UnreadableHeader, parse
     from ortgate.abi.preprocess import flattened, include_lines, preprocess
-    from ortgate.abi.probe import Probe
+    from ortgate.abi.probe import Probe, StructSpelling
     from ortgate.abi.soundness import record_fault
 
     subject = _SUBJECT.format(includes=include_lines(header.files))
@@ -47,7 +47,9 @@ def read_header(header: HeaderFiles, tools: Toolchain) -> ParsedHeader:
         answers = probe.ask_about(
             whole,
             spell_type=lambda spelled: spelled,
-            spell_struct=lambda name: (spellings[name], tuple(whole["structs"][name])),
+            spell_struct=lambda name: StructSpelling(
+                spellings[name], spellings[name], tuple(whole["structs"][name])
+            ),
             spell_enumerator=lambda _enum, name: name,
         )
         probe.run(tools, subject, flattened(header.files))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ortgate.abi import cache
 from ortgate.abi.catalog import load_releases, nearest_records
-from ortgate.abi.compiler import NoCompiler, Toolchain, toolchain
+from ortgate.abi.compiler import Chore, NoCompiler, Toolchain, toolchain
 from ortgate.abi.header_files import HeaderFiles, find_headers
 from ortgate.abi.header_reader import ParsedHeader, read_header, require_portable
 from ortgate.abi.index import INDEX_FILE, Index, damaged, holds_records, read_index
@@ -35,7 +35,9 @@ def files_of(source: HeaderFiles | Index) -> list[str]:
     return [os.path.join(source.folder, name) for name in names]
 
 
-def load_sources(sources: Sequence[AbiSource], index: Index, tools: Toolchain) -> list[Release]:
+def load_sources(
+    sources: Sequence[AbiSource], index: Index, tools: Toolchain, chore: Chore | None = None
+) -> list[Release]:
     """Measure sources, in their order. All that the index knows share one compiler call."""
     names = [_recorded_name(source, index) for source in sources]
     known = [*filter(None, names)]
@@ -50,6 +52,8 @@ def load_sources(sources: Sequence[AbiSource], index: Index, tools: Toolchain) -
     def parse() -> None:
         for position, header in tracked(unknown[len(parsed) :], "Reading headers"):
             parsed[position] = _load_header(header, tools)
+        if chore:
+            chore()
 
     recorded = {each.name: each for each in load_releases(index, tools, known, chore=parse)}
     parse()

@@ -1,7 +1,7 @@
 """Questions about the ABI over time: what names exist, since when, and under what other names."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -70,7 +70,7 @@ class History:
     def first_with(self, struct: str, name: str, offset: int | None = None) -> Release | None:
         """The oldest release that has a member under any of its names, and at this offset."""
         if (key := (struct, name, offset)) not in self._firsts:
-            spellings = list(self._spellings(struct, name))
+            spellings = self.spellings(struct, name)
             having = (
                 releases[0]
                 for abi, releases in self.groups.items()
@@ -91,29 +91,34 @@ class History:
     def member(self, abi: Abi, struct: str, name: str) -> Member | None:
         """Find a member under whichever of its names this ABI uses."""
         if layout := abi.structs.get(struct):
-            for spelling in self._spellings(struct, name):
+            if name in layout.ctypes:
+                return layout.member(name)
+            for spelling in self.spellings(struct, name):
                 if spelling in layout.ctypes:
                     return layout.member(spelling)
         return None
 
     def value(self, abi: Abi, enumerator: str) -> int | None:
         """Find an enumerator's value under whichever of its names this ABI uses."""
-        for spelling in self._spellings(self.enum_of[enumerator], enumerator):
+        if enumerator in abi.enumerators:
+            return abi.enumerators[enumerator]
+        for spelling in self.spellings(self.enum_of[enumerator], enumerator):
             if spelling in abi.enumerators:
                 return abi.enumerators[spelling]
         return None
 
-    def _spellings(self, owner: str, name: str) -> Iterator[str]:
-        yield name
+    def spellings(self, owner: str, name: str) -> Sequence[str]:
+        """A member's or an enumerator's name, and then any others that it has had."""
         if owner not in self._renames:
             self._renames[owner] = self._find_renames(owner)
-        yield from sorted(self._renames[owner].get(name, ()))
+        aliases = self._renames[owner].get(name)
+        return (name, *sorted(aliases)) if aliases else (name,)
 
     def _find_renames(self, owner: str) -> dict[str, set[str]]:
         """A rename is a name that goes while a new one takes the same place and type."""
         aliases: dict[str, set[str]] = {}
         for before, after in pairwise(self._recorded):
-            old, new = _names(before, owner), _names(after, owner)
+            old, new = names_in(before, owner), names_in(after, owner)
             for gone in old.keys() - new.keys():
                 for came in new.keys() - old.keys():
                     if _place(before, owner, gone) == _place(after, owner, came):
@@ -134,7 +139,8 @@ class History:
         return version
 
 
-def _names(abi: Abi, owner: str) -> Mapping[str, object]:
+def names_in(abi: Abi, owner: str) -> Mapping[str, object]:
+    """The members of a struct or a table, or the enumerators of an enum."""
     return abi.structs[owner].ctypes if owner in abi.structs else abi.enums.get(owner, {})
 
 

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ortgate.abi import cache
@@ -35,6 +36,7 @@ class ReleaseInfo(NamedTuple):
     """In a record made from symbols, the declarations in doubt, and the release that gave each."""
 
 
+@lru_cache(maxsize=256)
 def version_numbers(text: str) -> tuple[int, ...] | None:
     """Read `1.24.4`, `v1.24.4` or `1.24`."""
     match = _VERSION.fullmatch(text)

@@ -4,7 +4,7 @@ import os
 import shlex
 import struct
 from collections.abc import Callable, Iterable, Mapping
-from itertools import chain
+from typing import NamedTuple
 
 from ortgate.abi import compiler
 from ortgate.abi.compiler import Chore, Command, CompileError, Toolchain, UnfitCompiler
@@ -17,8 +17,13 @@ _BEGIN, _END = b"ortgate>", b"<ortgate"
 # Last on the command line, so that they override $CC's own. With -flto the object holds no data.
 _FLAGS = ("-std=gnu11", "-w", "-pipe", "-O0", "-g0", "-fno-lto", "-c", "probe.c", "-o", "probe.o")
 
-StructSpelling = tuple[str, tuple[str, ...]]
-"""A struct's C type and the C names of its members."""
+
+class StructSpelling(NamedTuple):
+    ctype: str
+    fullest: str
+    """The struct whose offsets are asked for: this one, or one that only adds members to it."""
+    members: tuple[str, ...]
+    """Those of the fullest."""
 
 
 def _self_check(target: Target) -> dict[str, int]:
@@ -47,22 +52,24 @@ class Probe:
     """Collects questions, asks each distinct one once, and compiles them in one call."""
 
     def __init__(self) -> None:
-        self._answers_to: dict[str | StructSpelling, slice] = {}
+        self._answers_to: dict[str, slice] = {}
         self._questions: list[str] = []
         self._count = 0
         self._answers: list[int] = []
 
-    def _ask(self, key: str | StructSpelling, questions: Iterable[str], count: int) -> slice:
+    def _ask(self, key: str, questions: Iterable[str], count: int) -> slice:
         if key not in self._answers_to:
             self._questions += questions
             self._answers_to[key] = slice(self._count, self._count + count)
             self._count += count
         return self._answers_to[key]
 
-    def _ask_layout(self, spelling: StructSpelling) -> slice:
-        spelled, members = spelling
-        offsets = (f"ORTGATE_OFFSET({spelled}, {member})" for member in members)
-        return self._ask(spelling, chain([f"ORTGATE_SIZE({spelled})"], offsets), 1 + len(members))
+    def _ask_layout(self, spelling: StructSpelling, count: int) -> Callable[[], list[int]]:
+        spelled, fullest, members = spelling
+        size = self._ask(question := f"ORTGATE_SIZE({spelled})", [question], 1)
+        questions = (f"ORTGATE_OFFSET({fullest}, {member})" for member in members)
+        offsets = self._ask(f"offsets of {fullest}", questions, len(members))
+        return lambda: self._answers[size] + self._answers[offsets][:count]
 
     def _ask_type(self, spelled: str) -> slice:
         question = f"ORTGATE_TYPE(__typeof__({spelled}))"
@@ -81,7 +88,10 @@ class Probe:
     ) -> Callable[[], Measures]:
         """Ask about all declarations, as the subject spells them. Call the result after `run`."""
         types = {name: self._ask_type(spell_type(name)) for name in measurable_types(whole)}
-        structs = {name: self._ask_layout(spell_struct(name)) for name in whole["structs"]}
+        structs = {
+            name: self._ask_layout(spell_struct(name), len(members))
+            for name, members in whole["structs"].items()
+        }
         values = {
             name: self.ask_value(spell_enumerator(enum, name))
             for enum, names in whole["enums"].items()
@@ -89,7 +99,7 @@ class Probe:
         }
         return lambda: Measures(
             types={name: self._answers[where] for name, where in types.items()},
-            structs={name: self._answers[where] for name, where in structs.items()},
+            structs={name: layout() for name, layout in structs.items()},
             enumerators={name: value() for name, value in values.items()},
         )
 

@@ -1,8 +1,9 @@
 """Rendering records to freestanding C, and probing any number of them in one compiler call."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import groupby, islice
 
 from ortgate.abi import ctype
 from ortgate.abi.compiler import Chore, CompileError, NoCompiler, Toolchain, how_to_get_one
@@ -23,7 +24,6 @@ _NAMED_TYPE = re.compile(r"\b(?:(?:struct|enum) )?(\w+)(?:(\*)[* ]*(?:const)?|(?
 
 # Each release declares nearly the same members as the one before.
 _member_name = cache("m{}".format)
-_declaration = cache("  __typeof__({}) {};\n".format)
 
 
 class _Subject:
@@ -33,6 +33,7 @@ class _Subject:
         self.declarations = [_PRELUDE]
         self._enums: dict[tuple[int, ...], str] = {}
         self._structs: dict[tuple[str, ...], StructSpelling] = {}
+        self._fullest: dict[str, tuple[str, ...]] = {}
 
     def enum(self, values: tuple[int, ...]) -> str:
         if values not in self._enums:
@@ -41,14 +42,29 @@ class _Subject:
             self.declarations.append(f"enum {tag} {{ {body} }};")
         return self._enums[values]
 
-    def struct(self, types: tuple[str, ...]) -> StructSpelling:
+    def struct(self, name: str, types: tuple[str, ...]) -> StructSpelling:
+        """Most releases only append to a table, and C lays a common start of structs out alike.
+
+        So the compiler is asked for each struct's size, and for the offsets of the fullest alone.
+        """
         if types not in self._structs:
             spelled = f"struct s{len(self._structs)}"
             members = tuple(map(_member_name, range(len(types))))
-            body = "".join(map(_declaration, types, members))
-            self.declarations.append(f"{spelled} {{\n{body}}};")
-            self._structs[types] = spelled, members
+            self.declarations.append(f"{spelled} {{\n{''.join(_lines(types, members))}}};")
+            fullest = self._fullest.get(name)
+            if fullest and fullest[: len(types)] == types:
+                self._structs[types] = self._structs[fullest]._replace(ctype=spelled)
+            else:
+                self._structs[types] = StructSpelling(spelled, spelled, members)
+                self._fullest[name] = types
         return self._structs[types]
+
+
+def _lines(types: Sequence[str], members: Sequence[str]) -> Iterator[str]:
+    """Neighbours of one type share a line, `__typeof__(void*) m0, m1;`, which compiles faster."""
+    names = iter(members)
+    for spelled, run in groupby(types):
+        yield f"  __typeof__({spelled}) {', '.join(islice(names, len([*run])))};\n"
 
 
 class _Speller:
@@ -59,7 +75,9 @@ class _Speller:
         self._whole = whole
         self.type = cache(self._type)
         self._enum = cache(lambda name: subject.enum(tuple(whole["enums"][name].values())))
-        self._positions = cache(lambda enum: {n: at for at, n in enumerate(whole["enums"][enum])})
+        self._positions = cache(
+            lambda enum: {name: at for at, name in enumerate(whole["enums"][enum])}
+        )
 
     def _type(self, spelled: str) -> str:
         stored = ctype.by_value(spelled)
@@ -72,14 +90,14 @@ class _Speller:
         if name in self._whole["enums"]:
             return f"enum {self._enum(name)}"
         if name in self._whole["structs"]:
-            return self.struct(name)[0]
+            return self.struct(name).ctype
         if name in self._whole["typedefs"]:
             return f"__typeof__({self.type(self._whole['typedefs'][name])})"
         return match[0]
 
     def struct(self, name: str) -> StructSpelling:
         stored = map(ctype.by_value, self._whole["structs"][name].values())
-        return self._subject.struct(tuple(map(self.type, stored)))
+        return self._subject.struct(name, tuple(map(self.type, stored)))
 
     def enumerator(self, enum: str, name: str) -> str:
         return f"{self._enum(enum)}_{self._positions(enum)[name]}"
@@ -90,7 +108,8 @@ def probe_records(
 ) -> list[Measures]:
     probe, subject = Probe(), _Subject()
     pending = []
-    for whole in map(merged, records):
+    # The newest come first, since they have the fullest tables.
+    for whole in map(merged, reversed(records)):
         speller = _Speller(subject, whole)
         pending.append(probe.ask_about(whole, speller.type, speller.struct, speller.enumerator))
     try:
@@ -100,4 +119,4 @@ def probe_records(
             f"no C compiler here builds the probe for {tools.target.name} ({error}); "
             f"{how_to_get_one(tools.target)}"
         ) from error
-    return [measures() for measures in pending]
+    return [measures() for measures in reversed(pending)]

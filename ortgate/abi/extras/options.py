@@ -1,7 +1,9 @@
 """The keys of session, run and env options, and the providers' names. ORT ignores a wrong key."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 from ortgate.abi.extras.store import shipped_facts
@@ -39,16 +41,23 @@ class OptionFault(NamedTuple):
 def options() -> Mapping[str, Option]:
     """Every key that a recorded release has."""
     facts = shipped_facts("options")
-    found: dict[str, Option] = {}
+    having: dict[str, list[str]] = defaultdict(list)
+    first_seen: dict[str, tuple[str, str]] = {}
     for release, files in facts.releases.items():
         for file, keys in files.items():
-            for key, constant in keys.items():
-                if key not in found:
-                    knowing = [name for name in facts.releases if facts.knows(name, file)]
-                    found[key] = Option(key, KINDS_BY_FILE[file], constant, [], knowing)
-                if release in found[key].lacking:
-                    found[key].lacking.remove(release)
-                    found[key].having.append(release)
+            for key in keys:
+                having[key].append(release)
+                if key not in first_seen:
+                    first_seen[key] = file, keys[key]
+    knowing = {
+        file: [release for release in facts.releases if facts.knows(release, file)]
+        for file in KINDS_BY_FILE
+    }
+    found = {}
+    for key, (file, constant) in first_seen.items():
+        has_it = set(having[key]).__contains__
+        split = [*filter(has_it, knowing[file])], [*filterfalse(has_it, knowing[file])]
+        found[key] = Option(key, KINDS_BY_FILE[file], constant, *split)
     return found
 
 

@@ -1,13 +1,15 @@
 """What later releases brought: functions, enumerators and option keys, with their declarations."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
 from ortgate.abi import ctype
 from ortgate.abi.extras.options import PROVIDER_NAMES, options
 from ortgate.abi.extras.providers import with_providers
 from ortgate.abi.extras.store import shipped_facts
-from ortgate.abi.history import History
+from ortgate.abi.history import History, names_in
 from ortgate.abi.index import Index, version_order
 from ortgate.abi.model import Abi, Release
 from ortgate.abi.unmeasured import unmeasured_releases
@@ -21,6 +23,12 @@ class Addition(NamedTuple):
     subject: str
     declaration: str
     slot: int | None = None
+
+
+def load_extras() -> None:
+    """Read what every list of additions needs, as a chore while the compiler runs."""
+    options()
+    shipped_facts("providers")
 
 
 def releases_between(index: Index, old: Release, new: Release) -> list[Release]:
@@ -41,41 +49,45 @@ def releases_between(index: Index, old: Release, new: Release) -> list[Release]:
 
 def additions(way: Sequence[Release], known: Container[str]) -> list[Addition]:
     """What the last release has and the first lacks, oldest first, less the `known` subjects."""
-    found = [*_declarations(History(way, {}), way, way[0], way[-1]), *_keys(way)]
+    found = [*_declarations(way), *_keys(way)]
     order = [release.name for release in way]
     wanted = (addition for addition in found if addition.subject not in known)
     return sorted(wanted, key=lambda addition: order.index(addition.since))
 
 
-def _declarations(
-    history: History, way: Sequence[Release], old: Release, new: Release
-) -> Iterator[Addition]:
-    def first(owner: str, name: str) -> str | None:
-        if _has(history, old.abi, owner, name):
-            return None
-        return next(release.name for release in way if _has(history, release.abi, owner, name))
-
-    for table, struct in new.abi.tables.items():
+def _declarations(way: Sequence[Release]) -> Iterator[Addition]:
+    spellings, new = History(way, {}).spellings, way[-1].abi
+    for table, struct in new.tables.items():
+        since = _arrivals(way, partial(names_in, owner=table))
         for member in struct.members:
-            if release := first(table, member.name):
+            if release := since(spellings(table, member.name)):
                 declared = ctype.declare(member.ctype, member.name)
                 subject = f"{table}.{member.name}"
-                yield Addition(release, "function", subject, declared, new.abi.slot(member))
-    for name, spelled in new.abi.functions.items():
-        if release := first("", name):
+                yield Addition(release, "function", subject, declared, new.slot(member))
+    since = _arrivals(way, attrgetter("functions"))
+    for name, spelled in new.functions.items():
+        if release := since([name]):
             yield Addition(release, "function", name, ctype.declare_function(spelled, name))
-    for enum, values in new.abi.enums.items():
+    since = _arrivals(way, attrgetter("enumerators"))
+    for enum, values in new.enums.items():
         for name, value in values.items():
-            if not name.endswith("_FLAG_LAST") and (release := first(enum, name)):
+            if not name.endswith("_FLAG_LAST") and (release := since(spellings(enum, name))):
                 yield Addition(release, "enumerator", name, f"{name} = {value}")
 
 
-def _has(history: History, abi: Abi, owner: str, name: str) -> bool:
-    if not owner:
-        return name in abi.functions
-    if name in history.enum_of:
-        return history.value(abi, name) is not None
-    return history.member(abi, owner, name) is not None
+def _arrivals(
+    way: Sequence[Release], names_of: Callable[[Abi], Iterable[str]]
+) -> Callable[[Sequence[str]], str | None]:
+    """For the names of one thing, the first release with any. None if the way starts with it."""
+    positions: dict[str, int] = {}
+    for position in reversed(range(len(way))):
+        positions |= dict.fromkeys(names_of(way[position].abi), position)
+
+    def since(spellings: Sequence[str]) -> str | None:
+        first = min(positions[name] for name in spellings if name in positions)
+        return way[first].name if first else None
+
+    return since
 
 
 def _keys(way: Sequence[Release]) -> Iterator[Addition]:

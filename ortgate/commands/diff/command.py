@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from ortgate import targets
 from ortgate.abi import specs
+from ortgate.abi.compiler import toolchain
 from ortgate.abi.header_files import HeaderFiles
-from ortgate.abi.headers import AbiSource
+from ortgate.abi.headers import AbiSource, load_sources
 from ortgate.abi.index import Index
 from ortgate.abi.model import Release
 from ortgate.abi.record import PART_OF
@@ -67,7 +68,9 @@ def _compare(
     target: Target,
     list_new: bool,
 ) -> Report:
-    before, after = project.measured(sources, target)
+    lists_additions = list_new or not bindings
+    chore = _prepare_additions if lists_additions else None
+    before, after = load_sources(sources, project.index, toolchain(target), chore)
     changes = release_changes(before, after)
     gaps = unrecorded_files(before, after)
     unknown = uncompared(gaps)
@@ -111,7 +114,7 @@ def _compare(
         "bindings": list(bindings),
     }
     summary = _summary(tally, target.name, bindings, gaps)
-    if list_new or not bindings:
+    if lists_additions:
         details |= _additions(project, before, after, known) | {"lists_new": list_new}
     totals = {**checked, "releases": list(names), "targets": [target.name]}
     return Report("diff", findings, totals, summary, details)
@@ -164,6 +167,12 @@ def _as_in(history: "History", *sides: Release) -> list[Release]:
     """The same releases, with the providers' headers if the history has those."""
     by_name = {release.name: release for release in history.releases}
     return [by_name[side.name] for side in sides]
+
+
+def _prepare_additions() -> None:
+    from ortgate.checks.diff.additions import load_extras
+
+    load_extras()
 
 
 def _additions(project: Project, old: Release, new: Release, known: set[str]) -> dict[str, object]:

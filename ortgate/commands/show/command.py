@@ -9,6 +9,7 @@ from ortgate import targets
 from ortgate.abi import ctype, specs
 from ortgate.abi.extras.deprecations import deprecations
 from ortgate.abi.extras.options import options
+from ortgate.abi.history import names_in
 from ortgate.abi.index import version_numbers
 from ortgate.abi.model import Abi, Release
 from ortgate.abi.record import MAIN_TABLE
@@ -75,7 +76,7 @@ class _Timeline:
         members: dict[str, dict[str, object]] = {}
         for abi in dict.fromkeys(release.abi for release in self._releases):
             for owner in self._kinds[abi]:
-                members.setdefault(owner, {}).update(_members(abi, owner))
+                members.setdefault(owner, {}).update(names_in(abi, owner))
         for owner, names in members.items():
             found.setdefault(owner, []).append(Subject(owner))
             for name in names:
@@ -127,7 +128,7 @@ class _Timeline:
         return [
             release
             for release in self._releases
-            if (name in _members(release.abi, owner) if name else owner in self._kinds[release.abi])
+            if (name in names_in(release.abi, owner) if name else owner in self._kinds[release.abi])
         ]
 
     def _choose(self, having: list[Release]) -> Release | None:
@@ -192,16 +193,12 @@ def _usage(abi: Abi, subject: Subject) -> Match:
 
 def _with_move(change: Change, subject: Subject, old: Abi, new: Abi) -> Change:
     """Say first where a member went that another's change displaced."""
-    if subject.name not in change.displaced or subject.name not in _members(new, subject.owner):
+    if subject.name not in change.displaced or subject.name not in names_in(new, subject.owner):
         return change
     before, after = (_member(abi, *subject) for abi in (old, new))
     unit = next(key for key in ("slot", "offset", "value") if key in before)
     message = f"{unit} {before[unit]} became {after[unit]}: {change.message}"
     return change._replace(message=message, old=before[unit], new=after[unit])
-
-
-def _members(abi: Abi, owner: str) -> Mapping[str, object]:
-    return abi.structs[owner].ctypes if owner in abi.structs else abi.enums.get(owner, {})
 
 
 def _member(abi: Abi, owner: str, name: str) -> Match:
@@ -231,7 +228,7 @@ def _whole(abi: Abi, name: str, kind_of: Mapping[str, str]) -> Match:
     entry["declaration"] = f"{'enum' if name in abi.enums else 'struct'} {name}"
     if name in abi.structs:
         entry["size"] = abi.structs[name].size
-    return entry | {"members": [_member(abi, name, each) for each in _members(abi, name)]}
+    return entry | {"members": [_member(abi, name, each) for each in names_in(abi, name)]}
 
 
 def _advice(query: str, known: Sequence[str]) -> str:
