@@ -102,6 +102,11 @@ class Ownership:
                     elif self.entries.setdefault((table, name), group) != group:
                         raise Unclassified(f"{table}.{name} is listed twice")
 
+    def releases(self, table: str, name: str) -> bool:
+        entry = self.entries.get((table, name), "")
+        uses = entry.values() if isinstance(entry, dict) else [entry]
+        return any(Use.RELEASED.name.lower() in use for use in uses)
+
     def classify(self, table: str, name: str, function: ctype.Prototype) -> Classified:
         """An exported function has no table, and gives nothing but its status."""
         entry = self.entries.get((table, name)) if table else "plain"

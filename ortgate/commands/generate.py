@@ -83,12 +83,10 @@ def _typed_source(
 ) -> str:
     from ortgate.generate.typed.choose import BindingChooser
     from ortgate.generate.typed.render import typed_languages, typed_source
-    from ortgate.runtime.tracing.planning import handle_types, watched_tables
 
     if language not in (known := typed_languages()):
         raise CannotCheck(f"--typed does not write {language}; use one of {', '.join(known)}")
-    handles = frozenset(handle_types(history, watched_tables(history)))
-    binding = BindingChooser(history, serving, version, handles).choose(names)
+    binding = BindingChooser(history, serving, version).choose(names)
     return typed_source(binding, language, module)
 
 

@@ -63,8 +63,15 @@ def test_only_the_types_in_use_are_declared(source):
 
 def test_a_note_gives_the_first_release_and_the_ownership(source):
     text = source("CreateIoBinding", "CastTypeInfoToTensorInfo")
-    assert "# Since 1.5.1. Release `out` with ReleaseIoBinding" in text
-    assert "# Since 1.0.0. Do not release `out`: it is part of `type_info`." in text
+    assert "# Since 1.5.1. `out` is yours; free it with ReleaseIoBinding" in text
+    assert "# Since 1.0.0. `out` is lent, as a part of `type_info`, which must outlive" in text
+
+
+def test_a_note_says_what_must_outlive_what_as_show_does(ortgate, source):
+    name = "CreateTensorWithDataAsOrtValue"
+    [shown] = ortgate("show", name, "--format", "json").json["matches"]
+    assert "p_data is not copied, and must outlive out" in shown["ownership"]
+    assert "`p_data` is not copied, and must outlive `out`." in source(name)
 
 
 def test_a_deprecated_function_is_marked_and_must_be_named(source):

@@ -9,13 +9,14 @@ from ortgate import targets
 from ortgate.abi import ctype, specs
 from ortgate.abi.extras.deprecations import deprecations
 from ortgate.abi.extras.options import options
-from ortgate.abi.history import names_in
+from ortgate.abi.history import History, names_in
 from ortgate.abi.index import version_numbers
 from ortgate.abi.model import Abi, Release
 from ortgate.abi.record import MAIN_TABLE
+from ortgate.abi.usage import Usage
 from ortgate.checks.diff.change import Change, listed
 from ortgate.checks.diff.declarations import Comparison, kinds
-from ortgate.commands.show.extras import option_entries, ownership_of
+from ortgate.commands.show.options import option_entries
 from ortgate.errors import CannotCheck
 from ortgate.project import Project
 from ortgate.report.rules import diff as rules
@@ -39,7 +40,7 @@ def show(*queries: str, release: str | None = None, target_name: str = "host") -
 
     @cache
     def timeline(providers: bool) -> _Timeline:
-        return _Timeline(project.history(target, providers=providers).releases, wanted)
+        return _Timeline(project.history(target, providers=providers), wanted)
 
     return [match for query in queries for match in _matches(query, timeline, wanted)]
 
@@ -63,19 +64,19 @@ def _matches(
 
 
 class _Timeline:
-    def __init__(self, releases: Sequence[Release], wanted: str | None) -> None:
-        self._releases = releases
-        self.names = [release.name for release in releases]
+    def __init__(self, history: History, wanted: str | None) -> None:
+        self._history, self._releases = history, history.releases
+        self.names = history.names
         self._wanted = wanted
-        self._kinds = {abi: kinds(abi) for abi in {release.abi for release in releases}}
+        self._kinds = {abi: kinds(abi) for abi in history.groups}
 
     @cached_property
     def _subjects(self) -> Mapping[str, list[Subject]]:
         """All that each name ever stood for. A member also goes by `Owner.name`."""
         found: dict[str, list[Subject]] = {}
         members: dict[str, dict[str, object]] = {}
-        for abi in dict.fromkeys(release.abi for release in self._releases):
-            for owner in self._kinds[abi]:
+        for abi, owners in self._kinds.items():
+            for owner in owners:
                 members.setdefault(owner, {}).update(names_in(abi, owner))
         for owner, names in members.items():
             found.setdefault(owner, []).append(Subject(owner))
@@ -145,7 +146,7 @@ class _Timeline:
         facts = _member(abi, *subject) if subject.name else _whole(abi, owner, self._kinds[abi])
         return {
             **facts,
-            **_usage(abi, subject),
+            **_usage(self._history, abi, subject),
             "release": release.name,
             "stand_in": abi.borrowed.get(owner),
             "first_release": recorded[0].name,
@@ -177,16 +178,17 @@ class _Timeline:
                     yield new.name, _with_move(change, subject, old.abi, new.abi)
 
 
-def _usage(abi: Abi, subject: Subject) -> Match:
+def _usage(history: History, abi: Abi, subject: Subject) -> Match:
     """What the declaration of a function does not say."""
     owner, name = subject
     is_slot = bool(name) and owner in abi.tables
     spelled = abi.structs[owner].ctypes[name] if is_slot else abi.functions.get(owner, "")
     if not (function := spelled and abi.prototype(spelled)):
         return {}
+    usage = Usage(history, can_call=lambda table, member: member in names_in(abi, table))
     deprecation = deprecations().get(name or owner)
     return {
-        "ownership": ownership_of(abi, owner if is_slot else "", name or owner, function),
+        "ownership": usage.sentences(owner if is_slot else "", name or owner, function),
         "deprecated": deprecation and deprecation._asdict(),
     }
 

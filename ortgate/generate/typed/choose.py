@@ -1,41 +1,34 @@
 """From the names that were asked for to all that a typed binding must declare."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from ortgate.abi import ctype
 from ortgate.abi.extras.deprecations import deprecations
 from ortgate.abi.history import History
 from ortgate.abi.model import Release
-from ortgate.abi.ownership import Effect, Ownership, Unclassified, Use, pointee
+from ortgate.abi.ownership import Use, pointee
 from ortgate.abi.record import MAIN_TABLE
+from ortgate.abi.usage import RETURNED_STATUS, TableFunction, Usage
 from ortgate.errors import CannotCheck
 from ortgate.generate.choose import ConstantChooser
 from ortgate.generate.constants import Group
 from ortgate.generate.typed.declarations import Declarations
 from ortgate.generate.typed.model import Function, Struct, Table, TypedBinding
-from ortgate.generate.typed.notes import OWNED_USES, note
 
 _BASE_TABLE = "OrtApiBase"
 """Every loader calls both of its functions, so it is not written as a table."""
 
-_Member = tuple[str, str]
-"""A table, and the name of a function in it."""
+_OWNED_USES = (Use.OWNED, Use.DEPENDENT, Use.SHARED, Use.FILLED, Use.FILLED_LATER)
+"""The caller must release what these give."""
 
 
 class BindingChooser:
-    def __init__(
-        self,
-        history: History,
-        releases: Sequence[Release],
-        api_version: int,
-        handle_types: Collection[str],
-    ) -> None:
+    def __init__(self, history: History, releases: Sequence[Release], api_version: int) -> None:
         self._history = history
         self._constants = ConstantChooser(history, releases, api_version)
         self._declarations = Declarations(history, releases)
-        self._ownership = Ownership(handle_types)
-        self._classified: dict[_Member, list[Effect] | None] = {}
+        self._usage = Usage(history, lambda table, name: self._constants.serves(f"{table}.{name}"))
 
     def choose(self, names: Sequence[str]) -> TypedBinding:
         asked = self._constants.choose(names)
@@ -68,16 +61,16 @@ class BindingChooser:
         kept = [slot for slot in table.constants if slot.name not in outdated]
         return table._replace(constants=kept)
 
-    def _closure(self, members: Sequence[_Member]) -> list[_Member]:
+    def _closure(self, members: Sequence[TableFunction]) -> list[TableFunction]:
         """Add what releases their results, and what returns their tables."""
         found = dict.fromkeys(members)
         pending = list(members)
         while pending:
             table, name = pending.pop()
             needed = [
-                self._releasers.get(effect.handle_type)
-                for effect in self._effects(table, name) or ()
-                if effect.use in OWNED_USES
+                self._usage.releasers.get(effect.handle_type)
+                for effect in self._usage.effects(table, name, self._prototype(table, name)) or ()
+                if effect.use in _OWNED_USES
             ]
             if table != MAIN_TABLE:
                 needed.append((MAIN_TABLE, self._getter(table)))
@@ -101,14 +94,22 @@ class BindingChooser:
 
     def _function(self, table: str, name: str, slot: int) -> Function:
         signature = self._declarations.add_function(table, name)
+        return Function(name, slot, signature, " ".join(self._note(table, name)))
+
+    def _note(self, table: str, name: str) -> Iterator[str]:
+        """The line above a function: its first release, any deprecation, and who owns what."""
         first = self._history.first_with(table, name)
         assert first is not None
         # A header's path would make the bytes depend on where it lies.
-        since = f"API {first.api_version}" if first.is_header else first.name
-        parameters = [parameter.name for parameter in signature.parameters]
-        effects = self._effects(table, name)
-        line = note(since, deprecations().get(name), parameters, effects, self._releaser_name)
-        return Function(name, slot, signature, line)
+        yield f"Since API {first.api_version}." if first.is_header else f"Since {first.name}."
+        if deprecation := deprecations().get(name):
+            instead = f"; use {deprecation.replacement}" if deprecation.replacement else ""
+            yield f"Deprecated since {deprecation.since}{instead}."
+        sentences = self._usage.sentences(table, name, self._prototype(table, name), quote="`")
+        for sentence in ["its ownership is not recorded"] if sentences is None else sentences:
+            # The file's heading says this once for every status.
+            if not sentence.startswith(RETURNED_STATUS):
+                yield f"{sentence[0].upper()}{sentence[1:]}."
 
     def _enum(self, name: str) -> Group:
         if not self._constants.serves(name):
@@ -130,17 +131,6 @@ class BindingChooser:
         assert prototype is not None
         return prototype
 
-    def _effects(self, table: str, name: str) -> list[Effect] | None:
-        if (table, name) not in self._classified:
-            try:
-                effects = self._ownership.classify(
-                    table, name, self._prototype(table, name)
-                ).effects
-            except Unclassified:
-                effects = None
-            self._classified[table, name] = effects
-        return self._classified[table, name]
-
     @cached_property
     def _getters(self) -> dict[str, str]:
         """For each table, the function of OrtApi that returns it."""
@@ -151,18 +141,3 @@ class BindingChooser:
         if table not in self._getters:
             raise CannotCheck(f"no function of {MAIN_TABLE} returns {table}; leave that table out")
         return self._getters[table]
-
-    @cached_property
-    def _releasers(self) -> dict[str, _Member]:
-        """For each type of handle, the first function of this API version that releases it."""
-        found: dict[str, _Member] = {}
-        for table in sorted(self._history.tables, key=lambda table: table != MAIN_TABLE):
-            for name in self._history.slots(table):
-                for effect in self._effects(table, name) or ():
-                    if effect.use == Use.RELEASED and self._constants.serves(f"{table}.{name}"):
-                        found.setdefault(effect.handle_type, (table, name))
-        return found
-
-    def _releaser_name(self, handle_type: str) -> str:
-        member = self._releasers.get(handle_type, ())
-        return ".".join(member).removeprefix(f"{MAIN_TABLE}.")

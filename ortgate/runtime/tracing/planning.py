@@ -5,12 +5,13 @@ parameters, so each gets one wrapper, and a release only says which slot holds w
 """
 
 from ortgate.abi import ctype
+from ortgate.abi.handles import handle_types, watched_tables
 from ortgate.abi.history import History
 from ortgate.abi.keeping import Verb, links
 from ortgate.abi.model import Abi
-from ortgate.abi.ownership import ALLOCATOR, MEMORY, UNTYPED_RESULTS, Ownership, Use, pointee
+from ortgate.abi.ownership import MEMORY, UNTYPED_RESULTS, Ownership, Use
 from ortgate.abi.ownership import Effect as OwnershipEffect
-from ortgate.abi.record import MAIN_TABLE, PROVIDER_TABLE, merged
+from ortgate.abi.record import MAIN_TABLE
 from ortgate.runtime.tracing.plan import (
     CHANGING_USES,
     FREE,
@@ -68,26 +69,6 @@ def make_plan(history: History) -> Plan:
     plan = Plan(["", MEMORY, *UNTYPED_RESULTS.values(), *types], tables, functions, [], [])
     _add_releases(plan, history)
     return plan
-
-
-def watched_tables(history: History) -> list[str]:
-    """OrtApi, and the tables that its functions give."""
-    results = (_prototype(spelled).result for spelled in history.members[MAIN_TABLE].values())
-    given = [*map(pointee, results), PROVIDER_TABLE]
-    return [MAIN_TABLE, *(name for name in given if name in history.tables)]
-
-
-def handle_types(history: History, tables: list[str]) -> list[str]:
-    """The opaque types, and the structs that have a Release."""
-    opaque = {name for abi in history.groups for name in merged(abi.record)["opaque"]}
-    released = {
-        pointee(parameter.ctype)
-        for table in tables
-        for name, spelled in history.members[table].items()
-        if name.startswith("Release") and _prototype(spelled).result == "void"
-        for parameter in _prototype(spelled).parameters
-    }
-    return sorted({*opaque, *released, ALLOCATOR} - {*tables})
 
 
 def _spare_names(table: str) -> list[str]:
