@@ -91,9 +91,7 @@ class _Archive:
             for name, content in ar.members(whole(file)):
                 yield Entry(self, name, content.size, partial(_RegionStream, content))
         elif asar.is_asar(start):
-            for name, content, target in asar.members(whole(file)):
-                link = target and "../" * name.count("/") + target
-                yield Entry(self, name, content.size, partial(_RegionStream, content), link)
+            yield from self._asar_entries(file)
         elif _is_tar(start):
             yield from self._tar_entries(file)
         elif module := _decompressor(start):
@@ -109,6 +107,14 @@ class _Archive:
                 yield Entry(self, name, 0, lambda: stream)
         else:
             yield from self._zip_entries(file)
+
+    def _asar_entries(self, file: IO[bytes]) -> Iterator["Entry"]:
+        for name, content, target in asar.members(whole(file)):
+            if content is None:
+                self.totals.add(0, members=1)
+                continue
+            link = target and "../" * name.count("/") + target
+            yield Entry(self, name, content.size, partial(_RegionStream, content), link)
 
     def _tar_entries(self, stream: IO[bytes]) -> Iterator["Entry"]:
         import tarfile

@@ -38,7 +38,7 @@ from ortgate.progress import working
 
 _LIBRARY_NAME = re.compile(r"(?i)\.(so(\.\d+)*|dll|dylib|jnilib|node|pyd)$|^onnxruntime$")
 _ZIP_NAME = re.compile(r"(?i)\.(zip|whl|jar|war|nupkg|aar|apk|aab|apks|ipa|conda|msix|vsix)$")
-_PACKAGE_NAME = re.compile(rf"{_ZIP_NAME.pattern}|\.(a|lib|wasm|tgz|tar(\.\w+)?|deb)$")
+_PACKAGE_NAME = re.compile(rf"{_ZIP_NAME.pattern}|\.(a|lib|wasm|tgz|tar(\.\w+)?|deb|asar)$")
 _UNREAD_CONTAINERS = re.compile(r"(?i)\.(7z|rar|rpm|cab|msi|dmg|pkg|iso|snap|appimage)$")
 _VERSION = re.compile(r"\d{1,9}(\.\d{1,9})*")
 _FETCH_AGAIN = "build or fetch it again"
@@ -59,7 +59,7 @@ def take_inventory(paths: Sequence[str], is_quick: bool = False) -> tuple[Applic
         inventory.count,
         inventory.models,
         inventory.plists,
-        inventory.unread_models,
+        inventory.unread_versions,
     )
     return found, inventory.inputs
 
@@ -78,7 +78,7 @@ class _Inventory:
         self.unusable: list[Unusable] = []
         self.models: list[Model] = []
         self.plists: dict[str, dict[str, str]] = {}
-        self.unread_models: list[Spot] = []
+        self.unread_versions: list[Spot] = []
         self.inputs: list[str] = []
         self.count = 0
         self._seen: set[str] = set()
@@ -157,7 +157,7 @@ class _Inventory:
                 self._add_unread(spot, "cannot be read", "check its permissions")
                 return
             # A report of an earlier run may lie in the folder, and may be replaced.
-            if is_given or is_archive or is_built(start) or _is_described(spot):
+            if is_given or is_archive or is_built(start) or _states_versions(spot):
                 self.inputs.append(path)
             if is_archive and not self._is_quick:
                 self._add_archive(spot, archives.entries(path), is_given)
@@ -206,13 +206,13 @@ class _Inventory:
                 self._add_built(spot, whole(file), stored_at)
             # The parsers leave cycles, and the command line turns the collector off.
             gc.collect(0)
-        elif start.startswith(LFS_POINTER):
+        elif start.startswith(LFS_POINTER) and not _states_versions(spot):
             if _LIBRARY_NAME.search(spot.name) or _PACKAGE_NAME.search(spot.name):
                 problem, remedy = "is a Git LFS pointer", "run `git lfs pull`"
                 self.unusable.append(Unusable(spot, "lfs-pointer", problem, remedy))
-        elif _is_described(spot) and not self._is_quick:
+        elif _states_versions(spot) and not self._is_quick:
             with on_disk() as file:
-                self._add_described(spot, file)
+                self._add_versions(spot, file)
         # A script may come before a zip, as in a jar that starts itself.
         elif archives.is_archive(start) or _ZIP_NAME.search(spot.name):
             return True
@@ -224,16 +224,16 @@ class _Inventory:
             self.unusable.append(Unusable(spot, kind, problem, _FETCH_AGAIN))
         return False
 
-    def _add_described(self, spot: Spot, file: IO[bytes]) -> None:
+    def _add_versions(self, spot: Spot, file: IO[bytes]) -> None:
         from ortgate.libraries.model_files import read_versions
 
-        if spot.name == "Info.plist":
-            if (versions := _versions_in_plist(file)) is not None:
-                self.plists[spot.location] = versions
-        elif facts := read_versions(file):
+        is_plist = spot.name == "Info.plist"
+        if is_plist and (versions := _versions_in_plist(file)) is not None:
+            self.plists[spot.location] = versions
+        elif not is_plist and (facts := read_versions(file)):
             self.models.append(Model(spot, facts.ir_version, facts.opsets))
         else:
-            self.unread_models.append(spot)
+            self.unread_versions.append(spot)
 
     def _add_built(self, spot: Spot, content: Region, stored_at: int | None) -> None:
         try:
@@ -252,7 +252,7 @@ class _Inventory:
             self.unusable.append(Unusable(spot, kind, problem, _FETCH_AGAIN, was_runtime))
 
 
-def _is_described(spot: Spot) -> bool:
+def _states_versions(spot: Spot) -> bool:
     """A model, or the description of a bundle. Neither format has a mark of its own."""
     return spot.name == "Info.plist" or spot.name.lower().endswith((".onnx", ".ort"))
 

@@ -3,6 +3,7 @@
 Only names and versions are read: weights are stepped over, so the size of a model does not count.
 """
 
+import sys
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
@@ -11,6 +12,7 @@ from ortgate.files import opened
 ONNX_DOMAIN = "ai.onnx"
 _MAX_NAME_BYTES = 1000
 _MAX_DEPTH = 32
+_MAX_FIELDS_OUTSIDE_THE_GRAPH = 200_000
 _VARINT, _LENGTH = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}
 _IR_VERSION, _GRAPH, _OPSET_IMPORT, _FUNCTIONS = 1, 7, 8, 25
@@ -63,14 +65,14 @@ def read_model(path: str) -> ModelFacts | None:
 def read_versions(file: IO[bytes]) -> ModelFacts | None:
     """The same of an open file, with its graph stepped over."""
     try:
-        return _Reader(file).model(with_operators=False)
+        return _Reader(file, _MAX_FIELDS_OUTSIDE_THE_GRAPH).model(with_operators=False)
     except ValueError:
         return None
 
 
 class _Reader:
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
+    def __init__(self, file: IO[bytes], most_fields: int = sys.maxsize) -> None:
+        self._file, self._fields_left = file, most_fields
         self._operators: set[Operator] = set()
         self._external_files: set[str] = set()
         self._element_types: set[int] = set()
@@ -146,6 +148,9 @@ class _Reader:
 
     def _fields(self, end: int) -> Iterator[_Field]:
         while self._file.tell() < end:
+            self._fields_left -= 1
+            if self._fields_left < 0:
+                raise ValueError("it has too many fields")
             number, wire_type = divmod(self._varint(), 8)
             if not number or wire_type not in (_VARINT, _LENGTH, *_FIXED_SIZES):
                 raise ValueError("this is no field")

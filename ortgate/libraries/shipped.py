@@ -151,8 +151,8 @@ class Application(NamedTuple):
     models: Sequence[Model] = ()
     plists: Mapping[str, Mapping[str, str]] = {}
     """The versions that each Info.plist states, by its location and their keys."""
-    unread_models: Sequence[Spot] = ()
-    """Those in ORT's own format, and damaged ones."""
+    unread_versions: Sequence[Spot] = ()
+    """Models in ORT's own format, and models and Info.plist files that are damaged."""
 
 
 def grouped(

@@ -88,23 +88,24 @@ def _admitted(
     unversioned: Sequence[Shipped],
 ) -> dict[str, list[str]]:
     """The names of the files of which something was not compared, by the words for that."""
-    models = [spot.name for spot in application.unread_models]
+    unread = [spot.name for spot in application.unread_versions]
     if application.models:
         from ortgate.checks.audit.models import releases_for_models
 
         if not releases_for_models([file for file in application.files if file.runtime]):
-            models += (model.spot.name for model in application.models)
+            unread += (model.spot.name for model in application.models)
     return {
         "as the file does not tell it: the release of": [file.name for file in unversioned],
         "as it could not be read from the code: the API version requested by": [
             link.consumer.name
             for link in links
-            if link.consumer.calls_entry_point and not any(link.consumer.api_versions)
+            if link.consumer.calls_entry_point
+            and (None in link.consumer.api_versions or not link.consumer.api_versions)
         ],
         "as no version is stated: any API version above that of the pins of": [
             request.source for request in requests if not request.is_stated
         ],
-        "as the format or the release's limits are not known: the versions of": models,
+        "as the format or the release's limits are not known: the versions of": unread,
     }
 
 

@@ -1,13 +1,17 @@
 """Following the result of OrtGetApiBase, from each of its calls, to a call of GetApi."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from ortgate.libraries.code.instructions import Decoder, Effect, Memory, Operand
 from ortgate.libraries.code.references import Code, arm_references, x86_references
-from ortgate.libraries.formats.model import Binary, Region
+from ortgate.libraries.formats.model import Binary, CodePart, Region
 
-_MAX_STEPS, _MAX_SITES, _MAX_STUBS, _MAX_PARTS = 300, 5000, 8, 16
+MAX_STEPS_IN_A_FILE = 100_000
+_MAX_STEPS, _MAX_TARGETS, _MAX_PARTS = 300, 32, 16
+_OVERLAP_BYTES = 128
+"""Between two pieces of code, so that an `adrp` and its `ldr` are together in one."""
 _LONGEST_INSTRUCTION = 16
 _MAX_VERSION = 9999
 # What a register or a place may hold, beside a number.
@@ -44,36 +48,46 @@ def requested_versions(binary: Binary, content: Region) -> frozenset[int | None]
     if convention is None:
         return frozenset()
     references = arm_references if binary.architecture == "aarch64" else x86_references
-    parts = [
-        Code(part.address, content.peek(part.offset, part.size))
-        for part in binary.code[:_MAX_PARTS]
-    ]
-    walker = _Walker(binary, convention, parts)
+    parts = binary.code[:_MAX_PARTS]
+    walker = _Walker(binary, convention, parts, content)
+    # A slot is called through. A stub, which jumps through a slot, is called in its turn.
     targets = [(slot, True) for slot in binary.entry_slots]
-    for target, is_slot in targets:
-        sites = sorted({site for code in parts for site in references(code, target, is_slot)})
-        if len(sites) > _MAX_SITES:
-            walker.versions.add(None)
-        for site in sites[:_MAX_SITES]:
-            if walker.follow(site) and len(walker.stubs) < _MAX_STUBS:
+    for target, is_slot in islice(targets, _MAX_TARGETS):
+        uses = (
+            use for code in _pieces(parts, content) for use in references(code, target, is_slot)
+        )
+        for site in sorted(set(islice(uses, MAX_STEPS_IN_A_FILE + 1))):
+            if walker.follow(site):
                 starts = set(walker.starts_of_stub(site)) - walker.stubs
                 walker.stubs |= starts
                 targets += ((start, False) for start in starts)
-    return frozenset(walker.versions)
+            if walker.steps > MAX_STEPS_IN_A_FILE:
+                return frozenset({*walker.versions, None})
+    is_past_a_limit = len(targets) > _MAX_TARGETS or len(binary.code) > _MAX_PARTS
+    return frozenset({*walker.versions, None} if is_past_a_limit else walker.versions)
+
+
+def _pieces(parts: Sequence[CodePart], content: Region) -> Iterator[Code]:
+    for part in parts:
+        for offset, data in content.part(part.offset, part.size).chunks(_OVERLAP_BYTES):
+            yield Code(part.address + offset, data)
 
 
 class _Walker:
-    def __init__(self, binary: Binary, convention: _Convention, parts: list[Code]) -> None:
+    def __init__(
+        self, binary: Binary, convention: _Convention, parts: Sequence[CodePart], content: Region
+    ) -> None:
         self._decoder, self._convention = Decoder(binary.architecture), convention
-        self._slots, self._parts = binary.entry_slots, parts
+        self._slots, self._parts, self._content = frozenset(binary.entry_slots), parts, content
         self.stubs: set[int] = set()
         """Addresses to call that do no more than jump to OrtGetApiBase."""
         self.versions: set[int | None] = set()
+        self.steps = 0
 
     def _bytes(self, address: int, count: int) -> bytes:
-        for code in self._parts:
-            if 0 <= (offset := address - code.address) < len(code.data):
-                return code.data[offset : offset + count]
+        for part in self._parts:
+            if 0 <= (offset := address - part.address) < part.size:
+                return self._content.part(part.offset, part.size).peek(offset, count)
         return b""
 
     def starts_of_stub(self, site: int) -> Iterator[int]:
@@ -90,6 +104,7 @@ class _Walker:
             if (key := (address, frozenset(state.items()))) in seen:
                 continue
             seen.add(key)
+            self.steps += 1
             if len(seen) > _MAX_STEPS:
                 break
             effect = self._decoder.effect(self._bytes(address, _LONGEST_INSTRUCTION), address)
