@@ -70,7 +70,7 @@ class Index(NamedTuple):
         return record
 
     def write_record(self, file: str, record: Record) -> None:
-        write_document(os.path.join(self.folder, file), files=record)
+        write_whole(os.path.join(self.folder, file), document(files=record))
 
     def write(self) -> None:
         names = sorted(self.releases, key=version_order)
@@ -78,9 +78,8 @@ class Index(NamedTuple):
         for entry in releases.values():
             if not entry["stand_ins"]:
                 del entry["stand_ins"]
-        write_document(
-            os.path.join(self.folder, INDEX_FILE), last_slots=self.last_slots, releases=releases
-        )
+        content = document(last_slots=self.last_slots, releases=releases)
+        write_whole(os.path.join(self.folder, INDEX_FILE), content)
 
 
 def read_index(folder: str | None = None) -> Index:
@@ -144,5 +143,5 @@ def parse_document(path: str, data: bytes, *keys: str) -> list[Any]:
         raise damaged(path, f"it needs the keys {FORMAT_KEY}, {', '.join(keys)}") from error
 
 
-def write_document(path: str, **content: object) -> None:
-    write_whole(path, (json.dumps({FORMAT_KEY: FORMAT, **content}, indent=1) + "\n").encode())
+def document(**content: object) -> bytes:
+    return (json.dumps({FORMAT_KEY: FORMAT, **content}, indent=1) + "\n").encode()

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from ortgate.abi import cache
 from ortgate.abi.compiler import toolchain
-from ortgate.abi.header_files import find_headers
+from ortgate.abi.header_files import HeaderFiles, find_headers
 from ortgate.abi.header_reader import read_header, require_portable
-from ortgate.abi.index import INDEX_FILE, Index, ReleaseInfo, locked, read_index, version_numbers
+from ortgate.abi.index import INDEX_FILE, Index, ReleaseInfo, locked, read_index, version_order
 from ortgate.abi.library_releases import is_library, version_of_library
 from ortgate.abi.record import MAIN_HEADER, TRAINING_HEADER, Record, absent_files, empty_part
 from ortgate.errors import CannotCheck
@@ -25,30 +25,53 @@ def record_release(
     path: str, release: str, source: str, folder: str, distrusted: Sequence[str] = ()
 ) -> tuple[str, ReleaseInfo]:
     """Record a real header, or else a library's symbols. A record is never stored twice."""
-    numbers = version_numbers(release)
-    if numbers is None or len(numbers) != 3:
-        raise CannotCheck(f"{release} is not a full version; write it like 1.24.4")
-    release, api_version = ".".join(map(str, numbers)), max(numbers[1], 1)
+    release = full_version(release)
     if is_library(path):
         reading = _from_library(path, release, distrusted)
     else:
-        reading = _from_header(path, release, api_version, distrusted)
+        reading = _from_header(path, release, distrusted)
     with locked(folder):
-        return release, _enter(reading, release, api_version, source, folder, distrusted)
+        return release, _enter(reading, release, source, folder, distrusted)
+
+
+def full_version(release: str) -> str:
+    """`v1.24.4` gives `1.24.4`."""
+    if len(numbers := version_order(release)) != 3:
+        raise CannotCheck(f"{release} is not a full version; write it like 1.24.4")
+    return ".".join(map(str, numbers))
+
+
+def the_header(path: str) -> HeaderFiles:
+    header, *others = find_headers(path)
+    if any(other.files != header.files for other in others):
+        raise CannotCheck(f"{path} holds several versions of {MAIN_HEADER}; name one")
+    return header
+
+
+def read_as_release(header: HeaderFiles, release: str) -> Record:
+    """Parse and probe a header, with no cache. It must fit the release, and serve every target."""
+    tools = toolchain(host())
+    parsed = read_header(header, tools)
+    require_portable(header.label, parsed, tools)
+    if parsed.api_version != _api_version(release):
+        raise CannotCheck(
+            f"{header.label} has API version {parsed.api_version}, so it is not from "
+            f"{release}; check --release"
+        )
+    return parsed.record
+
+
+def _api_version(release: str) -> int:
+    return max(version_order(release)[1], 1)
 
 
 def _enter(
-    reading: _Reading,
-    release: str,
-    api_version: int,
-    source: str,
-    folder: str,
-    distrusted: Sequence[str],
+    reading: _Reading, release: str, source: str, folder: str, distrusted: Sequence[str]
 ) -> ReleaseInfo:
     exists = os.path.exists(os.path.join(folder, INDEX_FILE))
     index = read_index(folder) if exists else Index(folder, {}, {})
     entry = ReleaseInfo(
-        api_version=api_version,
+        api_version=_api_version(release),
         record=_store(index, release, reading.record),
         source=source,
         files=reading.files,
@@ -74,26 +97,16 @@ def _from_library(path: str, release: str, distrusted: Sequence[str]) -> _Readin
     return _Reading(found.record, {}, found.stand_ins)
 
 
-def _from_header(path: str, release: str, api_version: int, distrusted: Sequence[str]) -> _Reading:
-    """Parse and probe the header, with no cache."""
-    header, *others = find_headers(path)
-    if any(other.files != header.files for other in others):
-        raise CannotCheck(f"{path} holds several versions of {MAIN_HEADER}; name one")
+def _from_header(path: str, release: str, distrusted: Sequence[str]) -> _Reading:
+    header = the_header(path)
     if unknown := set(distrusted) - (set(header.files) - {MAIN_HEADER}):
         raise CannotCheck(f"--without takes a file beside the main header, not {min(unknown)}")
     if TRAINING_HEADER in distrusted:
         del header.files[TRAINING_HEADER]
-    tools = toolchain(host())
-    inspection = read_header(header, tools)
-    require_portable(header.label, inspection, tools)
-    if inspection.api_version != api_version:
-        raise CannotCheck(
-            f"{header.label} has API version {inspection.api_version}, so it is not from "
-            f"{release}; check --release"
-        )
+    record = read_as_release(header, release)
     trusted = sorted(set(header.files) - set(distrusted))
     digests = {name: cache.digest(header.files[name]) for name in trusted}
-    return _Reading(_without(inspection.record, distrusted), digests, {})
+    return _Reading(_without(record, distrusted), digests, {})
 
 
 def _without(record: Record, files: Sequence[str]) -> Record:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
-from ortgate.abi.index import parse_document, version_order, write_document
+from ortgate.abi.index import damaged, document, parse_document, version_order
 from ortgate.files import read_bytes, shipped
 
 FOLDER = "extras"
@@ -28,7 +28,7 @@ class Facts(NamedTuple):
         return Facts({name: releases[name] for name in ordered}, sorted(whole, key=version_order))
 
 
-def _path(folder: str, kind: Kind) -> str:
+def path_of(folder: str, kind: Kind | Literal["sources"]) -> str:
     return os.path.join(folder, FOLDER, f"{kind}.json")
 
 
@@ -38,20 +38,23 @@ def shipped_facts(kind: Kind) -> Facts:
 
 
 def read_facts(folder: str, kind: Kind) -> Facts:
-    path = _path(folder, kind)
+    path = path_of(folder, kind)
     if folder != shipped("headers") and not os.path.exists(path):
         return Facts({}, [])
     contents, releases, whole = parse_document(
         path, read_bytes(path), "contents", "releases", "whole"
     )
-    by_release = {
-        release: {file: contents[position] for file, position in files.items()}
-        for release, files in releases.items()
-    }
-    return Facts(by_release, whole)
+    try:
+        by_release = {
+            release: {file: contents[position] for file, position in files.items()}
+            for release, files in releases.items()
+        }
+        return Facts(by_release, sorted(whole, key=version_order))
+    except (AttributeError, LookupError, TypeError) as error:
+        raise damaged(path, f"it is not laid out as {kind}") from error
 
 
-def write_facts(folder: str, kind: Kind, facts: Facts) -> None:
+def facts_document(facts: Facts) -> bytes:
     # Compared as text, because equal dicts may differ in order, and order is the ABI.
     contents = {repr(held): held for files in facts.releases.values() for held in files.values()}
     positions = {text: position for position, text in enumerate(contents)}
@@ -59,6 +62,4 @@ def write_facts(folder: str, kind: Kind, facts: Facts) -> None:
         release: {file: positions[repr(held)] for file, held in files.items()}
         for release, files in facts.releases.items()
     }
-    write_document(
-        _path(folder, kind), whole=facts.whole, releases=releases, contents=[*contents.values()]
-    )
+    return document(whole=facts.whole, releases=releases, contents=[*contents.values()])
