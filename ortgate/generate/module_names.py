@@ -1,11 +1,15 @@
 """Which module, package or class names each language allows."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ortgate.errors import CannotCheck
 
 _DOTTED_NAME = r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*"
+# A class hides whatever else has its name. Comments, strings and `.member` are passed over.
+_WORDS_OF_CODE = r"""//.*|/\*.*?\*/|"[^"]*"|\.\w+|(\w+)"""
+_STAND_IN = "OrtgateStandIn"
 
 
 class Naming(NamedTuple):
@@ -15,11 +19,20 @@ class Naming(NamedTuple):
     """The words that no part of the name may be. Pygments' lists add words that are allowed."""
     type_keywords: str = ""
     """Further words that its last part, a class, may not be."""
+    used_names: str = ""
+    """A pattern whose group finds, in a generated file, the names that its own may not be."""
+    implicit_names: str = ""
+    """Further such names, which no file spells."""
 
 
 NAMINGS = {
     # Haskell's keywords are all in lower case, which no part of a module's name starts with.
-    "haskell": Naming(r"[A-Z]\w*(\.[A-Z]\w*)*", "Ort.Slots"),
+    "haskell": Naming(
+        r"[A-Z]\w*(\.[A-Z]\w*)*",
+        "Ort.Slots",
+        used_names=r"(?m)^import (?:qualified )?([\w.]+)",
+        implicit_names="Main Prelude",
+    ),
     "go": Naming(
         r"[A-Za-z]\w*",
         "ort",
@@ -35,6 +48,7 @@ NAMINGS = {
         strictfp super switch synchronized this throw throws transient true try void volatile
         while""",
         "permits record sealed var yield",
+        _WORDS_OF_CODE,
     ),
     "csharp": Naming(
         _DOTTED_NAME,
@@ -47,6 +61,7 @@ NAMINGS = {
         throw true try typeof uint ulong unchecked unsafe ushort using virtual void volatile
         while""",
         "extension file required scoped",
+        _WORDS_OF_CODE,
     ),
 }
 
@@ -64,3 +79,18 @@ def require_module_name(language: str, module: str) -> None:
         raise CannotCheck(
             f"{module} is no {language} module name, since {reserved[0]} is a keyword; {advice}"
         )
+
+
+def written_as(language: str, module: str, write: Callable[[str], str]) -> str:
+    """Call `write(module)`, unless the file needs that name for something else, as `Api` is."""
+    naming = NAMINGS.get(language)
+    if module and naming and naming.used_names:
+        used = {*re.findall(naming.used_names, write(_STAND_IN)), *naming.implicit_names.split()}
+        # Where the last part is a class, the rest is only the place in which it lies.
+        name = module.rpartition(".")[2] if naming.type_keywords else module
+        if name in used:
+            raise CannotCheck(
+                f"{module} cannot name this {language} file, which needs {name} for something "
+                f"else; write one like {naming.example}"
+            )
+    return write(module)

@@ -84,6 +84,7 @@ def command(output_path: str, check: bool, **settings: Any) -> None:
       ortgate generate --lang go --typed CreateEnv CreateSession Run --output ort/raw.go
     """
     from ortgate.commands.generate import generate, is_current
+    from ortgate.report.wording import log_line
 
     if settings["language"] in TYPED_ONLY and not settings["typed"]:
         raise click.UsageError(f"{settings['language']} is written only with --typed")
@@ -93,5 +94,6 @@ def command(output_path: str, check: bool, **settings: Any) -> None:
     if output_path == "-":
         write_out(source)
     elif check and not is_current(output_path, source):
-        click.echo(f"{output_path} is out of date; run this again without --check", err=True)
+        advice = "run this again without --check"
+        click.echo(log_line(f"{output_path} is out of date; {advice}"), err=True)
         raise click.exceptions.Exit(EXIT_FINDINGS)

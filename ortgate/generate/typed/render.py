@@ -7,8 +7,9 @@ Any section beside `types` overrides it, for a template that asks: `result | spe
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from ortgate.errors import CannotCheck
 from ortgate.files import parse_toml, read_bytes
@@ -70,6 +71,11 @@ def typed_languages() -> list[str]:
 
 
 def typed_source(binding: TypedBinding, language: str, module: str = "") -> str:
+    return _template(language).render(binding._asdict(), module=module)
+
+
+@cache
+def _template(language: str) -> Template:
     spelling = _Spelling(language)
     environment = Environment(
         loader=FileSystemLoader(_FOLDER),
@@ -81,4 +87,4 @@ def typed_source(binding: TypedBinding, language: str, module: str = "") -> str:
     filters = [spelling.spell, spelling.declare, spelling.identifier, paddings]
     filters += [camel, lower_snake, pascal, upper_snake]
     environment.filters.update({function.__name__: function for function in filters})
-    return environment.get_template(f"{language}.jinja").render(binding._asdict(), module=module)
+    return environment.get_template(f"{language}.jinja")
