@@ -22,8 +22,8 @@ AS_A_FUNCTION, NO_KERNEL = 0, -1
 
 
 def loads(ir_version: int, opsets: dict[str, int]) -> bool:
-    x, y = (helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1]) for name in "xy")
-    graph = helper.make_graph([helper.make_node("Identity", "x", "y")], "g", [x], [y])
+    ends = ([helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1])] for name in "xy")
+    graph = helper.make_graph([helper.make_node("Identity", "x", "y")], "g", *ends)
     imports = [helper.make_opsetid(*pair) for pair in ({ONNX_DOMAIN: 11} | opsets).items()]
     model = helper.make_model(graph, ir_version=ir_version, opset_imports=imports)
     try:

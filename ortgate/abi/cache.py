@@ -20,7 +20,7 @@ def _build() -> str:
     """The code that makes entries: two installs from Git may differ, and share a version."""
     package = os.path.dirname(__file__)
     sources = [os.path.join(package, name) for name in sorted(os.listdir(package))]
-    paths = [shipped("cprobe", "probe.c"), *(each for each in sources if each.endswith(".py"))]
+    paths = [shipped("cprobe", "probe.c"), *(path for path in sources if path.endswith(".py"))]
     return digest(b"".join(map(read_bytes, paths)))
 
 

@@ -50,5 +50,7 @@ def nearest_records(index: Index, api_version: int, files: Sequence[str]) -> dic
         return abs(gap), position if gap > 0 else -position
 
     ranked = [name for _, name in sorted(enumerate(index.releases), key=distance)]
-    having = {file: [n for n in ranked if file in index.releases[n].files] for file in files}
-    return {file: names[0] for file, names in having.items() if names}
+    # The nearest comes last, so that it wins.
+    return {
+        file: name for file in files for name in ranked[::-1] if file in index.releases[name].files
+    }

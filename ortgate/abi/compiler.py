@@ -57,7 +57,7 @@ class Toolchain(NamedTuple):
 
 
 def _stamps(word: str) -> Iterator[tuple[int, ...]]:
-    """Of the files that a word may stand for: ccache, by the name of cc, runs the next cc."""
+    """Stamp every file that a word may name: a `cc` that is ccache runs the PATH's next `cc`."""
     if word.startswith("-"):
         return
     path = word.removeprefix("@")
@@ -200,7 +200,7 @@ def _watch(child: "Popen[bytes]", chore: Chore | None) -> tuple[bytes, bytes]:
         chore()
     with working("Compiling"):
         for _ in range(int(TIMEOUT_SECONDS / _WATCH_SECONDS)):
-            unfinished = [each for each in (output, complaints, waiter) if each.is_alive()]
+            unfinished = [thread for thread in (output, complaints, waiter) if thread.is_alive()]
             if len(output.data) + len(complaints.data) > MAX_OUTPUT_BYTES:
                 raise _EndlessOutput(f"it expands past the limit of {MAX_OUTPUT_BYTES >> 20} MiB")
             if not unfinished:

@@ -28,8 +28,12 @@ class Prototype(NamedTuple):
     stdcall: bool
     """Declared with ORT_API_CALL, which is __stdcall on 32-bit Windows."""
 
+    @property
+    def names(self) -> list[str]:
+        return [parameter.name for parameter in self.parameters]
+
     def spell(self) -> str:
-        listed = ", ".join(f"{p.ctype} {p.name}".strip() for p in self.parameters) or "void"
+        listed = ", ".join(" ".join(parameter).strip() for parameter in self.parameters) or "void"
         return f"{self.result} ({CALL * self.stdcall}*)({listed})"
 
 
@@ -62,13 +66,19 @@ def _split_parameters(listed: str) -> list[str]:
     return parameters
 
 
+def unwrapped(spelled: str) -> str:
+    """`__typeof__(void (*)(int a))` gives `void (*)(int a)`. Any other type stays as it is."""
+    is_wrapped = spelled.startswith("__typeof__(") and spelled.endswith(")")
+    return spelled[len("__typeof__(") : -1] if is_wrapped and not prototype(spelled) else spelled
+
+
 def declare(ctype: str, name: str) -> str:
     """Write the C declaration of a name, as a header would."""
     if ctype.startswith("__typeof__(") and prototype(ctype) is None:
         inner, _, stars = ctype.removeprefix("__typeof__(").rpartition(")")
         return declare(inner, stars + name)
     if function := prototype(ctype):
-        listed = ", ".join(declare(*each) for each in function.parameters) or "void"
+        listed = ", ".join(declare(*parameter) for parameter in function.parameters) or "void"
         return declare(function.result, f"({CALL * function.stdcall}* {name})({listed})")
     if ctype.endswith("]"):
         element, bracket, dimensions = ctype.partition("[")

@@ -118,7 +118,7 @@ def _members(array: FunctionArray, known: Mapping[str, str], label: str) -> dict
 
 
 def _drop_newer_enumerators(part: Part, before: Part) -> None:
-    """Where an enum only grew, no value passes that the release may lack."""
+    """Of an enum that only grew, keep the older values: the release may lack the newer ones."""
     for enum, values in part["enums"].items():
         if (old := before["enums"].get(enum)) and old.items() <= values.items():
             part["enums"][enum] = old

@@ -78,7 +78,7 @@ def _read_if_present(path: str) -> bytes | None:
 
 def _places_on_disk(path: str, name: str) -> list[str]:
     """A header that is a link may have its siblings beside the link, or beside the real file."""
-    return [os.path.join(os.path.dirname(each), name) for each in (path, os.path.realpath(path))]
+    return [os.path.join(os.path.dirname(place), name) for place in (path, os.path.realpath(path))]
 
 
 def _places_in_archive(path: str, name: str) -> list[str]:
@@ -94,7 +94,7 @@ def _gather(
     for name, candidates in pending:
         if name == MAIN_HEADER and found.files:
             continue
-        path = next((each for each in candidates if read(each) is not None), candidates[0])
+        path = next((place for place in candidates if read(place) is not None), candidates[0])
         if (data := read(path)) is None or found.files.get(name) == data:
             continue
         if name in found.files or len(found.files) == MAX_INCLUDED_FILES:

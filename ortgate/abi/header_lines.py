@@ -56,13 +56,15 @@ class _Source:
         return self._text.count("\n", 0, offset) + 1
 
     def _first_lines(self, start: int, end: int) -> dict[str, int]:
-        """Each word's first line. In a body, a field wins over an earlier parameter of its name."""
+        """Each word's first line. `int size;` wins over an earlier `void (*f)(int size);`."""
         text, first = self._text[start:end], self._line_at(start)
         worded = reversed([*enumerate(text.translate(_ONLY_WORDS).split("\n"), first)])
         found = {word: number for number, line in worded for word in line.split()}
-        lines = enumerate(text.split("\n") if start else (), first)
-        plain = [(n, line) for n, line in lines if (";" in line or "[" in line) and ")" not in line]
-        return found | {word: n for n, line in reversed(plain) for word in _FIELD.findall(line)}
+        is_body = start > 0
+        for number, line in reversed([*enumerate(text.split("\n") if is_body else (), first)]):
+            if (";" in line or "[" in line) and ")" not in line:
+                found.update(dict.fromkeys(_FIELD.findall(line), number))
+        return found
 
 
 def _bodies(text: str) -> dict[str, tuple[int, int]]:

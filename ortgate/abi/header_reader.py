@@ -86,13 +86,13 @@ def _explain(header: HeaderFiles, error: str) -> str:
     )
 
 
-def require_portable(label: str, inspection: ParsedHeader, host_tools: Toolchain) -> None:
+def require_portable(label: str, parsed: ParsedHeader, host_tools: Toolchain) -> None:
     """Refuse a header whose record would not stand for it on other targets."""
     from ortgate.abi.render import probe_records
 
-    if not inspection.is_symbolic:
+    if not parsed.is_symbolic:
         cause = "it declares other things on Windows"
-    elif probe_records([inspection.record], host_tools) != [inspection.measures]:
+    elif probe_records([parsed.record], host_tools) != [parsed.measures]:
         cause = "packing or alignment directives change its layout"
     else:
         return

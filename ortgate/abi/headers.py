@@ -31,7 +31,7 @@ def find_sources(path: str) -> Sequence[HeaderFiles | Index]:
 def files_of(source: HeaderFiles | Index) -> list[str]:
     if isinstance(source, HeaderFiles):
         return list(source.paths.values())
-    names = {INDEX_FILE, *(each.record for each in source.releases.values())}
+    names = {INDEX_FILE, *(entry.record for entry in source.releases.values())}
     return [os.path.join(source.folder, name) for name in names]
 
 
@@ -55,7 +55,7 @@ def load_sources(
         if chore:
             chore()
 
-    recorded = {each.name: each for each in load_releases(index, tools, known, chore=parse)}
+    recorded = dict(zip(known, load_releases(index, tools, known, chore=parse), strict=True))
     parse()
     releases = []
     for position, (source, name) in enumerate(zip(sources, names, strict=True)):
@@ -77,7 +77,9 @@ def _recorded_name(source: AbiSource, index: Index) -> str | None:
     if source.release:
         return source.release
     # The index has the hashes of upstream's files, and its packages for Windows change line ends.
-    given = {n: cache.digest(data.replace(b"\r\n", b"\n")) for n, data in source.files.items()}
+    given = {
+        file: cache.digest(data.replace(b"\r\n", b"\n")) for file, data in source.files.items()
+    }
     for name, entry in index.releases.items():
         wanted = {*entry.files, *entry.unrecorded} - {TRAINING_HEADER}
         if given.items() <= entry.files.items() and wanted <= given.keys():
@@ -116,18 +118,18 @@ def _load_header(header: HeaderFiles, tools: Toolchain) -> Release:
     digests = [f"{name} {cache.digest(data)}" for name, data in header.files.items()]
     key = cache.key("host header" if is_host else "any header", *digests, host_tools.identity())
     if cached := cache.load(key):
-        inspection = ParsedHeader(*cached)
+        parsed = ParsedHeader(*cached)
     else:
-        inspection = read_header(header, host_tools)
+        parsed = read_header(header, host_tools)
         if not is_host:
-            require_portable(header.label, inspection, host_tools)
-        cache.store(key, inspection)
+            require_portable(header.label, parsed, host_tools)
+        cache.store(key, parsed)
     if is_host:
-        abi = Abi(inspection.record, inspection.measures)
+        abi = Abi(parsed.record, parsed.measures)
     else:
-        digest = cache.digest(json.dumps(inspection.record).encode())
-        [abi] = measure([StoredRecord(digest, lambda: inspection.record)], tools)
-    return Release(header.label, inspection.api_version, abi, is_header=True)
+        digest = cache.digest(json.dumps(parsed.record).encode())
+        [abi] = measure([StoredRecord(digest, lambda: parsed.record)], tools)
+    return Release(header.label, parsed.api_version, abi, is_header=True)
 
 
 def _donors(header: HeaderFiles, index: Index) -> Iterable[str]:

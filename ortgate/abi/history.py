@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 
 from ortgate.abi.model import Abi, Member, Release, by_abi
 from ortgate.abi.record import MAIN_TABLE
@@ -17,9 +18,9 @@ class History:
         """The first release of each API version."""
         self.last_slots = last_slots
         self.groups = by_abi(self.releases)
-        self.names = [each.name for each in sorted(self.releases, key=lambda each: each.is_header)]
+        self.names = [name for name, *_ in sorted(self.releases, key=attrgetter("is_header"))]
         """In the order in which to list them: the recorded releases, then the headers."""
-        self._recorded = list(by_abi(r for r in self.releases if not r.is_header))
+        self._recorded = list(by_abi(release for release in self.releases if not release.is_header))
         self._renames: dict[str, dict[str, set[str]]] = {}
         self._lineages: dict[str, dict[Abi, Mapping[str, int]]] = {}
         self._firsts: dict[tuple[str, str, int | None], Release | None] = {}
@@ -48,17 +49,22 @@ class History:
         }
 
     def lineages(self, table: str) -> Mapping[Abi, Mapping[str, int]]:
-        """For each ABI, the slots of the newest that only appended to its table."""
+        """For each ABI, the slots of the newest release whose table starts with this ABI's.
+
+        If upstream only ever appended, every ABI gets the newest slots.
+        """
         if table not in self._lineages:
             orders: list[tuple[list[str], Mapping[str, int]]] = []
             found = self._lineages[table] = {}
             # A user's header may be altered, so it comes first only when it is the newest.
-            ranked = sorted(self.releases, key=lambda r: (r.api_version, not r.is_header))
+            ranked = sorted(
+                self.releases, key=lambda release: (release.api_version, not release.is_header)
+            )
             for abi in by_abi(reversed(ranked)):
                 if table in abi.structs:
                     own = list(abi.structs[table].ctypes)
-                    slots = next((s for order, s in orders if order[: len(own)] == own), None)
-                    if slots is None:
+                    longer = (slots for order, slots in orders if order[: len(own)] == own)
+                    if (slots := next(longer, None)) is None:
                         orders.append((own, slots := {name: at for at, name in enumerate(own)}))
                     found[abi] = slots
         return self._lineages[table]
@@ -75,8 +81,9 @@ class History:
                 releases[0]
                 for abi, releases in self.groups.items()
                 if (layout := abi.structs.get(struct))
-                for each in spellings
-                if each in layout.ctypes and (offset is None or layout.offsets[each] == offset)
+                for spelling in spellings
+                if spelling in layout.ctypes
+                and (offset is None or layout.offsets[spelling] == offset)
             )
             self._firsts[key] = next(having, None)
         return self._firsts[key]
@@ -91,8 +98,6 @@ class History:
     def member(self, abi: Abi, struct: str, name: str) -> Member | None:
         """Find a member under whichever of its names this ABI uses."""
         if layout := abi.structs.get(struct):
-            if name in layout.ctypes:
-                return layout.member(name)
             for spelling in self.spellings(struct, name):
                 if spelling in layout.ctypes:
                     return layout.member(spelling)
@@ -100,8 +105,6 @@ class History:
 
     def value(self, abi: Abi, enumerator: str) -> int | None:
         """Find an enumerator's value under whichever of its names this ABI uses."""
-        if enumerator in abi.enumerators:
-            return abi.enumerators[enumerator]
         for spelling in self.spellings(self.enum_of[enumerator], enumerator):
             if spelling in abi.enumerators:
                 return abi.enumerators[spelling]

@@ -104,7 +104,7 @@ def _is_sound(entry: ReleaseInfo) -> bool:
         and entry.api_version > 0
         and bool(_RECORD_FILE.fullmatch(entry.record))
         and all(type(file) is str for file in entry.unrecorded)
-        and all(type(each) is str and version_numbers(each) for each in entry.stand_ins.values())
+        and all(type(donor) is str and version_numbers(donor) for donor in entry.stand_ins.values())
     )
 
 

@@ -11,34 +11,34 @@ _ELEMENT_BYTES = {"void": 1, "int64_t": 8}
 
 
 class Verb(Enum):
-    """In `holder verb kept extra`. cprobe/trace/trace.h has the same names."""
+    """Of a statement `holder verb kept extra`. cprobe/trace/trace.h has the same names."""
 
     KEEPS = auto()
-    """It points to that handle."""
+    """`options keeps val`: the options point to that handle."""
     SHARES = auto()
-    """It points to all that the other handle does."""
+    """`out shares options`: the session points to all that the options do."""
     COPIES = auto()
-    """The same for an array of `extra` handles, until a session has been made from it."""
+    """`options copies initializers count`: as SHARES for an array, until a session is made."""
     BINDS = auto()
-    """The same, until the name `extra` is bound anew."""
+    """`binding binds value name`: as SHARES, until that name is bound anew."""
     CLEARS = auto()
-    """It drops its earlier inputs, or its outputs if the function's name says Output."""
+    """`binding clears`: it drops its inputs, or its outputs if the function's name says Output."""
     BORROWS = auto()
-    """It points to memory or a callback of the program's: at least `extra` bytes, if given."""
+    """`out borrows p_data p_data_len`: it points to the program's memory, or to its callback."""
     MAPS = auto()
-    """The same, if its options ask for a model to be read in place."""
+    """`out maps model_data length`: as BORROWS, if the options have a model read in place."""
     LENDS = auto()
-    """The text that the call gives, or each of an array of `extra` texts, is a part of it."""
+    """`type_info lends denotation`: that text, or each of `extra` texts, is part of the holder."""
     FILLS = auto()
-    """It will put memory from the allocator `extra` in that place."""
+    """`options fills buffer allocator`: a later call puts that allocator's memory there."""
     DELIVERS = auto()
-    """It does so now."""
+    """`options delivers`: this is the call that does what FILLS has announced."""
     NAMES = auto()
-    """No holder: a string, or an array of `extra` strings, is read up to its NUL."""
+    """Implied by a string parameter: the call reads it, or `extra` of them, up to the NUL."""
     TOUCHES = auto()
-    """No holder: the call reads or writes `extra` elements there."""
+    """`call touches shape shape_len`: the call reads or writes that many elements."""
     SETS = auto()
-    """No holder: the string is an option's key, or a provider's name."""
+    """`call sets config_key`: the string is an option's key, or a provider's name."""
 
 
 class Link(NamedTuple):
@@ -49,7 +49,8 @@ class Link(NamedTuple):
     kept: int
     extra: int | None
     unit: int = 0
-    """For TOUCHES an element's size, or 0 for a pointer; else the group to clear together."""
+    """For TOUCHES an element's bytes (0: a pointer's). For CLEARS and what it drops, 1 for inputs
+    and 2 for outputs."""
 
 
 def links(name: str, function: ctype.Prototype, statements: Sequence[str]) -> list[Link]:
@@ -60,7 +61,7 @@ def links(name: str, function: ctype.Prototype, statements: Sequence[str]) -> li
 
 
 def _stated(name: str, function: ctype.Prototype, statement: str, replaces: bool) -> Link:
-    names = [parameter.name for parameter in function.parameters]
+    names = function.names
     holder_name, word, *others = statement.split()
     verb = Verb[word.upper()]
     holder = 0 if holder_name == "call" else names.index(holder_name)

@@ -31,7 +31,7 @@ def version_of_library(path: str) -> str:
 def release_of_library(path: str, recorded: Collection[str]) -> str:
     if (version := version_of_library(path)) in recorded:
         return version
-    patches = [each for each in recorded if version_order(each)[:2] == version_order(version)[:2]]
+    patches = [name for name in recorded if version_order(name)[:2] == version_order(version)[:2]]
     nearest = f"give {patches[-1]}, which has the same API version, or " if patches else ""
     raise CannotCheck(
         f"{path} is release {version}, which is not recorded; {nearest}run "

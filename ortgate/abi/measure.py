@@ -17,13 +17,13 @@ def measure(
     if not records:
         return []
     # The entry holds the records too: with marshal they load five times as fast as from JSON.
-    key = cache.key("records", sys.version, tools.identity(), *(each.digest for each in records))
+    key = cache.key("records", sys.version, tools.identity(), *(digest for digest, _ in records))
     if entry := cache.load_bytes(key):
         parsed, measures = marshal.loads(entry)
     else:
         from ortgate.abi.render import probe_records
 
-        parsed = [_sharing_text(each.record) for each in records]
+        parsed = [_sharing_text(stored.record) for stored in records]
         measures = probe_records(parsed, tools, chore)
         cache.store_bytes(key, marshal.dumps((parsed, measures)))
     return list(map(Abi, parsed, measures))

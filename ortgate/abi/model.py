@@ -106,8 +106,8 @@ class Abi:
         return {name: struct for name, struct in self.structs.items() if self.is_table(name)}
 
     def is_table(self, name: str) -> bool:
-        spelled = self.structs[name].ctypes.values()
-        return bool(spelled) and all(each[-1] == ")" or self.prototype(each) for each in spelled)
+        types = self.structs[name].ctypes.values()
+        return bool(types) and all(text[-1] == ")" or self.prototype(text) for text in types)
 
     def slot(self, member: Member) -> int:
         return member.offset // self.pointer_size
@@ -137,7 +137,7 @@ class Abi:
 
     def doubting(self, stand_ins: Mapping[str, str]) -> "Abi":
         """Return this ABI with some declarations marked as those of other releases."""
-        # Each part of a record is either recorded or borrowed as a whole.
+        # They move to a part of their own, since `diff` takes a part as recorded or not as a whole.
         return Abi(set_apart(self.record, stand_ins), self.measures, {**self.borrowed, **stand_ins})
 
     def borrowing(self, file: str, donor: "Release") -> "Abi":

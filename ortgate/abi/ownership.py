@@ -119,7 +119,7 @@ class Ownership:
         return Classified(effects, self._flags.get((table, name), []))
 
     def _effects(self, function: ctype.Prototype, entry: str | dict[str, str]) -> Iterator[Effect]:
-        names = [each.name for each in function.parameters]
+        names = function.names
         returned = pointee(function.result)
         gives_handle = returned in self._handle_types and returned != STATUS
         if isinstance(entry, dict):
@@ -128,7 +128,7 @@ class Ownership:
             stated = {} if entry == "plain" else {len(names) - 1 + gives_handle: [entry]}
         for position, parameter in enumerate(function.parameters):
             words = stated.get(position, [])
-            effects = [self._stated(function, position, w) for w in words if w != "optional"]
+            effects = [self._stated(function, position, use) for use in words if use != "optional"]
             yield from effects or self._implied(parameter, position)
             if "optional" not in words:
                 yield from _requirement(function, position, effects)
@@ -150,12 +150,12 @@ class Ownership:
         if not (match := _STATEMENT.fullmatch(word)):
             raise ValueError(f"{word} is no use")
         use, spelled = Use[match[1].upper()], function.parameters[position].ctype
-        length = [each.name for each in function.parameters].index(match[2]) if match[2] else None
+        length = function.names.index(match[2]) if match[2] else None
         depth = int(use.is_result or length is not None)
         depth += length is not None and "*" in function.parameters[length].ctype
         if pointee(spelled) in self._handle_types and spelled.count("*") == depth + 1:
             return Effect(use, position, pointee(spelled), depth, length)
-        types = [ctype.bare(each.ctype) for each in function.parameters]
+        types = [ctype.bare(parameter.ctype) for parameter in function.parameters]
         if f"{ALLOCATOR}*" in types:
             return Effect(use, position, MEMORY, depth, length, types.index(f"{ALLOCATOR}*"))
         if pointee(spelled) not in UNTYPED_RESULTS:
@@ -172,7 +172,8 @@ def _requirement(
     function: ctype.Prototype, position: int, effects: list[Effect]
 ) -> Iterator[Effect]:
     """Upstream puts a result last, as a pointer to a number or to another pointer."""
-    if results := [each for each in effects if each.use.is_result or each.use == Use.FILLED]:
+    results = [effect for effect in effects if effect.use.is_result or effect.use == Use.FILLED]
+    if results:
         length = results[0].length if results[0].depth == 1 else None
         yield Effect(Use.REQUIRED, position, length=length)
     elif not effects and position == len(function.parameters) - 1:

@@ -115,7 +115,7 @@ class _Reader:
 
     def _prototype(self, node: Any, stdcall: bool) -> ctype.Prototype:
         listed = node.args.params if node.args else []
-        parameters = tuple(self._parameter(each, at) for at, each in enumerate(listed, 1))
+        parameters = tuple(self._parameter(parameter, at) for at, parameter in enumerate(listed, 1))
         if [parameter.ctype for parameter in parameters] == ["void"]:
             parameters = ()
         return ctype.Prototype(self._inner(node.type), parameters, stdcall)
@@ -146,7 +146,7 @@ class _Reader:
         if node.decls is None:
             self._part["opaque"].append(node.name)
             return f"{keyword} {node.name}"
-        members = dict(self._member(each) for each in node.decls if isinstance(each, c_ast.Decl))
+        members = dict(self._member(field) for field in node.decls if isinstance(field, c_ast.Decl))
         name = node.name or typedef_name
         if name and keyword == "struct":
             self._part["structs"][name] = members

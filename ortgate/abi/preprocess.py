@@ -18,7 +18,8 @@ from ortgate.targets import host
 
 _FLAGS = ("-E", "-w", "-std=gnu11", "-nostdinc", "-Isystem", "-D__attribute__(x)=", "all.c")
 
-# ORT_API_CALL expands to __stdcall, which expands back and stops there. So does ORTCHAR_T.
+# On Windows the header has `#define ORT_API_CALL __stdcall`. With __stdcall defined as
+# ORT_API_CALL in turn, expansion stops and the name stays in the text. So does ORTCHAR_T.
 _AS_WINDOWS = (
     *("-D_WIN32", "-D__declspec(x)=", "-Dwchar_t=ORTCHAR_T"),
     *(f"-D__stdcall={CALL}", f"-D_stdcall={CALL}"),

@@ -41,7 +41,7 @@ def _self_check(target: Target) -> dict[str, int]:
 def header_error(refusals: Mapping[Command, CompileError]) -> str:
     """Prefer an error that lies in the header, which is copied to ort/, to a compiler's own."""
     errors = list(map(str, refusals.values()))
-    return next((each for each in errors if "ort/" in each), errors[0])
+    return next((error for error in errors if "ort/" in error), errors[0])
 
 
 def _each_refusal(refusals: Mapping[Command, CompileError]) -> str:

@@ -88,6 +88,14 @@ class Measures(TypedDict):
     enumerators: dict[str, int]
 
 
+def overlaid(below: Measures, above: Measures) -> Measures:
+    return Measures(
+        types=below["types"] | above["types"],
+        structs=below["structs"] | above["structs"],
+        enumerators=below["enumerators"] | above["enumerators"],
+    )
+
+
 class StoredRecord(NamedTuple):
     digest: str
     """Stands for the content in cache keys."""

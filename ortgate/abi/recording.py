@@ -12,6 +12,7 @@ from ortgate.abi.index import INDEX_FILE, Index, ReleaseInfo, locked, read_index
 from ortgate.abi.library_releases import is_library, version_of_library
 from ortgate.abi.record import MAIN_HEADER, TRAINING_HEADER, Record, absent_files, empty_part
 from ortgate.errors import CannotCheck
+from ortgate.libraries.versions import api_version_of
 from ortgate.targets import host
 
 
@@ -53,16 +54,12 @@ def read_as_release(header: HeaderFiles, release: str) -> Record:
     tools = toolchain(host())
     parsed = read_header(header, tools)
     require_portable(header.label, parsed, tools)
-    if parsed.api_version != _api_version(release):
+    if parsed.api_version != api_version_of(release):
         raise CannotCheck(
             f"{header.label} has API version {parsed.api_version}, so it is not from "
             f"{release}; check --release"
         )
     return parsed.record
-
-
-def _api_version(release: str) -> int:
-    return max(version_order(release)[1], 1)
 
 
 def _enter(
@@ -71,7 +68,7 @@ def _enter(
     exists = os.path.exists(os.path.join(folder, INDEX_FILE))
     index = read_index(folder) if exists else Index(folder, {}, {})
     entry = ReleaseInfo(
-        api_version=_api_version(release),
+        api_version=api_version_of(release),
         record=_store(index, release, reading.record),
         source=source,
         files=reading.files,

@@ -22,7 +22,7 @@ _PRELUDE = """\
 # A named type, or a pointer to one, where it stands inside an array or an inline union.
 _NAMED_TYPE = re.compile(r"\b(?:(?:struct|enum) )?(\w+)(?:(\*)[* ]*(?:const)?|(?![\w;]))")
 
-# Each release declares nearly the same members as the one before.
+# Members go by position, as m0 and m1, so that structs of the same types are declared once.
 _member_name = cache("m{}".format)
 
 

@@ -72,10 +72,14 @@ def _is_type(spelled: object) -> bool:
 
 def _nesting_fault(whole: Part) -> str | None:
     texts = {
-        name: " ".join(map(ctype.by_value, s.values())) for name, s in whole["structs"].items()
+        name: " ".join(map(ctype.by_value, members.values()))
+        for name, members in whole["structs"].items()
     }
     texts |= whole["typedefs"]
-    uses = {name: [*filter(texts.__contains__, _REFERENCE.findall(t))] for name, t in texts.items()}
+    uses = {
+        name: [*filter(texts.__contains__, _REFERENCE.findall(text))]
+        for name, text in texts.items()
+    }
     depth: dict[str, int] = {}
     length: dict[str, int] = {}
     try:

@@ -47,7 +47,7 @@ def releases(spec: str, recorded: Collection[str]) -> list[str]:
     if ".." not in spec or _is_path(spec):
         return [one_release(spec, recorded)]
     first, _, last = (
-        one_release(e, recorded) if e == "latest" else e for e in spec.partition("..")
+        one_release(end, recorded) if end == "latest" else end for end in spec.partition("..")
     )
     low, high = (_numbers(end) if end else () for end in (first, last))
     matching = [

@@ -26,12 +26,14 @@ def unmeasured_abi(record: Record) -> Abi:
                 name: [len(members) * size, *range(0, len(members) * size, size)]
                 for name, members in whole["structs"].items()
             },
-            enumerators={n: value for enum in whole["enums"].values() for n, value in enum.items()},
+            enumerators=dict(pair for enum in whole["enums"].values() for pair in enum.items()),
         ),
     )
 
 
 class _Pointers(dict[str, list[int]]):
+    """The measures of types, in which every type is a pointer."""
+
     def __missing__(self, _: str) -> list[int]:
         return [ord("p"), host().pointer_size, host().pointer_size]
 

@@ -76,8 +76,7 @@ class Usage:
             linked = links(name, function, self._ownership.keeps.get((table, name), []))
         except (KeyError, ValueError):
             return None
-        names = [quote + parameter.name + quote for parameter in function.parameters]
-        names.append("the result")
+        names = [*(quote + parameter + quote for parameter in function.names), "the result"]
         kept = (
             sentence.format(kept=names[link.kept], holder=names[link.holder])
             for link in linked

@@ -47,7 +47,7 @@ def generate(
     }
     asked |= {path: project.headers_at(path, host) for path in config.headers}
     named = {release.name: release for found in asked.values() for release in found}
-    history = project.history(host, (each for each in named.values() if each.is_header))
+    history = project.history(host, (release for release in named.values() if release.is_header))
     oldest_named = min((release.api_version for release in named.values()), default=None)
     requested = None
     if sources:

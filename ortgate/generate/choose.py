@@ -1,6 +1,7 @@
 """Choosing the constants of an API version: those with one number on all the given releases."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -62,7 +63,8 @@ class ConstantChooser:
         ]
         recorded = self._spans([release for release in self._releases if not release.is_header])
         places = [f"ONNX Runtime {recorded}"] if recorded else []
-        places += ["the given headers"] if any(each.is_header for each in self._releases) else []
+        if any(release.is_header for release in self._releases):
+            places.append("the given headers")
         has_training = any(group.name in self._training for group in groups)
         return ConstantsFile(self._api_version, " and ".join(places), groups, has_training)
 
@@ -81,14 +83,16 @@ class ConstantChooser:
 
     def _named(self, name: str) -> list[_Item]:
         if name in self._owners:
-            return [_Item(name, each) for each in self._owners[name]]
+            return [_Item(name, member) for member in self._owners[name]]
         owner, _, member = name.rpartition(".")
         owners = [
-            o for o, members in self._owners.items() if member in members and owner in ("", o)
+            candidate
+            for candidate, members in self._owners.items()
+            if member in members and owner in ("", candidate)
         ]
         if not owners:
-            known = [*self._owners, *(each for found in self._owners.values() for each in found)]
-            hint = did_you_mean(member, [each for each in known if each != member])
+            known = chain(self._owners, *self._owners.values())
+            hint = did_you_mean(member, [other for other in known if other != member])
             raise CannotCheck(f"no table, slot, enum or enumerator is named {name}{hint}")
         if len(owners) > 1 and MAIN_TABLE not in owners:
             raise CannotCheck(f"{name} is in several tables; write it as {owners[0]}.{name}")
@@ -144,7 +148,7 @@ class ConstantChooser:
 
     def _how_to_narrow(self, moving: Mapping[_Item, Mapping[int, list[Release]]]) -> str:
         (item, found), *more = moving.items()
-        cases = " but ".join(f"{n} on {self._spans(where)}" for n, where in found.items())
+        cases = " but ".join(f"{number} on {self._spans(where)}" for number, where in found.items())
         others = f", and {count(len(more), 'other')} moved too" if more else ""
         narrower = narrower_options(found.values())
         return (

@@ -1,6 +1,7 @@
 """How each language spells the constants."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from textwrap import indent
 from typing import NamedTuple
 
@@ -27,7 +28,8 @@ class _Style(NamedTuple):
 
     def blocks(self, file: ConstantsFile) -> Iterator[str]:
         for title, kind, rows in _sections(file, self.case):
-            lines = (self.declaration.format(name=n, type=self.types[kind], n=v) for n, v in rows)
+            declare = partial(self.declaration.format, type=self.types[kind])
+            lines = (declare(name=name, number=number) for name, number in rows)
             yield "\n".join([f"{self.comment} {title}", *lines])
 
     def source(self, file: ConstantsFile, *preamble: str) -> list[str]:
@@ -58,7 +60,7 @@ def _prefix(group: Group) -> tuple[str, ...]:
 def _sections(file: ConstantsFile, case: Callable[..., str]) -> Iterator[tuple[str, int, _Rows]]:
     yield "The version to request from GetApi", _VERSION_TYPE, [(case(_VERSION), file.api_version)]
     for group in file.groups:
-        rows = [(case(*_prefix(group), each.name), each.number) for each in group.constants]
+        rows = [(case(*_prefix(group), name), number) for name, number, _ in group.constants]
         yield _title(group), _SLOT_TYPE if group.is_table else _ENUMERATOR_TYPE, rows
 
 
@@ -68,19 +70,22 @@ def _toml(file: ConstantsFile, _module: str) -> list[str]:
     for group in file.groups:
         heading = f"[slots.{group.name}]" if group.is_table else f"# {group.name}"
         heading = f"[enums]\n{heading}" if group is first_enum else heading
-        blocks.append("\n".join([heading, *(f"{c.name} = {c.number}" for c in group.constants)]))
+        lines = (f"{name} = {number}" for name, number, _ in group.constants)
+        blocks.append("\n".join([heading, *lines]))
     return blocks
 
 
 def _haskell(file: ConstantsFile, module: str) -> list[str]:
-    style = _Style("--", camel, "{name} :: {type}\n{name} = {n}", ("CUInt", "Int", "CInt"))
+    style = _Style("--", camel, "{name} :: {type}\n{name} = {number}", ("CUInt", "Int", "CInt"))
     types = "CUInt" if all(group.is_table for group in file.groups) else "CInt, CUInt"
     heading = f"module {module or _DEFAULT_MODULE} where"
     return style.source(file, heading, f"import Foreign.C.Types ({types})")
 
 
 def _rust(file: ConstantsFile, _module: str) -> list[str]:
-    style = _Style("//", upper_snake, "pub const {name}: {type} = {n};", ("u32", "usize", "i32"))
+    style = _Style(
+        "//", upper_snake, "pub const {name}: {type} = {number};", ("u32", "usize", "i32")
+    )
     return style.source(file)
 
 
@@ -95,7 +100,7 @@ def _go(file: ConstantsFile, module: str) -> list[str]:
 
 def _java(file: ConstantsFile, module: str) -> list[str]:
     package, _, name = (module or _DEFAULT_MODULE).rpartition(".")
-    members = _Style("//", upper_snake, "static final int {name} = {n};").members(file)
+    members = _Style("//", upper_snake, "static final int {name} = {number};").members(file)
     return [
         _banner(file, "//"),
         *([f"package {package};"] if package else []),
@@ -105,7 +110,7 @@ def _java(file: ConstantsFile, module: str) -> list[str]:
 
 def _csharp(file: ConstantsFile, module: str) -> list[str]:
     namespace, _, name = (module or _DEFAULT_MODULE).rpartition(".")
-    style = _Style("//", pascal, "public const {type} {name} = {n};", ("uint", "int", "int"))
+    style = _Style("//", pascal, "public const {type} {name} = {number};", ("uint", "int", "int"))
     body = f"internal static class {name}\n{{\n{style.members(file)}\n}}"
     if namespace:
         body = f"namespace {namespace}\n{{\n{indent(body, '    ')}\n}}"
@@ -113,16 +118,20 @@ def _csharp(file: ConstantsFile, module: str) -> list[str]:
 
 
 def _python(file: ConstantsFile, _module: str) -> list[str]:
-    return _Style("#", upper_snake, "{name}: Final = {n}").source(file, "from typing import Final")
+    return _Style("#", upper_snake, "{name}: Final = {number}").source(
+        file, "from typing import Final"
+    )
 
 
 def _zig(file: ConstantsFile, _module: str) -> list[str]:
-    style = _Style("//", lower_snake, "pub const {name}: {type} = {n};", ("u32", "usize", "c_int"))
+    style = _Style(
+        "//", lower_snake, "pub const {name}: {type} = {number};", ("u32", "usize", "c_int")
+    )
     return style.source(file)
 
 
 def _typescript(file: ConstantsFile, _module: str) -> list[str]:
-    return _Style("//", upper_snake, "export const {name} = {n};").source(file)
+    return _Style("//", upper_snake, "export const {name} = {number};").source(file)
 
 
 def _c(file: ConstantsFile, _module: str) -> list[str]:

@@ -71,7 +71,7 @@ def read_built(path: str, region: Region) -> list[Binary]:
         if not found:
             raise EOFError("no slice is left")
         if any(is_cut for _, is_cut in slices):
-            return [each._replace(is_truncated=True) for each in found]
+            return [binary._replace(is_truncated=True) for binary in found]
         return found
     except DAMAGE as error:
         what = f"{format_of(start)} file" if format_of(start) else "static library"

@@ -39,8 +39,8 @@ class HostLoader(Loader):
 
     def file(self, path: str) -> Shipped | None:
         """The slice for this machine, or else the first."""
-        slices = [each for each in self.read(path) if isinstance(each, Shipped)]
-        fitting = (each for each in slices if machine(each.binary) == host_machine())
+        slices = [file for file in self.read(path) if isinstance(file, Shipped)]
+        fitting = (file for file in slices if machine(file.binary) == host_machine())
         return next(fitting, slices[0] if slices else None)
 
     def at(self, location: str, asker: Shipped) -> list[Shipped | Unusable]:
@@ -50,13 +50,13 @@ class HostLoader(Loader):
         """Every library that `file` needs, at any depth, and that the search does not find."""
         asked = {name.lower() for name in loaded}
         missing, pending = [], [file]
-        for each in pending:
-            for name in each.binary.needed:
+        for asker in pending:
+            for name in asker.binary.needed:
                 if name.lower() in asked:
                     continue
                 # The loader searches for a name once, and then uses what it has loaded.
                 asked.add(name.lower())
-                found = self.look_up(each, name).found
+                found = self.look_up(asker, name).found
                 if not isinstance(found, Shipped):
                     missing += [] if name.lower().startswith(_NOT_FILES) else [name]
                 elif not is_within(os.path.normpath(found.path), windows_folders()[-1]):

@@ -240,9 +240,9 @@ class _Inventory:
             slices = read_built(spot.path, content)
         except NotABinary:
             slices = []
-        if slices and not any(each.is_truncated or each.lacks_its_end for each in slices):
+        if slices and not any(binary.is_truncated or binary.lacks_its_end for binary in slices):
             self.files += (
-                _shipped(spot, each, content, stored_at, self._is_quick) for each in slices
+                _shipped(spot, binary, content, stored_at, self._is_quick) for binary in slices
             )
         # Any text may start with the two letters that mark a PE file.
         elif slices or content.peek(0, 2) != b"MZ" or _LIBRARY_NAME.search(spot.name):

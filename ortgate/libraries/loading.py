@@ -6,7 +6,7 @@ The rules are those of ld.so(8), musl, dyld(1), Windows' DLL search order and An
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -44,13 +44,13 @@ class Loader:
         self._asking: dict[tuple[str, str], list[Shipped]] = defaultdict(list)
         self._programs: list[Shipped] = []
         everything: list[Shipped | Unusable] = [*application.files, *application.unusable]
-        for each in everything:
-            self._at[_installed(each.spot.location).lower()].append(each)
-            if abi := android_abi(each.spot):
-                self._in_abi[abi, each.spot.name].append(each)
-        for file in application.files:
-            self._register(file)
-        self._roots = list(dict.fromkeys(each.spot.root for each in everything))
+        for file in everything:
+            self._at[_installed(file.spot.location).lower()].append(file)
+            if abi := android_abi(file.spot):
+                self._in_abi[abi, file.spot.name].append(file)
+            if isinstance(file, Shipped):
+                self._register(file)
+        self._roots = list(dict.fromkeys(file.spot.root for file in everything))
         self._lookups: dict[object, Lookup] = {}
 
     def _register(self, file: Shipped) -> None:
@@ -69,38 +69,31 @@ class Loader:
 
     def _search(self, file: Shipped, name: str) -> Lookup:
         steps = list(dict.fromkeys(self._steps(file, name)))
-        passed_over = None
-        for step in steps:
-            here = self.at(step.location, file)
-            usable = (e for e in here if isinstance(e, Unusable) or e.target == file.target)
-            if found := next(usable, None):
-                return Lookup(steps, found, step.reason)
-            passed_over = passed_over or next((e for e in here if isinstance(e, Shipped)), None)
-        return Lookup(steps, passed_over=passed_over)
+        return _first_fitting(file, steps, lambda step: self.at(step.location, file))
 
     def at(self, location: str, asker: Shipped) -> list[Shipped | Unusable]:
         """What lies at a location. Packages of one kind are unpacked over each other."""
         root, suffix = asker.spot.root, asker.spot.package_suffix
         locations = [posixpath.normpath(location)]
         if suffix and locations[0].startswith(root):
-            others = (each for each in self._roots if each.lower().endswith(f"{suffix}!"))
+            others = (other for other in self._roots if other.lower().endswith(f"{suffix}!"))
             locations += [other + locations[0].removeprefix(root) for other in others]
         elif not locations[0].startswith(root):
             # An absolute path may mean a place in the package, once that is installed.
             locations.append(root + locations[0])
         found = []
-        for resolved in dict.fromkeys(self._resolved(_installed(each)) for each in locations):
-            for each in self._at.get(resolved.lower(), ()):
-                if asker.binary.format != "ELF" or _installed(each.spot.location) == resolved:
-                    found.append(each)
+        for resolved in dict.fromkeys(self._resolved(_installed(place)) for place in locations):
+            for file in self._at.get(resolved.lower(), ()):
+                if asker.binary.format != "ELF" or _installed(file.spot.location) == resolved:
+                    found.append(file)
         return found
 
     def loaders_of(self, file: Shipped) -> list[Shipped]:
         """The shipped files that link this one, directly or not, the nearest first."""
         chain = {file.key: file}
         pending = [file]
-        for each in pending:
-            for name in {each.name, posixpath.basename(each.binary.soname or each.name)}:
+        for loaded in pending:
+            for name in {loaded.name, posixpath.basename(loaded.binary.soname or loaded.name)}:
                 for loader in self._asking.get((file.target, name.lower()), ()):
                     if loader.key not in chain:
                         chain[loader.key] = loader
@@ -135,9 +128,9 @@ class Loader:
         """The shipped files that come into a process with this one, itself first."""
         chain = {file.key: file}
         pending = [file]
-        for each in pending:
-            for name in (*each.binary.needed, *each.binary.delay_loaded):
-                found = self.look_up(each, name).found
+        for loaded in pending:
+            for name in (*loaded.binary.needed, *loaded.binary.delay_loaded):
+                found = self.look_up(loaded, name).found
                 if isinstance(found, Shipped) and found.key not in chain:
                     chain[found.key] = found
                     pending.append(found)
@@ -159,13 +152,10 @@ class Loader:
     def _look_up_on_android(self, file: Shipped, name: str) -> Lookup:
         """The build merges the ABI folders of all an app's parts, and the linker looks there."""
         step = Step(f"{file.spot.folder}/{name}", "the ABI folder")
-        here = [*self._at.get(step.location.lower(), ())]
-        here = [each for each in here if each.spot.name == name]
+        in_any_case = self._at.get(step.location.lower(), ())
+        here = [other for other in in_any_case if other.spot.name == name]
         here = here or self._in_abi.get((android_abi(file.spot) or "", name), [])
-        for each in here:
-            if isinstance(each, Unusable) or each.target == file.target:
-                return Lookup([step], each, step.reason)
-        return Lookup([step], passed_over=next((e for e in here if isinstance(e, Shipped)), None))
+        return _first_fitting(file, [step], lambda _: here)
 
     def _steps(self, file: Shipped, name: str) -> Iterator[Step]:
         if file.binary.format == "PE":
@@ -183,7 +173,7 @@ class Loader:
             owners += self.loaders_of(file)
         # For glibc a RUNPATH serves its own file alone, and shuts out every RPATH.
         elif not file.binary.has_runpath:
-            owners += (each for each in self.loaders_of(file) if not each.binary.has_runpath)
+            owners += (loader for loader in self.loaders_of(file) if not loader.binary.has_runpath)
         for owner in owners:
             tag = "RUNPATH" if owner.binary.has_runpath else "RPATH"
             for folder in owner.binary.search_paths:
@@ -212,17 +202,17 @@ class Loader:
     def _expanded(self, path: str, owner: Shipped) -> list[str]:
         if path.startswith("@executable_path"):
             rest = path.removeprefix("@executable_path")
-            return [each.spot.folder + rest for each in self._programs_for(owner)]
+            return [program.spot.folder + rest for program in self._programs_for(owner)]
         return [path.replace("@loader_path", owner.spot.folder)]
 
     def _programs_for(self, file: Shipped) -> list[Shipped]:
         if file.binary.kind == "program":
             return [file]
-        linking = [each for each in self.loaders_of(file) if each.binary.kind == "program"]
-        return linking or [each for each in self._programs if each.target == file.target]
+        linking = [loader for loader in self.loaders_of(file) if loader.binary.kind == "program"]
+        return linking or [program for program in self._programs if program.target == file.target]
 
     def _windows_steps(self, file: Shipped, name: str) -> Iterator[Step]:
-        is_linked = any(each.binary.kind == "program" for each in self.loaders_of(file))
+        is_linked = any(loader.binary.kind == "program" for loader in self.loaders_of(file))
         # Python, Node and .NET load a DLL by its path, and ask that its folder be searched.
         # That has ended by the time of a delay load.
         is_delayed = name in file.binary.delay_loaded and name not in file.binary.needed
@@ -231,6 +221,19 @@ class Loader:
             yield Step(f"{file.spot.folder}/{name}", "its own folder")
         for program in self._programs_for(file):
             yield Step(f"{program.spot.folder}/{name}", "the program's folder")
+
+
+def _first_fitting(
+    asker: Shipped, steps: list[Step], files_at: Callable[[Step], list[Shipped | Unusable]]
+) -> Lookup:
+    """A loader passes over a file for another machine, and stops at a damaged one."""
+    passed_over = None
+    for step in steps:
+        for file in files_at(step):
+            if isinstance(file, Unusable) or file.target == asker.target:
+                return Lookup(steps, file, step.reason)
+            passed_over = passed_over or file
+    return Lookup(steps, passed_over=passed_over)
 
 
 def _from_origin(path: str, owner: Shipped) -> str:

@@ -61,8 +61,9 @@ def locate(library: str | None, platform: str = sys.platform) -> list[LibraryCop
         return [*_from_variable(setting, loader, platform), *copies]
     if copies:
         return copies
-    folders = dict.fromkeys(each.path for each in [*loader, *environment])
-    unreached = "".join(f", or name {c.path} ({c.reason})" for c in unreached_copies(platform)[:1])
+    folders = dict.fromkeys(folder.path for folder in [*loader, *environment])
+    spare = unreached_copies(platform)
+    unreached = f", or name {spare[0].path} ({spare[0].reason})" if spare else ""
     raise CannotCheck(
         f"no ONNX Runtime library found: {PATH_VARIABLE} is not set, and there is none in "
         f'{", ".join(folders)}; give its path, or run `pip install "ortgate[runtime]"`{unreached}'
@@ -211,7 +212,8 @@ def _dots(path: str) -> int:
 
 def _preference(path: str) -> tuple[int, list[int], str]:
     """The name without a version first, then the newest."""
-    return _dots(path), [-int(n) for n in re.findall(r"\d+", os.path.basename(path))], path
+    numbers = re.findall(r"\d+", os.path.basename(path))
+    return _dots(path), [-int(number) for number in numbers], path
 
 
 def _is_passed_over(copy: LibraryCopy) -> bool:

@@ -30,7 +30,7 @@ def is_for_this_machine(binary: Binary) -> bool:
 
 
 def nearest_slice(slices: list[Binary], wanted: tuple[str, str]) -> Binary:
-    return next((each for each in slices if machine(each) == wanted), slices[0])
+    return next((binary for binary in slices if machine(binary) == wanted), slices[0])
 
 
 def machine_name(system: str, architecture: str) -> str:

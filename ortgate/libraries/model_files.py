@@ -24,7 +24,7 @@ _INPUT_AND_OUTPUT = (11, 12)
 # From a ValueInfoProto, through its type and the tensor type, to the element type.
 _ELEMENT_TYPE_PATH = (2, 1, 1)
 _SUBGRAPHS = (6, 11)
-# An attribute has one kind of value. Each item of these is a field, and a forest has millions.
+# An attribute with a list has no subgraph, so its items, maybe millions, are stepped over.
 _LISTS = (7, 8, 9)
 
 

@@ -49,7 +49,7 @@ def system_needs(binary: Binary) -> dict[str, str]:
     for label, pattern in _IN_NAMES.items():
         for match in filter(None, map(pattern.match, (*binary.needed, *binary.delay_loaded))):
             needs[label] = match[1]
-    versions = [version for each in binary.needed_versions.values() for version in each]
+    versions = [version for wanted in binary.needed_versions.values() for version in wanted]
     for label, prefix in _IN_SYMBOL_VERSIONS.items():
         if newest := newest_symbol_version(versions, prefix):
             needs[label] = newest

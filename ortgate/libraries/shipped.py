@@ -55,6 +55,10 @@ class Provider(NamedTuple):
     """A bridged one reaches the runtime through the bridge, `onnxruntime_providers_shared`."""
     version: str | None = None
 
+    @property
+    def hides_its_release(self) -> bool:
+        return self.kind == "bridged" and not self.version
+
 
 class Shipped(NamedTuple):
     """A built file, or one slice of a fat one."""
@@ -134,6 +138,10 @@ class Unusable(NamedTuple):
     is_broken: bool = True
     """If not, it may be sound, and only ortgate cannot read it."""
 
+    @property
+    def path(self) -> str:
+        return self.spot.path
+
 
 class Model(NamedTuple):
     spot: Spot
@@ -172,6 +180,5 @@ def target_of(system: str, architecture: str) -> str:
     """Spell a machine as `--target` does."""
     if system == "wasm":
         return architecture
-    return (
-        f"{system}-{'arm64' if architecture == 'aarch64' and system != 'linux' else architecture}"
-    )
+    is_called_arm64 = architecture == "aarch64" and system != "linux"
+    return f"{system}-{'arm64' if is_called_arm64 else architecture}"

@@ -25,16 +25,17 @@ class Unpacked(NamedTuple):
 def unpack(package: str, folder: str) -> Unpacked:
     """`package!/a/b` is written to `folder/a/b`."""
     application, _ = take_inventory([package])
-    copies = sorted((each for each in application.files if each.is_shared_runtime), key=_rank)
-    own = [each.path for each in copies if is_for_this_machine(each.binary)]
+    copies = sorted((file for file in application.files if file.is_shared_runtime), key=_rank)
+    own = [copy.path for copy in copies if is_for_this_machine(copy.binary)]
     # With none, the run says what is wrong with the file that comes nearest.
-    broken = [e.spot for e in application.unusable if e.is_broken and e.kind != "dangling-link"]
+    unusable = (file for file in application.unusable if file.kind != "dangling-link")
+    broken = [file.spot for file in unusable if file.is_broken]
     nearest = [spot.path for spot in broken if is_library_name(spot.name)]
-    own = own or [*nearest, *(each.path for each in copies)][:1]
+    own = own or [*nearest, *(copy.path for copy in copies)][:1]
     if not own:
         raise CannotCheck(_no_library(package, application))
-    libraries = (each for each in application.files if each.binary.kind == "library")
-    wanted = {each.path for each in libraries if machine(each.binary) == host_machine()}
+    libraries = (file for file in application.files if file.binary.kind == "library")
+    wanted = {library.path for library in libraries if machine(library.binary) == host_machine()}
     wanted |= {*own, *(spot.path for spot in broken)}
     writer = _Writer(package, folder, wanted)
     try:
@@ -47,7 +48,7 @@ def unpack(package: str, folder: str) -> Unpacked:
     reasons += [f"also in {package}"] * (len(own) - 1)
     return Unpacked(
         [LibraryCopy(writer.place(path), why) for path, why in zip(own, reasons, strict=True)],
-        [each for each in copies if each.path not in own],
+        [copy for copy in copies if copy.path not in own],
     )
 
 
@@ -59,9 +60,9 @@ def _rank(copy: Shipped) -> tuple[object, ...]:
 
 def _no_library(package: str, application: Application) -> str:
     found = f"{package} has no ONNX Runtime library to run"
-    for each in application.files:
-        if each.runtime:
-            return f"{found}: its copy is linked into {each.name}; use `ortgate audit` on it"
+    for file in application.files:
+        if file.runtime:
+            return f"{found}: its copy is linked into {file.name}; use `ortgate audit` on it"
     for broken in application.unusable:
         return f"{found}: {broken.spot.path} {broken.problem}; {broken.remedy}"
     return f"{found}; name the package that brings it"

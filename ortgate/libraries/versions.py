@@ -36,8 +36,8 @@ def version_of_file(path: str) -> str | None:
     try:
         with opened(path, MAX_BINARY_BYTES) as file:
             slices = read_built(path, whole(file)) if is_built(file.read(32)) else []
-            found = (runtime_in(each, Region(file, each.start, each.size)) for each in slices)
-            return next((each.version for each in found if each), None)
+            found = (runtime_in(part, Region(file, part.start, part.size)) for part in slices)
+            return next((runtime.version for runtime in found if runtime), None)
     except CannotCheck:
         return None
 
@@ -67,7 +67,7 @@ def stated_release(binary: Binary) -> str | None:
 
 def newest_symbol_version(versions: Iterable[str], family: str) -> str | None:
     """The highest number in a family of ELF symbol versions: 2.27 for `GLIBC_2.27`."""
-    matches = (re.fullmatch(rf"{re.escape(family)}_(\d+(?:\.\d+)*)", each) for each in versions)
+    matches = map(re.compile(rf"{re.escape(family)}_(\d+(?:\.\d+)*)").fullmatch, versions)
     return max((match[1] for match in matches if match), key=numbers_of, default=None)
 
 
@@ -79,9 +79,14 @@ def minor_of(version: str) -> int:
     return int(version.split(".")[1])
 
 
+def api_version_of(version: str) -> int:
+    """Since 1.1, a release's minor number has been its API version."""
+    return max(1, minor_of(version))
+
+
 def agree(one: str, other: str) -> bool:
     """1.20 agrees with 1.20.1."""
-    return all(a == b for a, b in zip(one.split("."), other.split("."), strict=False))
+    return f"{one}.".startswith(f"{other}.") or f"{other}.".startswith(f"{one}.")
 
 
 def version_strings(content: Region) -> Iterator[tuple[str, int]]:

@@ -132,10 +132,8 @@ def test_a_signature_that_lists_one_directory_without_end(capped):
     [offset] = struct.unpack_from("<I", library, command + 8)
     directory = library[library.index(b"\xfa\xde\x0c\x02", offset) :]
     count = 3_000_000
-    index = (
-        struct.pack(">III", 0xFADE0CC0, 0, count)
+    index = struct.pack(">III", 0xFADE0CC0, 0, count)
     index += struct.pack(">II", 0, 12 + 8 * count) * count
-    )
     struct.pack_into("<I", library, command + 12, len(index) + len(directory))
     # The command lies in the first page, which is signed anew.
     [hashes] = struct.unpack_from(">I", directory, 16)

@@ -89,7 +89,8 @@ def _typos(key: str, option: Option) -> int:
     from difflib import SequenceMatcher
 
     steps = SequenceMatcher(None, given, known).get_opcodes()
-    return sum(max(b - a, d - c) for step, a, b, c, d in steps if step != "equal")
+    edits = (spans for kind, *spans in steps if kind != "equal")
+    return sum(max(end - start, stop - begin) for start, end, begin, stop in edits)
 
 
 def _provider_of(key: str) -> str | None:

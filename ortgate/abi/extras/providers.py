@@ -8,7 +8,7 @@ from ortgate.abi.compiler import Toolchain
 from ortgate.abi.extras.store import Facts, shipped_facts
 from ortgate.abi.index import version_order
 from ortgate.abi.model import Abi, Release
-from ortgate.abi.record import KINDS, Measures, Part, Record, StoredRecord
+from ortgate.abi.record import KINDS, Part, Record, StoredRecord, overlaid
 from ortgate.abi.unmeasured import unmeasured_abi
 
 
@@ -17,7 +17,7 @@ def provider_parts(release: str, api_version: int) -> tuple[Record, dict[str, st
     facts = shipped_facts("providers")
     if release in facts.whole:
         return facts.releases[release], {}
-    ranked = sorted(facts.releases, key=lambda n: _distance(n, release, api_version))
+    ranked = sorted(facts.releases, key=lambda donor: _distance(donor, release, api_version))
     parts: Record = {}
     donors: dict[str, str] = {}
     for file in _files(facts):
@@ -84,11 +84,6 @@ def _joined(abi: Abi, providers: Abi, donors: dict[str, str]) -> Abi:
         for name in parts[file][kind]
         if name not in abi.functions
     }
-    ours, theirs = abi.measures, providers.measures
-    measures = Measures(
-        types=theirs["types"] | ours["types"],
-        structs=theirs["structs"] | ours["structs"],
-        enumerators=theirs["enumerators"] | ours["enumerators"],
-    )
+    measures = overlaid(providers.measures, abi.measures)
     # The main header comes last, so that its declaration of a function is the one that counts.
     return Abi({**parts, **abi.record}, measures, {**borrowed, **abi.borrowed})

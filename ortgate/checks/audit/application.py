@@ -13,7 +13,7 @@ from ortgate.libraries.folder_platforms import android_abi
 from ortgate.libraries.loading import Loader
 from ortgate.libraries.platform_offers import Platforms
 from ortgate.libraries.shipped import INSIDE, Application, Shipped, Unusable, grouped
-from ortgate.report.model import Finding
+from ortgate.report.model import Finding, Severity
 from ortgate.report.rules import audit as rules
 
 _MAX_LISTED = 10
@@ -30,17 +30,17 @@ def check_application(application: Application) -> Audit:
     consumers = {link.consumer.key for link in links}
     # The files that hold, extend or link ONNX Runtime.
     related = [
-        each
-        for each in application.files
-        if each.runtime or each.provider or each.key in consumers or each.binary.imports_entry_point
+        file
+        for file in application.files
+        if file.runtime or file.provider or file.key in consumers or file.binary.imports_entry_point
     ]
     misplaced = {
         location: finding
-        for location, slices in grouped(related, lambda each: each.spot.location).items()
+        for location, slices in grouped(related, lambda file: file.spot.location).items()
         if (finding := _misplacement(slices, platforms, loader))
     }
     # What else is wrong with a file in the wrong place, or with its consumers, follows from that.
-    placed = [each for each in related if each.spot.location not in misplaced]
+    placed = [file for file in related if file.spot.location not in misplaced]
     faulty = [link for link in links if link.fault and not _involves(link, misplaced)]
     findings = [*_unusable(application, related, loader), *misplaced.values()]
     findings += (
@@ -55,12 +55,12 @@ def check_application(application: Application) -> Audit:
             *check_provider(file, application.files, loader),
             *check_dependencies(file, application.files, loader),
         ]
-        findings += (each._replace(targets=(file.target,)) for each in own)
+        findings += (finding._replace(targets=(file.target,)) for finding in own)
     findings += check_abis(application, links)
     findings += _alignment(application, placed, misplaced, loader)
     # A copy that its consumer refuses is the odd one out, which needs no second finding.
     refused = {link.copy.key for link in faulty if link.copy and _is_refusal(link)}
-    copies = [each for each in placed if each.runtime and each.key not in refused]
+    copies = [file for file in placed if file.runtime and file.key not in refused]
     findings += check_copies(copies, _processes(copies, links, loader))
     if application.models:
         from ortgate.checks.audit.models import check_models
@@ -80,7 +80,7 @@ def _misplacement(slices: list[Shipped], platforms: Platforms, loader: Loader) -
 
 
 def _involves(link: Link, misplaced: dict[str, Finding]) -> bool:
-    return any(each and each.spot.location in misplaced for each in (link.consumer, link.copy))
+    return any(file and file.spot.location in misplaced for file in (link.consumer, link.copy))
 
 
 def _is_refusal(link: Link) -> bool:
@@ -94,36 +94,35 @@ def _unusable(
     if not application.unusable:
         return
     asked = (loader.look_up(file, name).found for file in related for name in file.binary.needed)
-    needed = {each for each in asked if isinstance(each, Unusable)}
-    yield from (file_checks.check_unusable(each, each in needed) for each in application.unusable)
+    needed = {found for found in asked if isinstance(found, Unusable)}
+    yield from (file_checks.check_unusable(file, file in needed) for file in application.unusable)
 
 
 def _alignment(
     application: Application, related: list[Shipped], misplaced: dict[str, Finding], loader: Loader
 ) -> Iterator[Finding]:
     """A misaligned library that has nothing to do with ONNX Runtime gets only a warning."""
-    android = [each for each in related if each.binary.system == "android"]
-    needed = {each.key for file in android for each in loader.dependencies_of(file)}
+    android = [file for file in related if file.binary.system == "android"]
+    needed = {dependency.key for file in android for dependency in loader.dependencies_of(file)}
     for file in application.files if android else ():
         if file.key in needed or (android_abi(file.spot) and file.spot.location not in misplaced):
-            for each in file_checks.check_page_alignment(
-                file, "error" if file.key in needed else "warning"
-            ):
-                yield each._replace(targets=(file.target,))
+            severity: Severity = "error" if file.key in needed else "warning"
+            for finding in file_checks.check_page_alignment(file, severity):
+                yield finding._replace(targets=(file.target,))
 
 
 def _processes(
     copies: list[Shipped], links: list[Link], loader: Loader
 ) -> Iterator[Sequence[Shipped]]:
     """The copies that come into each process. An Android app is one process."""
-    loadable = [each for each in copies if each.is_loadable]
-    yield [each for each in loadable if android_abi(each.spot)]
+    loadable = [copy for copy in copies if copy.is_loadable]
+    yield [copy for copy in loadable if android_abi(copy.spot)]
     if len(loadable) < 2:
         return
     users = [*(link.consumer for link in links), *loadable]
-    tops = {each.key: each for file in users for each in (file, *loader.loaders_of(file))}
+    tops = {top.key: top for file in users for top in (file, *loader.loaders_of(file))}
     for top in tops.values():
-        yield [each for each in loader.dependencies_of(top) if each.runtime]
+        yield [loaded for loaded in loader.dependencies_of(top) if loaded.runtime]
 
 
 def _once_for_each_cause(findings: list[Finding]) -> list[Finding]:
@@ -133,15 +132,8 @@ def _once_for_each_cause(findings: list[Finding]) -> list[Finding]:
         package = finding.place.path.rpartition(INSIDE)[0] if finding.place else ""
         # One step of the build places all the libraries of an APK.
         subject = None if finding.value == file_checks.IN_THE_ZIP else finding.subject
-        key = (
-            finding.rule_names,
-            finding.severity,
-            subject,
-            finding.value,
-            finding.actual,
-            package,
-        )
-        same.setdefault((*key, finding.help), []).append(finding)
+        cause = finding.rule_names, subject, finding.value, finding.actual, finding.help
+        same.setdefault((cause, finding.severity, package), []).append(finding)
     return [_merged(*group) for group in same.values()]
 
 

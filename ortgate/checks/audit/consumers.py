@@ -41,7 +41,7 @@ class Link(NamedTuple):
 
 
 def find_links(application: Application, loader: Loader) -> list[Link]:
-    copies = [each for each in application.files if each.is_shared_runtime]
+    copies = [file for file in application.files if file.is_shared_runtime]
     return [
         _Request(file, name, copies, loader).link()
         for file in application.files
@@ -52,7 +52,7 @@ def find_links(application: Application, loader: Loader) -> list[Link]:
 
 def _requests(file: Shipped, copies: list[Shipped]) -> Iterator[str]:
     """A renamed copy is known by its own names, or by the symbol version that is asked of it."""
-    known = {name.lower() for each in copies for name in (each.name, _own_name(each))}
+    known = {name.lower() for copy in copies for name in (copy.name, _own_name(copy))}
     for name in dict.fromkeys((*file.binary.needed, *file.binary.delay_loaded)):
         has_release = symbol_release(file.binary.needed_versions.get(name, ()))
         if (
@@ -71,7 +71,7 @@ def _own_name(copy: Shipped) -> str:
 
 def _distance(file: Shipped, other: Shipped) -> int:
     """How many steps up and down the tree of folders lead from one file to the other."""
-    one, two = (set(PurePosixPath(each.spot.location).parents) for each in (file, other))
+    one, two = (set(PurePosixPath(end.spot.location).parents) for end in (file, other))
     return len(one ^ two)
 
 
@@ -80,10 +80,10 @@ class _Request:
         self.file, self.name, self.loader = file, name, loader
         self.base_name = posixpath.basename(name)
         self.place = Place(file.path)
-        self.all_copies = [each for each in copies if each.key != file.key]
+        self.all_copies = [copy for copy in copies if copy.key != file.key]
         self.copies = sorted(
-            (each for each in self.all_copies if each.target == file.target),
-            key=lambda each: (each.is_for_musl != file.is_for_musl, _distance(file, each)),
+            (copy for copy in self.all_copies if copy.target == file.target),
+            key=lambda copy: (copy.is_for_musl != file.is_for_musl, _distance(file, copy)),
         )
         """Those for its target, the nearest first."""
         self.loaders = loader.loaders_of(file)
@@ -100,7 +100,7 @@ class _Request:
             return self._reached(earlier[1], f"{earlier[0].name}, which has loaded it")
         if lookup.passed_over:
             return self._wrong_machine(lookup.passed_over)
-        named = [each for each in self.copies if _own_name(each).lower() == self.base_name.lower()]
+        named = [copy for copy in self.copies if _own_name(copy).lower() == self.base_name.lower()]
         if named:
             return self._unreached(named[0], lookup)
         return self._misnamed(self.copies[0]) if self.copies else self._absent(lookup)
@@ -108,14 +108,14 @@ class _Request:
     @property
     def _starts_with_a_program(self) -> bool:
         """A program loads it at its start, before any code could load the library by its path."""
-        has_program = any(each.binary.kind == "program" for each in (self.file, *self.loaders))
+        has_program = any(file.binary.kind == "program" for file in (self.file, *self.loaders))
         return has_program and self.name not in self.file.binary.delay_loaded
 
     def _failed(self, fault: Finding, copy: Shipped | None = None) -> Link:
         return Link(self.file, self.name, copy, None, fault)
 
     def _gap(self, copy: Shipped) -> Finding | None:
-        """The first that would stop it. Any others are most often of the same cause."""
+        """The first need that `copy` does not meet. Others mostly have the same cause."""
         gaps = gaps_with_copy(self.file, self.name, copy, self.loader)
         if not gaps:
             return None
@@ -188,7 +188,7 @@ class _Request:
             return self._failed(if_loaded.fault, copy)
         severity: Severity = "error" if self._starts_with_a_program else "warning"
         folders = (posixpath.dirname(step.location) for step in lookup.steps)
-        if any(copy in self.loader.at(f"{each}/{copy.name}", self.file) for each in folders):
+        if any(copy in self.loader.at(f"{folder}/{copy.name}", self.file) for folder in folders):
             fault = rules.MISSING_SONAME_LINK.finding(
                 self.base_name,
                 f"{self.file.name} asks for {self.base_name}, but the file is named {copy.name}",
@@ -218,7 +218,7 @@ class _Request:
         """Another package or the system may bring it, unless this one is plainly meant to."""
         file, abi = self.file, android_abi(self.file.spot)
         if abi:
-            others = any(each.binary.system == "android" for each in self.all_copies)
+            others = any(copy.binary.system == "android" for copy in self.all_copies)
             is_certain = others or file.spot.package_suffix in ANDROID_APPS
             message = f"the ABI folder {abi} has {file.name}, but lacks {self.base_name}"
         else:

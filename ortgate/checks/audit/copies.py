@@ -23,10 +23,10 @@ def check_copies(
     together = list(processes)
     settled = []
     for own in grouped(copies, lambda copy: copy.target + "-musl" * copy.is_for_musl).values():
-        loaded = [[each for each in process if each in own] for process in together]
+        loaded = [[copy for copy in process if copy in own] for process in together]
         findings = [*_collisions(own), *_in_one_process(loaded), *_differences(own)]
         if findings:
-            gravest = min(findings, key=lambda each: each.severity != "error")
+            gravest = min(findings, key=lambda finding: finding.severity != "error")
             yield gravest._replace(targets=(own[0].target,))
         else:
             settled += own
@@ -34,11 +34,11 @@ def check_copies(
 
 
 def _listed(copies: Iterable[Shipped]) -> list[str]:
-    return [f"{each.version or 'an unknown version'}: {each.path}" for each in copies]
+    return [f"{copy.version or 'an unknown version'}: {copy.path}" for copy in copies]
 
 
 def _versions(copies: Iterable[Shipped]) -> list[str]:
-    return sorted({each.version for each in copies if each.version}, key=numbers_of)
+    return sorted({copy.version for copy in copies if copy.version}, key=numbers_of)
 
 
 def _installed_as(copy: Shipped) -> str:
@@ -50,12 +50,12 @@ def _installed_as(copy: Shipped) -> str:
 
 def _collisions(copies: Sequence[Shipped]) -> Iterator[Finding]:
     for name, same in grouped(copies, _installed_as).items():
-        packed = [each for each in same if each.spot.package_suffix in _MERGED_PACKAGES]
+        packed = [copy for copy in same if copy.spot.package_suffix in _MERGED_PACKAGES]
         severity: Severity
-        if len(_versions(same)) > 1 or len({each.checksum for each in packed}) > 1:
+        if len(_versions(same)) > 1 or len({copy.checksum for copy in packed}) > 1:
             severity = "error"
         # Gradle refuses two AARs with one file, even if it is the same file.
-        elif sum(each.spot.package_suffix == ".aar" for each in same) > 1:
+        elif sum(copy.spot.package_suffix == ".aar" for copy in same) > 1:
             severity = "warning"
         else:
             continue
@@ -109,9 +109,9 @@ def _differences(copies: Sequence[Shipped]) -> Iterator[Finding]:
             notes=_listed(copies),
             help="ship one release for each target",
         )
-    shared = (each for each in copies if each.is_shared_runtime)
-    for name, same in grouped(shared, lambda each: each.name).items():
-        if len({each.checksum for each in same}) > 1:
+    shared = (copy for copy in copies if copy.is_shared_runtime)
+    for name, same in grouped(shared, lambda copy: copy.name).items():
+        if len({copy.checksum for copy in same}) > 1:
             yield rules.COPIES_DIFFER.finding(
                 name,
                 f"the files named {name} for {same[0].target} are different builds",
@@ -124,7 +124,7 @@ def _differences(copies: Sequence[Shipped]) -> Iterator[Finding]:
 def _between_targets(copies: Sequence[Shipped]) -> Iterator[Finding]:
     if len(versions := _versions(copies)) < 2:
         return
-    by_version = grouped(copies, lambda each: each.version)
+    by_version = grouped(copies, lambda copy: copy.version)
     oldest = by_version[versions[0]][0]
     yield rules.TARGETS_DIFFER.finding(
         oldest.name,
@@ -132,7 +132,7 @@ def _between_targets(copies: Sequence[Shipped]) -> Iterator[Finding]:
         Place(oldest.path),
         value=", ".join(versions),
         notes=[
-            f"{version}: {', '.join(sorted({each.target for each in by_version[version]}))}"
+            f"{version}: {', '.join(sorted({copy.target for copy in by_version[version]}))}"
             for version in versions
         ],
     )

@@ -31,11 +31,11 @@ def check_platform(slices: Sequence[Shipped]) -> Finding | None:
     claim = claimed_platform(file.spot)
     if claim is None or file.binary.system in ("unknown", "wasm"):
         return None
-    fitting = [each for each in slices if not claim.systems or each.binary.system in claim.systems]
-    has_all = {each.binary.architecture for each in fitting} >= set(claim.architectures)
+    fitting = [part for part in slices if not claim.systems or part.binary.system in claim.systems]
+    has_all = {part.binary.architecture for part in fitting} >= set(claim.architectures)
     if fitting and has_all:
         return None
-    built_for = ", ".join(each.target for each in slices)
+    built_for = ", ".join(part.target for part in slices)
     return rules.WRONG_PLATFORM.finding(
         file.name,
         f"{file.name} is built for {built_for}, but lies in {claim.source}",

@@ -12,13 +12,9 @@ from ortgate.report.model import Finding
 
 
 def releases_for_models(copies: Sequence[Shipped]) -> list[int]:
-    """The newest of each target, the oldest first. One that the table lacks is left out."""
-    newest = {
-        max(minor_of(copy.version) for copy in same if copy.version)
-        for same in grouped(
-            (copy for copy in copies if copy.version), lambda copy: copy.target
-        ).values()
-    }
+    """The minor number of each target's newest copy, if the table of limits covers it."""
+    by_target = grouped((copy for copy in copies if copy.version), lambda copy: copy.target)
+    newest = {max(minor_of(copy.version or "") for copy in same) for same in by_target.values()}
     return sorted(release for release in newest if release <= model_support.newest_known())
 
 

@@ -8,7 +8,7 @@ from ortgate.libraries.loading import Loader
 from ortgate.libraries.platform_offers import APPLE_SYSTEMS, Offer, Platforms
 from ortgate.libraries.providers import system_needs
 from ortgate.libraries.shipped import Shipped
-from ortgate.libraries.versions import minor_of, numbers_of, symbol_release
+from ortgate.libraries.versions import api_version_of, minor_of, numbers_of, symbol_release
 from ortgate.place import Place
 from ortgate.report.model import Finding
 
@@ -23,8 +23,7 @@ def offer_of(copy: Shipped, source: str | None = None) -> Offer:
         values["export"] = copy.binary.exports
         values["symbol version"] = frozenset(copy.binary.defined_versions)
     if copy.version:
-        # Since 1.1, a release's minor number has been its API version.
-        values["API"] = str(max(1, minor_of(copy.version)))
+        values["API"] = str(api_version_of(copy.version))
     return Offer(source or f"release {copy.version}", values)
 
 

@@ -18,8 +18,9 @@ BRIDGE_NAMES = {
 
 def runtimes_for(provider: Shipped, files: Sequence[Shipped]) -> list[Shipped]:
     """ONNX Runtime loads providers from its own folder, so those beside it come first."""
-    copies = [e for e in files if e.runtime and e.is_loadable and e.target == provider.target]
-    return [each for each in copies if each.spot.folder == provider.spot.folder] or copies
+    loadable = (file for file in files if file.runtime and file.is_loadable)
+    copies = [copy for copy in loadable if copy.target == provider.target]
+    return [copy for copy in copies if copy.spot.folder == provider.spot.folder] or copies
 
 
 def check_provider(file: Shipped, files: Sequence[Shipped], loader: Loader) -> Iterator[Finding]:
@@ -27,8 +28,8 @@ def check_provider(file: Shipped, files: Sequence[Shipped], loader: Loader) -> I
     if file.provider is None or file.provider.kind == "plugin":
         return
     runtimes = runtimes_for(file, files)
-    version, theirs = file.provider.version, [each.version for each in runtimes if each.version]
-    if version and theirs and not any(agree(version, each) for each in theirs):
+    version, theirs = file.provider.version, [copy.version for copy in runtimes if copy.version]
+    if version and theirs and not any(agree(version, release) for release in theirs):
         yield rules.PROVIDER_MISMATCH.finding(
             file.name,
             f"{file.name} is from release {version}, but ONNX Runtime is {theirs[0]}",
@@ -40,10 +41,10 @@ def check_provider(file: Shipped, files: Sequence[Shipped], loader: Loader) -> I
     name = BRIDGE_NAMES[file.binary.format]
     beside = loader.at(f"{file.spot.folder}/{name}", file)
     if file.provider.kind == "bridge" or any(
-        isinstance(each, Unusable) or each.target == file.target for each in beside
+        isinstance(bridge, Unusable) or bridge.target == file.target for bridge in beside
     ):
         return
-    elsewhere = [each for each in files if each.name == name and each.target == file.target]
+    elsewhere = [other for other in files if other.name == name and other.target == file.target]
     yield rules.MISSING_DEPENDENCY.finding(
         name,
         f"the {file.provider.name} provider needs {name}, which is not beside it",
@@ -51,6 +52,6 @@ def check_provider(file: Shipped, files: Sequence[Shipped], loader: Loader) -> I
         # A build may yet bring the folders of several packages together.
         severity="error" if runtimes and not elsewhere else "warning",
         value=file.target,
-        notes=[f"there is one at {each.path}" for each in elsewhere],
+        notes=[f"there is one at {bridge.path}" for bridge in elsewhere],
         help="ship it from the same release, in the folder of ONNX Runtime and the provider",
     )

@@ -12,7 +12,6 @@ from ortgate.files import read_bytes
 from ortgate.libraries.formats.model import ENTRY_POINT, ORT_SYMBOL
 from ortgate.libraries.platform_offers import Offer
 from ortgate.libraries.shipped import Shipped, grouped
-from ortgate.libraries.versions import minor_of
 from ortgate.place import Place
 from ortgate.report.model import Finding
 
@@ -96,20 +95,13 @@ def check_lookups(bindings: "Iterable[Binding]", copies: Sequence[Shipped]) -> I
                 yield gap._replace(cause="binding", help="look it up only where it is used")
 
 
-def highest_api(index: Index, version: str) -> int:
-    """Since 1.1, a release's minor number has been its API version."""
-    recorded = index.releases.get(version)
-    return recorded.api_version if recorded else max(1, minor_of(version))
-
-
 def check_requests(
     index: Index, copies: Sequence[Shipped], requests: Sequence[Request]
 ) -> Iterator[Finding]:
     """One finding for each release that is too old, on the highest version that it must serve."""
-    known = (each for each in copies if each.version)
-    for version, same in grouped(known, lambda each: each.version).items():
-        offer = offer_of(same[0])._replace(values={"API": str(highest_api(index, version))})
-        place = Place(same[0].path)
+    known = (copy for copy in copies if copy.version)
+    for version, same in grouped(known, lambda copy: copy.version).items():
+        offer, place = offer_of(same[0]), Place(same[0].path)
         gaps = [
             gap
             for request in sorted(requests, key=lambda request: -min(request.versions))

@@ -91,8 +91,9 @@ def _arrivals(
 
 
 def _keys(way: Sequence[Release]) -> Iterator[Addition]:
-    """Where a side's keys are not recorded, the nearest release on the way counts for it."""
-    recorded = [r.name for r in way if r.name in shipped_facts("options").releases]
+    """The keys that the last release with recorded keys has, and the first such release lacks."""
+    unrecorded = without_keys(way)
+    recorded = [release.name for release in way if release.name not in unrecorded]
     for option in options().values() if recorded else ():
         is_new = recorded[0] in option.lacking and recorded[-1] in option.having
         if is_new and option.kind != PROVIDER_NAMES:

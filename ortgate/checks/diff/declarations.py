@@ -91,7 +91,9 @@ class Comparison:
     @cached_property
     def _renames(self) -> dict[str, str]:
         """A type is renamed when it goes, and a new one of its kind has its content or its uses."""
-        gone = {n for n, kind in self._was.items() if self._now.get(n, "typedef") == "typedef"}
+        gone = {
+            name for name, kind in self._was.items() if self._now.get(name, "typedef") == "typedef"
+        }
         gone -= self._old.functions.keys() | (self._old.typedefs.keys() & self._now.keys())
         came = self._now.keys() - self._was.keys()
         renames: dict[str, str] = {}
@@ -113,7 +115,8 @@ class Comparison:
                     pairs += zip(old, new, strict=True) if len(old) == len(new) else []
         by_content = {_content(self._new, name): name for name in sorted(came)}
         by_content.pop((), None)
-        return pairs + [(n, by_content.get(_content(self._old, n), "")) for n in sorted(gone)]
+        pairs += ((name, by_content.get(_content(self._old, name), "")) for name in sorted(gone))
+        return pairs
 
 
 def _content(abi: Abi, name: str) -> tuple[str, ...]:

@@ -60,7 +60,8 @@ def enumerator_changes(enum: str, new_enum: str, old: Abi, new: Abi) -> Iterator
 def _width(abi: Abi, enum: str) -> int | None:
     """It follows from the values and from packing, and is measured where it is used by value."""
     spellings = (f"{prefix}{enum}" for prefix in ("", "enum ", "const ", "const enum "))
-    return next((abi.scalar(s).size for s in spellings if s in abi.measures["types"]), None)
+    measured = filter(abi.measures["types"].__contains__, spellings)
+    return next((abi.scalar(spelled).size for spelled in measured), None)
 
 
 def _renumbered_runs(before: Mapping[str, int], after: Mapping[str, int]) -> Iterator[list[str]]:

@@ -57,7 +57,8 @@ class PinUses:
                 self._pinned.setdefault(use.owner, {}).setdefault(name, use)
         mirrored = {pin.table for pin in pins if isinstance(pin, MirrorPin)}
         declared = {(use.owner, use.name) for use in self.uses if use.owner in mirrored}
-        called = {(p.table, p.name) for p in pins if isinstance(p, SlotPin) and not p.is_mirrored}
+        slots = (pin for pin in pins if isinstance(pin, SlotPin))
+        called = {(pin.table, pin.name) for pin in slots if not pin.is_mirrored}
         self._reached = self._reach(declared - called)
         for owner in _ENTRY_POINT:
             self._reached[owner] = Use("", owner, "", Place(bindings[0].path))
@@ -134,7 +135,7 @@ class PinUses:
         pinned = self._pinned.get(change.owner, {})
         if whole := pinned.get(""):
             return change.finding(whole.place)
-        if uses := list(dict.fromkeys(u for name, u in pinned.items() if change.touches(name))):
+        if uses := list(dict.fromkeys(use for name, use in pinned.items() if change.touches(name))):
             names = [use.name for use in uses]
             is_evident = names == [*change.names[:1]]
             message = change.message + f"; the binding pins {listed(names)}" * (not is_evident)
@@ -152,13 +153,13 @@ class PinUses:
 
 
 def _enumerator(abi: Abi, enum: str, value: int | None) -> str | None:
-    return next((name for name, each in abi.enums.get(enum, {}).items() if each == value), None)
+    return next((name for name, number in abi.enums.get(enum, {}).items() if number == value), None)
 
 
 def _builds(binding: Binding, api_version: int) -> list[Binding]:
     """The builds of a source that a version serves, or else the default one."""
     builds = binding.builds
     served = [
-        each for each in builds if not each.requested or each.requested.version <= api_version
+        build for build in builds if not build.requested or build.requested.version <= api_version
     ]
     return served or [binding]

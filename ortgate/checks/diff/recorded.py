@@ -64,14 +64,14 @@ def unrecorded_files(old: Release, new: Release) -> list[UnrecordedFile]:
         ]
         if donors:
             owners = list(dict.fromkeys(name for _, names in declared for name in names))
-            is_bridged = all(_is_on_the_way(d, s, new if s is old else old) for s, d in donors)
+            is_bridged = all(_is_on_the_way(donor, side, old, new) for side, donor in donors)
             by_name = {side.name: donor for side, donor in donors}
             found.append(UnrecordedFile(file, owners, by_name, is_bridged, len(donors) == 1))
     return found
 
 
-def _is_on_the_way(donor: str, side: Release, other: Release) -> bool:
-    version = version_order(donor)[1]
+def _is_on_the_way(donor: str, side: Release, old: Release, new: Release) -> bool:
+    version, other = version_order(donor)[1], new if side is old else old
     return side.api_version <= version < other.api_version or (
         other.api_version < version <= side.api_version
     )

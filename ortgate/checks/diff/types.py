@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from enum import IntEnum
 from functools import cache
+from itertools import starmap
 
 from ortgate.abi import ctype
 from ortgate.abi.ctype import Prototype
@@ -143,18 +144,14 @@ class Types:
     def _recounted(self, old: Prototype, new: Prototype) -> str:
         text = f"it took {count(len(old.parameters), 'parameter')} and takes {len(new.parameters)}"
         for verb, these, those in (("added", new, old), ("removed", old, new)):
-            known = {each.name for each in those.parameters}
-            if odd := [ctype.declare(*p) for p in these.parameters if p.name not in known]:
-                text += f" ({verb}: {', '.join(odd)})"
+            known = set(those.names)
+            if odd := [parameter for parameter in these.parameters if parameter.name not in known]:
+                text += f" ({verb}: {', '.join(starmap(ctype.declare, odd))})"
         return text
 
 
 def _unqualified(spelled: str) -> str:
-    spelled = _QUALIFIER.sub("", spelled).replace("* *", "**").strip()
-    is_wrapped = spelled.startswith("__typeof__(") and spelled.endswith(")")
-    if is_wrapped and not ctype.prototype(spelled):
-        return spelled.removeprefix("__typeof__(")[:-1]
-    return spelled
+    return ctype.unwrapped(_QUALIFIER.sub("", spelled).replace("* *", "**").strip())
 
 
 def _meaning(abi: Abi, spelled: str) -> str:

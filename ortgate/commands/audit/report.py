@@ -6,9 +6,10 @@ from typing import Any
 from ortgate.abi.index import Index
 from ortgate.checks.audit.application import Audit
 from ortgate.checks.audit.consumers import Link
-from ortgate.checks.audit.requests import Request, check_requests, highest_api
+from ortgate.checks.audit.requests import Request, check_requests
 from ortgate.libraries.providers import system_needs
 from ortgate.libraries.shipped import Application, Shipped, grouped
+from ortgate.libraries.versions import api_version_of
 from ortgate.place import Place
 from ortgate.report.model import Finding, Report
 from ortgate.report.rules import audit as rules
@@ -24,14 +25,10 @@ def build_report(
     requests: Sequence[Request],
     index: Index,
 ) -> Report:
-    copies = [each for each in application.files if each.runtime]
-    providers = [each for each in application.files if each.provider]
-    unknown = [each for each in copies if not each.version]
-    unversioned = [
-        each
-        for each in providers
-        if each.provider and each.provider.kind == "bridged" and not each.provider.version
-    ]
+    copies = [file for file in application.files if file.runtime]
+    providers = [file for file in application.files if file.provider]
+    unknown = [copy for copy in copies if not copy.version]
+    unversioned = [file for file in providers if file.provider and file.provider.hides_its_release]
     findings = [
         *audit.findings,
         *check_requests(index, copies, requests),
@@ -44,14 +41,14 @@ def build_report(
         "libraries": len(copies),
         "providers": len(providers),
         "consumers": len(audit.links),
-        "targets": sorted({each.target for each in copies}),
+        "targets": sorted({copy.target for copy in copies}),
         "unchecked": len(application.unusable) + len(unknown) + sum(map(len, admitted.values())),
     }
     details = {
-        "libraries": [_library(each, index) for each in copies],
-        "providers": [_provider(each) for each in providers],
+        "libraries": [_library(copy) for copy in copies],
+        "providers": [_provider(file) for file in providers],
         "consumers": [_consumer(link) for link in audit.links],
-        "unread": [{"path": e.spot.path, "reason": e.problem} for e in application.unusable],
+        "unread": [{"path": file.path, "reason": file.problem} for file in application.unusable],
     }
     shortfall = None
     if not copies:
@@ -63,7 +60,7 @@ def build_report(
         )
     if shortfall:
         shortfall += "".join(
-            f". Not read: {file.spot.path}, which {file.problem}; {file.remedy}"
+            f". Not read: {file.path}, which {file.problem}; {file.remedy}"
             for file in application.unusable
         )
     return Report(
@@ -118,12 +115,12 @@ def _file(file: Shipped) -> dict[str, Any]:
     return {"path": file.path, "target": file.target, "needs": system_needs(file.binary)}
 
 
-def _library(copy: Shipped, index: Index) -> dict[str, Any]:
+def _library(copy: Shipped) -> dict[str, Any]:
     is_archive = copy.binary.kind in ("static library", "object file")
     return {
         **_file(copy),
         "version": copy.version,
-        "api_versions": [1, highest_api(index, copy.version)] if copy.version else None,
+        "api_versions": [1, api_version_of(copy.version)] if copy.version else None,
         "kind": "shared" if copy.is_shared_runtime else "static" if is_archive else "embedded",
         "soname": copy.binary.soname if copy.is_shared_runtime else None,
     }
@@ -167,8 +164,8 @@ def _summary(
         f"{count(providers, 'provider file')} and {count(len(links), 'consumer')}, among "
         f"{count(application.file_count, 'file')}. Nothing was loaded."
     )
-    for version, same in grouped(copies, lambda each: each.version or "unknown").items():
-        yield f"Release {version}: {', '.join(sorted({each.target for each in same}))}."
+    for version, same in grouped(copies, lambda copy: copy.version or "unknown").items():
+        yield f"Release {version}: {', '.join(sorted({copy.target for copy in same}))}."
     versions = [
         version for request in requests if request.is_stated for version in request.versions
     ]

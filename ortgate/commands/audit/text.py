@@ -1,6 +1,7 @@
 """`ortgate audit` as text: the findings, a table of each kind of file, and the verdict."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 from ortgate.libraries.shipped import INSIDE
@@ -21,11 +22,11 @@ def audit_lines(report: Report) -> Iterator[Line]:
 
 
 def _tables(details: Mapping[str, Sequence[_Row]], width: int) -> Iterator[Line]:
-    libraries, providers, consumers = (details[e] for e in ("libraries", "providers", "consumers"))
+    libraries, providers, consumers = itemgetter("libraries", "providers", "consumers")(details)
     # Where all lies in one package, its name would only widen every row.
     packages = {row["path"].partition(INSIDE)[0] for row in (*libraries, *providers, *consumers)}
     prefix = packages.pop() + INSIDE if len(packages) == 1 else ""
-    numbers = {(row["path"], row["target"]): str(n) for n, row in enumerate(libraries, 1)}
+    numbers = {(row["path"], row["target"]): str(number) for number, row in enumerate(libraries, 1)}
 
     def ending(row: _Row) -> list[str]:
         needs = ", ".join(f"{name} {version}" for name, version in row["needs"].items())
@@ -64,9 +65,9 @@ def _table(width: int, heading: list[str], rows: list[list[str]]) -> Iterator[Li
         return
     cells = [[*heading, "needs", "path"], *([printable(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    fits = len(_GAP.join(" " * each for each in widths)) <= width
+    fits = len(_GAP.join(" " * size for size in widths)) <= width
     for number, row in enumerate(cells):
-        *facts, path = (cell.ljust(each) for cell, each in zip(row, widths, strict=True))
+        *facts, path = (cell.ljust(size) for cell, size in zip(row, widths, strict=True))
         line = _GAP.join([*facts, path] if fits else facts)
         yield [(line.rstrip(), "" if number else "bold")]
         if number and not fits:

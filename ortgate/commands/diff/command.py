@@ -137,7 +137,7 @@ def _source(project: Project, side: str) -> AbiSource:
     if isinstance(found[0], HeaderFiles) and found[0].release:
         return found[0].release
     # A package may hold one copy of the header for each platform.
-    copies = {(*each.files.items(),): each.label for each in found if not isinstance(each, Index)}
+    copies = {(*copy.files.items(),): copy.label for copy in found if not isinstance(copy, Index)}
     versions = list(found[0].releases if isinstance(found[0], Index) else copies.values())
     if len(versions) > 1:
         raise CannotCheck(
@@ -148,18 +148,18 @@ def _source(project: Project, side: str) -> AbiSource:
 
 
 def _header_lines(sides: Sequence[tuple[AbiSource, Release]]) -> "list[HeaderLines]":
-    headers = [(each, side.abi.record) for each, side in sides if isinstance(each, HeaderFiles)]
+    headers = [(files, side.abi.record) for files, side in sides if isinstance(files, HeaderFiles)]
     if not headers:
         return []
     from ortgate.abi.header_lines import HeaderLines
 
-    return [HeaderLines(*each) for each in headers]
+    return [HeaderLines(*header) for header in headers]
 
 
 def _place(change: Change, headers: "Sequence[HeaderLines]") -> Place | None:
     """The first of the headers that has the member, or else its owner."""
     wanted = [*product(headers, change.names[:2]), *product(headers, [""])]
-    places = (each.place(change.owner, name) for each, name in wanted)
+    places = (header.place(change.owner, name) for header, name in wanted)
     return next(filter(None, places), None)
 
 
@@ -213,7 +213,7 @@ def _count_declarations(old: Release, unknown: set[str]) -> Counter[str]:
         if name not in unknown:
             is_table = name in abi.tables
             tally["slots" if is_table else "structs"] += len(struct.ctypes) if is_table else 1
-            tally["signatures"] += sum(1 for each in struct.ctypes.values() if abi.prototype(each))
+            tally["signatures"] += sum(map(bool, map(abi.prototype, struct.ctypes.values())))
     for name, spelled in {**abi.typedefs, **abi.functions}.items():
         tally["signatures"] += name not in unknown and abi.prototype(spelled) is not None
     tally["enums"] = sum(len(names) for enum, names in abi.enums.items() if enum not in unknown)

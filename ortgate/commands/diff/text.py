@@ -31,13 +31,14 @@ def diff_lines(report: Report) -> Iterator[Line]:
     ]
     shown = rest if is_in_full else [*_in_brief(rest)]
     # The summary admits what the records lack.
-    shown = [each for each in shown if report.is_verbose or each.rule != NOT_RECORDED.id]
-    additions = [each for each in shown if each.rule == rules.ADDED.id]
+    shown = [finding for finding in shown if report.is_verbose or finding.rule != NOT_RECORDED.id]
+    additions = [finding for finding in shown if finding.rule == rules.ADDED.id]
     if "could_wrap" in report.details and report.verbosity != "quiet":
         yield from _new_lines(report)
     if additions and report.verbosity != "quiet":
         yield from _addition_lines(additions, report.width)
-    yield from text.findings_lines(report, (each for each in shown if each.rule != rules.ADDED.id))
+    breaks = (finding for finding in shown if finding.rule != rules.ADDED.id)
+    yield from text.findings_lines(report, breaks)
     is_folded = len(shown) < len(rest)
     hint = [f"--verbose lists all {len(report.findings)} findings."] if is_folded else []
     summary = [_verdict(report), *report.summary, *hint]
@@ -79,10 +80,10 @@ def _declaration_line(addition: Mapping[str, Any]) -> Line:
 def _addition_lines(additions: Sequence[Finding], width: int) -> Iterator[Line]:
     """An addition breaks nothing and needs no help, so all share one heading."""
     yield [(f"note[{rules.ADDED.id}]", SEVERITY_STYLES["note"]), (": what else is new", "bold")]
-    for each in additions:
-        where = f" ({each.where})" if each.place else ""
-        paths = [each.place.path] if each.place else []
-        yield from hanging([("  + ", "green")], each.message + where, width, paths=paths)
+    for addition in additions:
+        where = f" ({addition.where})" if addition.place else ""
+        paths = [addition.place.path] if addition.place else []
+        yield from hanging([("  + ", "green")], addition.message + where, width, paths=paths)
     yield []
 
 
@@ -102,12 +103,12 @@ def _verdict(report: Report) -> str:
 
 def _in_brief(findings: Sequence[Finding]) -> Iterator[Finding]:
     """When plain additions or removals are many, give those of each owner one line."""
-    plain = Counter(each.rule for each in findings if _is_plain(each))
+    plain = Counter(finding.rule for finding in findings if _is_plain(finding))
     groups: dict[object, list[Finding]] = {}
-    for position, each in enumerate(findings):
-        is_folded = plain[each.rule] > _MAX_IN_FULL and _is_plain(each)
-        key = (each.rule, each.severity, each.subject.rpartition(".")[0]) if is_folded else position
-        groups.setdefault(key, []).append(each)
+    for position, finding in enumerate(findings):
+        is_folded = plain[finding.rule] > _MAX_IN_FULL and _is_plain(finding)
+        kind = finding.rule, finding.severity, finding.subject.rpartition(".")[0]
+        groups.setdefault(kind if is_folded else position, []).append(finding)
     for group in groups.values():
         yield group[0] if len(group) == 1 else _folded(group)
 
@@ -121,7 +122,7 @@ def _folded(group: list[Finding]) -> Finding:
     first = group[0]
     owner = first.subject.rpartition(".")[0]
     is_added = first.rule == rules.ADDED.id
-    numbers = [str(each.actual if is_added else each.pinned) for each in group]
+    numbers = [str(finding.actual if is_added else finding.pinned) for finding in group]
     if not owner:
         what = f"{len(group)} declarations"
     elif first.message.endswith(f"slot {numbers[0]}"):
@@ -129,6 +130,6 @@ def _folded(group: list[Finding]) -> Finding:
         what = f"{owner}: {len(group)} slots ({spans(numbers, slots)})"
     else:
         what = f"{owner}: {len(group)} fields"
-    names = listed([each.subject.rpartition(".")[2] for each in group])
+    names = listed([finding.subject.rpartition(".")[2] for finding in group])
     change = f"{what} {'added' if is_added else 'removed'}"
     return first._replace(title=change, message=f"{change}: {names}")

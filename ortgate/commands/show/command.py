@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 from ortgate import targets
@@ -96,7 +96,7 @@ class _Timeline:
         having = {subject: self._having(subject) for subject in self._subjects[query]}
         shown = {subject: self._choose(releases) for subject, releases in having.items()}
         if not any(shown.values()):
-            raise self._absent(query, [release for each in having.values() for release in each])
+            raise self._absent(query, [*chain(*having.values())])
         return [self._entry(subject, release) for subject, release in shown.items() if release]
 
     def slot_entry(self, table: str, slot: int) -> Match:
@@ -133,7 +133,8 @@ class _Timeline:
         ]
 
     def _choose(self, having: list[Release]) -> Release | None:
-        return next((each for each in reversed(having) if self._wanted in (None, each.name)), None)
+        fitting = [release for release in having if self._wanted in (None, release.name)]
+        return fitting[-1] if fitting else None
 
     def _absent(self, what: str, having: list[Release]) -> CannotCheck:
         where = spans((release.name for release in having), self.names)
@@ -142,7 +143,7 @@ class _Timeline:
     def _entry(self, subject: Subject, release: Release) -> Match:
         owner, abi = subject.owner, release.abi
         having = self._having(subject)
-        recorded = [each for each in having if owner not in each.abi.borrowed]
+        recorded = [other for other in having if owner not in other.abi.borrowed]
         facts = _member(abi, *subject) if subject.name else _whole(abi, owner, self._kinds[abi])
         return {
             **facts,
@@ -230,7 +231,7 @@ def _whole(abi: Abi, name: str, kind_of: Mapping[str, str]) -> Match:
     entry["declaration"] = f"{'enum' if name in abi.enums else 'struct'} {name}"
     if name in abi.structs:
         entry["size"] = abi.structs[name].size
-    return entry | {"members": [_member(abi, name, each) for each in names_in(abi, name)]}
+    return entry | {"members": [_member(abi, name, member) for member in names_in(abi, name)]}
 
 
 def _advice(query: str, known: Sequence[str]) -> str:

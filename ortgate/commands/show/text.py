@@ -81,21 +81,20 @@ def _lifetime(entry: Match) -> Iterator[str]:
         yield f"Last in {entry['last_release']}."
     if entry["stand_in"]:
         yield f"Not recorded for {entry['release']}: this is as {entry['stand_in']} has it."
-    for each in entry.get("occupants", ()):
-        yield f"Slot {entry['slot']} holds {each['name']} in {each['span']}."
+    for occupant in entry.get("occupants", ()):
+        yield f"Slot {entry['slot']} holds {occupant['name']} in {occupant['span']}."
 
 
 def _changes(entry: Match) -> Iterator[Line]:
     yield [("Changed in:" if entry["changes"] else "No recorded release changed it.", "")]
     for release, group in groupby(entry["changes"], lambda change: change["release"]):
         changes = list(group)
-        added = [each for each in changes if each["severity"] == "note"]
-        told = [(each["severity"], each["message"]) for each in changes]
+        added = [change for change in changes if change["severity"] == "note"]
+        told = [(change["severity"], change["message"]) for change in changes]
         if len(added) > 1:
-            names = listed([each["subject"].rpartition(".")[2] for each in added])
+            names = listed([change["subject"].rpartition(".")[2] for change in added])
             slots = f"slots {added[0]['new']} to {added[-1]['new']}: " * (entry["kind"] == "table")
-            told = [each for each in told if each[0] != "note"] + [
-                ("note", f"added {slots}{names}")
-            ]
+            told = [(severity, message) for severity, message in told if severity != "note"]
+            told.append(("note", f"added {slots}{names}"))
         for severity, message in told:
             yield [(f"  {release:<8}", "bold"), (f"{severity}: {message}", "")]

@@ -61,7 +61,7 @@ class Declarations:
             return self._type(_widest_member(spelled), place)
         if array := _ARRAY.fullmatch(spelled):
             return self._type(array[1], place)._replace(length=int(array[2]))
-        if prototype := ctype.prototype(_unwrapped(spelled)):
+        if prototype := ctype.prototype(ctype.unwrapped(spelled)):
             return self._callback(f"{place}Callback", prototype)
         base, *qualifiers = spelled.split("*")
         name = ctype.bare(base)
@@ -127,14 +127,9 @@ class Declarations:
             )
 
 
-def _unwrapped(spelled: str) -> str:
-    is_wrapped = spelled.startswith("__typeof__(") and ctype.prototype(spelled) is None
-    return spelled.removeprefix("__typeof__(").removesuffix(")") if is_wrapped else spelled
-
-
 def _shape(abi: Abi, spelled: str) -> Hashable:
     """What is left of a type without its typedefs, qualifiers and parameter names."""
-    if prototype := abi.prototype(_unwrapped(spelled)):
+    if prototype := abi.prototype(ctype.unwrapped(spelled)):
         parts = [prototype.result, *(parameter.ctype for parameter in prototype.parameters)]
         return prototype.stdcall, *(_shape(abi, part) for part in parts)
     name, star, stars = ctype.bare(spelled).partition("*")

@@ -25,7 +25,8 @@ def _positions(data: bytes, wanted: bytes, start: int, end: int) -> Iterator[int
 
 
 def x86_references(code: Code, target: int, is_slot: bool) -> Iterator[int]:
-    """A displacement's upper half changes once in 64 KB, so a search for it finds candidates."""
+    """`call rel32` holds its distance to the target. Within 64 KB of code the upper two bytes of
+    that distance take two values at most, so a search for those bytes finds the candidates."""
     opcode, data = _X86_USE if is_slot else _X86_BRANCH, code.data
     distance = target - code.address - 4
     for start in range(0, len(data), _WINDOW):

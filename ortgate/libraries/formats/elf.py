@@ -68,7 +68,8 @@ class _Elf:
             self._parse(self.structs.Elf_Phdr, header.e_phoff + number * header.e_phentsize)
             for number in range(header.e_phnum)
         ]
-        if any(s.p_filesz and s.p_offset + s.p_filesz > self.region.size for s in self.segments):
+        ends = (part.p_offset + part.p_filesz for part in self.segments if part.p_filesz)
+        if max(ends, default=0) > self.region.size:
             return found._replace(is_truncated=True)
         self._read_tags()
         found = self._with_links(found)
@@ -77,7 +78,7 @@ class _Elf:
             system="android" if self._is_for_android(found) else found.system,
             kind="program" if self._is_program(found) else found.kind,
             wants_executable_stack=self._wants_executable_stack(found),
-            page_size=min((each.p_align for each in self._segments("PT_LOAD")), default=None),
+            page_size=min((load.p_align for load in self._segments("PT_LOAD")), default=None),
             interpreter=self._starts_of("PT_INTERP").rstrip(b"\0").decode(errors="replace"),
             relro_gap=self._relro_gap(),
             code=tuple(
@@ -102,13 +103,13 @@ class _Elf:
         return layout.parse(self.region.read(offset, layout.sizeof()))
 
     def _segments(self, kind: str) -> list[Any]:
-        return [each for each in self.segments if each.p_type == kind]
+        return [segment for segment in self.segments if segment.p_type == kind]
 
     def _offset(self, tag: str) -> int:
         address = self.tags[tag][0]
-        for each in self._segments("PT_LOAD"):
-            if 0 <= address - each.p_vaddr < each.p_filesz:
-                return int(address - each.p_vaddr + each.p_offset)
+        for load in self._segments("PT_LOAD"):
+            if 0 <= address - load.p_vaddr < load.p_filesz:
+                return int(address - load.p_vaddr + load.p_offset)
         raise ValueError(f"{tag} lies in no segment")
 
     def _read_tags(self) -> None:
@@ -142,7 +143,7 @@ class _Elf:
             entry_slots=tuple(self._slots_of(entry[0])) if entry else (),
             needed=tuple(self._names("DT_NEEDED")),
             soname=next(iter(self._names("DT_SONAME")), None),
-            search_paths=tuple(folder for each in paths for folder in each.split(":")),
+            search_paths=tuple(folder for path in paths for folder in path.split(":")),
             has_runpath=bool(self.tags["DT_RUNPATH"]),
             defined_versions=tuple(self._defined_versions()),
             needed_versions=dict(self._needed_versions()),
@@ -221,13 +222,13 @@ class _Elf:
                 names = self._chain(self.structs.Elf_Vernaux, offset + entry.vn_aux, "vna_next")
                 yield (
                     name_at(self.strings, entry.vn_file),
-                    tuple(name_at(self.strings, each.vna_name) for _, each in names),
+                    tuple(name_at(self.strings, version.vna_name) for _, version in names),
                 )
 
     def _starts_of(self, kind: str) -> bytes:
         return b"".join(
-            self.region.peek(each.p_offset, min(each.p_filesz, 4096))
-            for each in self._segments(kind)[:8]
+            self.region.peek(segment.p_offset, min(segment.p_filesz, 4096))
+            for segment in self._segments(kind)[:8]
         )
 
     def _is_for_android(self, found: Binary) -> bool:

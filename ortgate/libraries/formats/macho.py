@@ -77,7 +77,7 @@ def read(region: Region) -> Binary:
     commands = load_commands(region)
     architecture = _ARCHITECTURES.get(cpu, f"cpu {cpu:#x}")
     own = next(iter(commands[Command.ID_DYLIB]), None)
-    links = {_name(each): _current_version(each) for kind in _LINKS for each in commands[kind]}
+    links = {_name(link): _current_version(link) for kind in _LINKS for link in commands[kind]}
     found = Binary(
         "Mach-O",
         _system(commands, architecture),
@@ -90,8 +90,8 @@ def read(region: Region) -> Binary:
         wants_executable_stack=bool(flags & _MH_ALLOW_STACK_EXECUTION),
         stated_version=_current_version(own) if own else None,
     )
-    extents = [struct.unpack_from("<QQ", each, 40) for each in commands[Command.SEGMENT_64]]
-    extents += [struct.unpack_from("<II", each, 32) for each in commands[Command.SEGMENT]]
+    extents = [struct.unpack_from("<QQ", segment, 40) for segment in commands[Command.SEGMENT_64]]
+    extents += [struct.unpack_from("<II", segment, 32) for segment in commands[Command.SEGMENT]]
     if any(size and offset + size > region.size for offset, size in extents):
         return found._replace(is_truncated=True)
     if found.kind == "object file":
@@ -161,8 +161,8 @@ def _system(commands: Commands, architecture: str) -> str:
 
 
 def _exports(region: Region, commands: Commands) -> Iterator[str]:
-    places = [struct.unpack_from("<II", each, 8) for each in commands[Command.DYLD_EXPORTS_TRIE]]
-    places += [struct.unpack_from("<II", each, 40) for each in commands[Command.DYLD_INFO]]
+    places = [struct.unpack_from("<II", own, 8) for own in commands[Command.DYLD_EXPORTS_TRIE]]
+    places += [struct.unpack_from("<II", info, 40) for info in commands[Command.DYLD_INFO]]
     trie = region.read(*places[0]) if places else b""
     pending, seen = [(0, "")] if trie else [], set()
     while pending:

@@ -66,7 +66,7 @@ def _facts(pe: Any) -> Binary:
     exported = getattr(pe, "DIRECTORY_ENTRY_EXPORT", None)
     linked = getattr(pe, "DIRECTORY_ENTRY_IMPORT", [])
     delayed = getattr(pe, "DIRECTORY_ENTRY_DELAY_IMPORT", [])
-    imports = (each.name for dll in (*linked, *delayed) for each in dll.imports)
+    imports = (symbol.name for dll in (*linked, *delayed) for symbol in dll.imports)
     symbols = exported.symbols if exported else ()
     names = {os.fsdecode(symbol.name) for symbol in symbols if symbol.name}
     if ENTRY_POINT in names:
@@ -86,9 +86,9 @@ def _facts(pe: Any) -> Binary:
             for section in pe.sections
             if section.IMAGE_SCN_MEM_EXECUTE
         ),
-        needed=tuple(os.fsdecode(each.dll) for each in linked),
+        needed=tuple(os.fsdecode(dll.dll) for dll in linked),
         soname=os.fsdecode(exported.name) if exported and exported.name else None,
-        delay_loaded=tuple(os.fsdecode(each.dll) for each in delayed),
+        delay_loaded=tuple(os.fsdecode(dll.dll) for dll in delayed),
         imports_entry_point=ENTRY_POINT.encode() in imports,
         stated_version=_product_version(pe),
         linker_version=f"{optional.MajorLinkerVersion}.{optional.MinorLinkerVersion}",
@@ -117,7 +117,7 @@ def _is_truncated(pe: Any) -> bool:
 
 def _product_version(pe: Any) -> str | None:
     """The text, since the numbers beside it hold the date of the build."""
-    for info in (each for group in getattr(pe, "FileInfo", ()) for each in group):
+    for info in (info for group in getattr(pe, "FileInfo", ()) for info in group):
         for table in getattr(info, "StringTable", ()):
             if version := table.entries.get(b"ProductVersion"):
                 return os.fsdecode(version)
