@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import compress
 
 from ortgate.abi.header_files import HeaderFiles
 from ortgate.abi.record import MAIN_HEADER, Record
@@ -58,13 +59,19 @@ class _Source:
     def _first_lines(self, start: int, end: int) -> dict[str, int]:
         """Each word's first line. `int size;` wins over an earlier `void (*f)(int size);`."""
         text, first = self._text[start:end], self._line_at(start)
-        worded = reversed([*enumerate(text.translate(_ONLY_WORDS).split("\n"), first)])
+        worded = _lines_from_the_end(text.translate(_ONLY_WORDS), first)
         found = {word: number for number, line in worded for word in line.split()}
         is_body = start > 0
-        for number, line in reversed([*enumerate(text.split("\n") if is_body else (), first)]):
+        for number, line in _lines_from_the_end(text if is_body else "", first):
             if (";" in line or "[" in line) and ")" not in line:
                 found.update(dict.fromkeys(_FIELD.findall(line), number))
         return found
+
+
+def _lines_from_the_end(text: str, first: int) -> list[tuple[int, str]]:
+    """With their numbers. Most were comments and are empty now, and those are left out."""
+    lines = text.split("\n")
+    return [*compress(enumerate(lines, first), lines)][::-1]
 
 
 def _bodies(text: str) -> dict[str, tuple[int, int]]:

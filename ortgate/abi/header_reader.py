@@ -50,7 +50,7 @@ def read_header(header: HeaderFiles, tools: Toolchain) -> ParsedHeader:
             spell_struct=lambda name: StructSpelling(
                 spellings[name], spellings[name], tuple(whole["structs"][name])
             ),
-            spell_enumerator=lambda _enum, name: name,
+            spell_enumerators=lambda enum: [*whole["enums"][enum]],
         )
         probe.run(tools, subject, flattened(header.files))
     except CompileError as error:

@@ -3,7 +3,8 @@
 import os
 import shlex
 import struct
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from ortgate.abi import compiler
@@ -75,8 +76,16 @@ class Probe:
         question = f"ORTGATE_TYPE(__typeof__({spelled}))"
         return self._ask(question, [question], 3)
 
+    def _ask_values(self, constants: Sequence[str]) -> slice:
+        return self._ask(
+            " ".join(constants), map("ORTGATE_VALUE({})".format, constants), len(constants)
+        )
+
+    def _at(self, places: Iterable[slice]) -> Iterable[int]:
+        return chain.from_iterable(self._answers[place] for place in places)
+
     def ask_value(self, constant: str) -> Callable[[], int]:
-        position = self._ask(constant, [f"ORTGATE_VALUE({constant})"], 1).start
+        position = self._ask_values([constant]).start
         return lambda: self._answers[position]
 
     def ask_about(
@@ -84,7 +93,7 @@ class Probe:
         whole: Part,
         spell_type: Callable[[str], str],
         spell_struct: Callable[[str], StructSpelling],
-        spell_enumerator: Callable[[str, str], str],
+        spell_enumerators: Callable[[str], Sequence[str]],
     ) -> Callable[[], Measures]:
         """Ask about all declarations, as the subject spells them. Call the result after `run`."""
         types = {name: self._ask_type(spell_type(name)) for name in measurable_types(whole)}
@@ -92,15 +101,12 @@ class Probe:
             name: self._ask_layout(spell_struct(name), len(members))
             for name, members in whole["structs"].items()
         }
-        values = {
-            name: self.ask_value(spell_enumerator(enum, name))
-            for enum, names in whole["enums"].items()
-            for name in names
-        }
+        values = [self._ask_values(spell_enumerators(enum)) for enum in whole["enums"]]
+        enumerators = [*chain.from_iterable(whole["enums"].values())]
         return lambda: Measures(
             types={name: self._answers[where] for name, where in types.items()},
             structs={name: layout() for name, layout in structs.items()},
-            enumerators={name: value() for name, value in values.items()},
+            enumerators=dict(zip(enumerators, self._at(values), strict=True)),
         )
 
     def run(

@@ -31,15 +31,18 @@ class _Subject:
 
     def __init__(self) -> None:
         self.declarations = [_PRELUDE]
-        self._enums: dict[tuple[int, ...], str] = {}
+        self._enums: dict[tuple[int, ...], tuple[str, list[str]]] = {}
         self._structs: dict[tuple[str, ...], StructSpelling] = {}
         self._fullest: dict[str, tuple[str, ...]] = {}
 
-    def enum(self, values: tuple[int, ...]) -> str:
+    def enum(self, values: tuple[int, ...]) -> tuple[str, list[str]]:
+        """Its tag, and its enumerators."""
         if values not in self._enums:
-            tag = self._enums[values] = f"e{len(self._enums)}"
-            body = ", ".join(f"{tag}_{index} = {value}" for index, value in enumerate(values))
+            tag = f"e{len(self._enums)}"
+            names = [f"{tag}_{position}" for position in range(len(values))]
+            body = ", ".join(map("{} = {}".format, names, values))
             self.declarations.append(f"enum {tag} {{ {body} }};")
+            self._enums[values] = tag, names
         return self._enums[values]
 
     def struct(self, name: str, types: tuple[str, ...]) -> StructSpelling:
@@ -74,10 +77,6 @@ class _Speller:
         self._subject = subject
         self._whole = whole
         self.type = cache(self._type)
-        self._enum = cache(lambda name: subject.enum(tuple(whole["enums"][name].values())))
-        self._positions = cache(
-            lambda enum: {name: at for at, name in enumerate(whole["enums"][enum])}
-        )
 
     def _type(self, spelled: str) -> str:
         stored = ctype.by_value(spelled)
@@ -88,7 +87,7 @@ class _Speller:
         if is_pointer:
             return ctype.POINTER + " "
         if name in self._whole["enums"]:
-            return f"enum {self._enum(name)}"
+            return f"enum {self._enum(name)[0]}"
         if name in self._whole["structs"]:
             return self.struct(name).ctype
         if name in self._whole["typedefs"]:
@@ -99,8 +98,11 @@ class _Speller:
         stored = map(ctype.by_value, self._whole["structs"][name].values())
         return self._subject.struct(name, tuple(map(self.type, stored)))
 
-    def enumerator(self, enum: str, name: str) -> str:
-        return f"{self._enum(enum)}_{self._positions(enum)[name]}"
+    def _enum(self, name: str) -> tuple[str, list[str]]:
+        return self._subject.enum(tuple(self._whole["enums"][name].values()))
+
+    def enumerators(self, enum: str) -> list[str]:
+        return self._enum(enum)[1]
 
 
 def probe_records(
@@ -111,7 +113,7 @@ def probe_records(
     # The newest come first, since they have the fullest tables.
     for whole in map(merged, reversed(records)):
         speller = _Speller(subject, whole)
-        pending.append(probe.ask_about(whole, speller.type, speller.struct, speller.enumerator))
+        pending.append(probe.ask_about(whole, speller.type, speller.struct, speller.enumerators))
     try:
         probe.run(tools, "\n".join(subject.declarations), chore=chore)
     except CompileError as error:
