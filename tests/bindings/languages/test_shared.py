@@ -3,7 +3,7 @@
 import pytest
 
 from ortgate.bindings.languages import language_of, lowered
-from ortgate.bindings.nodes import Assign, Function, Loop, Operation, last_name
+from ortgate.bindings.nodes import Assign, Function, Loop, Operation, Other, last_name
 
 ROW = "0x1f, 0x8b, 0x08, 0x00,"
 
@@ -56,3 +56,9 @@ def test_bindgens_layout_tests_are_not_parsed():
     check = "\n#[test]\nfn bindgen_test_layout_A() {\n    assert_eq!(size_of::<A>(), 8);\n}\n"
     module = lower("a.rs", f"const A: u32 = 1;{check}const B: u32 = 2;\n")
     assert [last_name(each.target) for each in module.body] == ["A", "B"]
+
+
+def test_a_vocabulary_is_not_lowered():
+    words = ", ".join(f"'word{number}': {number}" for number in range(6000))
+    [vocabulary] = lower("ort.dart", f"const words = {{{words}}};").body
+    assert isinstance(vocabulary.value, Other)

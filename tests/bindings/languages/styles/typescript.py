@@ -1,23 +1,24 @@
-import pytest
+"""Bindings in TypeScript and JavaScript, in each common style."""
 
+FILE = "ort.ts"
 BUN = """
 import { dlopen, CFunction, FFIType as T, read } from "bun:ffi";
-enum Level { ORT_LOGGING_LEVEL_VERBOSE, ORT_LOGGING_LEVEL_INFO = 1 }
+enum Level { ORT_LOGGING_LEVEL_VERBOSE, ORT_LOGGING_LEVEL_INFO = «info:1|2» }
 const { symbols } = dlopen("libonnxruntime.so", { OrtGetApiBase: { returns: T.ptr } });
 const base = symbols.OrtGetApiBase()!;
 const getApi = CFunction({ ptr: read.ptr(base), args: [T.u32], returns: T.ptr });
 const api = getApi(17) as Pointer;
 const bind = (slot: number, args: T[], returns = T.ptr) =>
   CFunction({ ptr: read.ptr(api, slot * 8), args, returns });
-export const createEnv = bind(3, [T.i32, T.cstring, T.ptr]);
-export const releaseEnv = bind(92, [T.ptr], T.void);
+export const createEnv = bind(3, [T.i32, «parameter:T.cstring, |»T.ptr]);
+export const releaseEnv = bind(«slot:92|93», [T.ptr], T.void);
 """
 BUN_TABLE = """
 const { dlopen, linkSymbols, read, toArrayBuffer } = require("bun:ffi");
-const ORT_LOGGING_LEVEL_INFO = 1;
+const ORT_LOGGING_LEVEL_INFO = «info:1|2»;
 const CALLS = Object.freeze({
-  CreateEnv: { slot: 3, args: ["i32", "ptr", "ptr"], returns: "ptr" },
-  ReleaseEnv: { slot: 92, args: ["ptr"], returns: "void" },
+  CreateEnv: { slot: 3, args: [«parameter:"i32", |»"ptr", "ptr"], returns: "ptr" },
+  ReleaseEnv: { slot: «slot:92|93», args: ["ptr"], returns: "void" },
 });
 function open(path) {
   const lib = dlopen(path, { OrtGetApiBase: { args: [], returns: "ptr" } });
@@ -32,7 +33,7 @@ function open(path) {
 }
 """
 DENO = """
-const ORT_LOGGING_LEVEL_INFO = 1;
+const ORT_LOGGING_LEVEL_INFO = «info:1|2»;
 const lib = Deno.dlopen("ort", { OrtGetApiBase: { parameters: [], result: "pointer" } } as const);
 class Ort {
   #view: Deno.UnsafePointerView;
@@ -47,78 +48,40 @@ class Ort {
     return new Deno.UnsafeFnPointer(address, shape);
   }
   load() {
-    const createEnv = this.entry(3, { parameters: ["i32", "buffer", "buffer"], result: "pointer" });
-    const releaseEnv = this.entry(92, { parameters: ["pointer"], result: "void" });
+    const createEnv = this.entry(3, { parameters: [«parameter:"i32", |»"buffer", "buffer"], result: "pointer" });
+    const releaseEnv = this.entry(«slot:92|93», { parameters: ["pointer"], result: "void" });
     return { createEnv, releaseEnv };
   }
 }
 """
 KOFFI = """
 import koffi from "koffi";
-const ORT_LOGGING_LEVEL_INFO = 1;
+const ORT_LOGGING_LEVEL_INFO = «info:1|2»;
 const Env = koffi.opaque("OrtEnv");
 const GetApi = koffi.proto("void *GetApi(uint32_t version)");
-const Make = koffi.proto("void *Make(int level, const char *id, _Out_ OrtEnv **out)");
+const Make = koffi.proto("void *Make(«parameter:int level, |»const char *id, _Out_ OrtEnv **out)");
 const Drop = koffi.proto("Drop", "void", ["OrtEnv *"]);
 const base = koffi.load("ort.so").func("void *OrtGetApiBase()")();
 const api = koffi.call(koffi.decode(base, "void *"), GetApi, 17);
 const at = (slot: number) => koffi.decode(api, slot * koffi.sizeof("void *"), "void *");
 export const createEnv = koffi.decode(at(3), Make);
-export const releaseEnv = (env: unknown) => koffi.call(at(92), Drop, env);
+export const releaseEnv = (env: unknown) => koffi.call(at(«slot:92|93»), Drop, env);
 """
 NAPI = """
 const ffi = require("ffi-napi"), ref = require("ref-napi");
-const ORT_LOGGING_LEVEL_INFO = 1;
+const ORT_LOGGING_LEVEL_INFO = «info:1|2»;
 const handle = ref.refType(ref.types.void);
 const lib = ffi.Library("ort", { OrtGetApiBase: [handle, []] });
 const getApi = ffi.ForeignFunction(ref.readPointer(lib.OrtGetApiBase(), 0), handle, ["uint32"]);
 const api = ref.reinterpret(getApi(17), 800);
 const at = (slot) => api.readPointer(slot * ref.sizeof.pointer);
-exports.createEnv = ffi.ForeignFunction(at(3), handle, ["int", "string", handle]);
-exports.releaseEnv = ffi.ForeignFunction(at(92), "void", [handle]);
-"""
-MIRROR = """
-const koffi = require("koffi");
-const ORT_API_VERSION = 17;
-const OrtApi = koffi.struct("OrtApi", {
-  CreateStatus: "void *",
-  GetErrorCode: "void *",
-  GetErrorMessage: "void *",
-  CreateEnv: "void *",
-  padding: koffi.array("void *", 5),
-  Run: "void *",
-});
+exports.createEnv = ffi.ForeignFunction(at(3), handle, [«parameter:"int", |»"string", handle]);
+exports.releaseEnv = ffi.ForeignFunction(at(«slot:92|93»), "void", [handle]);
 """
 STYLES = {
-    "bun": (BUN, "T.cstring, "),
-    "bun table": (BUN_TABLE, '"i32", '),
-    "deno": (DENO, '"i32", '),
-    "koffi": (KOFFI, "int level, "),
-    "ffi-napi": (NAPI, '"int", '),
+    "bun": BUN,
+    "bun table": BUN_TABLE,
+    "deno": DENO,
+    "koffi": KOFFI,
+    "ffi-napi": NAPI,
 }
-each_style = pytest.mark.parametrize(("source", "parameter"), STYLES.values(), ids=STYLES)
-
-
-@each_style
-def test_a_right_binding_passes(verify, source, parameter):
-    outcome = verify(source, name="ort.ts")
-    checked = outcome.json["checked"]
-    assert (outcome.code, outcome.findings(), checked["unchecked"]) == (0, [], 0)
-    assert checked["slots"] >= 2 and checked["signatures"] >= 2
-    assert checked["releases"][0] == "1.17.0"
-
-
-@each_style
-def test_each_fault_is_found(verify, source, parameter):
-    def errors(right, wrong):
-        return verify(source.replace(right, wrong), name="ort.ts").brief("error")
-
-    assert ("wrong-slot", "OrtApi.ReleaseEnv") in errors("92", "93")
-    assert errors(parameter, "") == [("wrong-signature", "OrtApi.CreateEnv")]
-    assert errors("INFO = 1", "INFO = 2") == [("wrong-enum", "ORT_LOGGING_LEVEL_INFO")]
-
-
-def test_a_koffi_struct_mirrors_the_table(verify):
-    assert verify(MIRROR, name="ort.js").findings() == []
-    dropped = verify(MIRROR.replace('GetErrorCode: "void *",', ""), name="ort.js")
-    assert ("missing-member", "OrtApi.GetErrorCode") in dropped.brief("error")

@@ -1,10 +1,6 @@
-"""Go bindings, in each common style."""
+"""Bindings in Go, in each common style."""
 
-import re
-
-import pytest
-
-NAME = "ort.go"
+FILE = "ort.go"
 START = """
 package ort
 
@@ -23,14 +19,14 @@ BODIES = {
 type OrtApi struct {
     _               structs.HostLayout
     CreateStatus    uintptr
-    GetErrorCode    uintptr
+    «field:GetErrorCode    uintptr|»
     GetErrorMessage uintptr
     CreateEnv       uintptr
-    _               [88]uintptr
+    _               [«slot:88|89»]uintptr
     ReleaseEnv      uintptr
 }
 var (
-    start func(level int32, id string, out *uintptr) uintptr
+    start func(«parameter:level int32, |»id string, out *uintptr) uintptr
     stop  func(uintptr)
 )
 func load() {
@@ -41,26 +37,26 @@ func load() {
 """,
     "registering helper": """
 type functions struct {
-    createEnv  func(level int32, id *byte, out *uintptr) uintptr
+    createEnv  func(«parameter:level int32, |»id *byte, out *uintptr) uintptr
     releaseEnv func(env uintptr)
 }
 func load() (f functions) {
     table := unsafe.Slice((*uintptr)(unsafe.Pointer(open(0))), 200)
     bind := func(target any, slot int) { purego.RegisterFunc(target, table[slot]) }
     bind(&f.createEnv, 3)
-    bind(&f.releaseEnv, 92)
+    bind(&f.releaseEnv, «slot:92|93»)
     return
 }
 """,
     "rows": """
-var createEnv func(level int32, id *byte, out *uintptr) uintptr
+var createEnv func(«parameter:level int32, |»id *byte, out *uintptr) uintptr
 var releaseEnv func(env uintptr)
 func load() {
     table := (*[200]uintptr)(unsafe.Pointer(open(0)))
     for _, row := range []struct {
         target any
         slot   int
-    }{{&createEnv, 3}, {&releaseEnv, 92}} {
+    }{{&createEnv, 3}, {&releaseEnv, «slot:92|93»}} {
         purego.RegisterFunc(row.target, table[row.slot])
     }
 }
@@ -73,15 +69,15 @@ func bind[F any](api unsafe.Pointer, slot int) F {
 }
 func load() {
     api := unsafe.Pointer(open(0))
-    createEnv := bind[func(level int32, id *byte, out *uintptr) uintptr](api, 3)
-    releaseEnv := bind[func(uintptr)](api, 92)
+    createEnv := bind[func(«parameter:level int32, |»id *byte, out *uintptr) uintptr](api, 3)
+    releaseEnv := bind[func(uintptr)](api, «slot:92|93»)
 }
 """,
     "variadic method": """
 type slot int
 const (
     slotCreateEnv  slot = 3
-    slotReleaseEnv slot = 92
+    slotReleaseEnv slot = «slot:92|93»
 )
 type Runtime struct{ api uintptr }
 func New() (*Runtime, error) { return &Runtime{api: open(0)}, nil }
@@ -92,7 +88,7 @@ func (r *Runtime) call(n slot, arguments ...uintptr) uintptr {
 }
 func (r *Runtime) Use(id, env uintptr) {
     const level = 2
-    r.call(slotCreateEnv, level, id, uintptr(unsafe.Pointer(&env)))
+    r.call(slotCreateEnv, «parameter:level, |»id, uintptr(unsafe.Pointer(&env)))
     defer r.call(slotReleaseEnv, env)
 }
 """,
@@ -104,7 +100,7 @@ package ort
 const word = 4 << (^uintptr(0) >> 63)
 const (
     offsetCreateEnv  = 3 * word
-    offsetReleaseEnv = 92 * word
+    offsetReleaseEnv = «slot:92|93» * word
 )
 var start = syscall.NewLazyDLL("onnxruntime.dll").NewProc("OrtGetApiBase")
 
@@ -112,7 +108,7 @@ func use(id, env uintptr) {
     base, _, _ := start.Call()
     api, _, _ := syscall.Syscall(*(*uintptr)(unsafe.Pointer(base)), 1, 17, 0, 0)
     const level = 2
-    syscall.SyscallN(*(*uintptr)(unsafe.Pointer(api + offsetCreateEnv)), level, id, env)
+    syscall.SyscallN(*(*uintptr)(unsafe.Pointer(api + offsetCreateEnv)), «parameter:level, |»id, env)
     syscall.Syscall6(*(*uintptr)(unsafe.Pointer(api + offsetReleaseEnv)), 1, env, 0, 0, 0, 0, 0)
 }
 """
@@ -121,15 +117,15 @@ STYLES["cgo"] = (
 package ort
 
 // #cgo LDFLAGS: -ldl
-// typedef void *(*make_fn)(int level, const char *id, void **out);
+// typedef void *(*make_fn)(«parameter:int level, |»const char *id, void **out);
 // enum { level = 2 };
-// static void *make(void *f, const char *id, void **out) { return ((make_fn)f)(level, id, out); }
+// static void *make(void *f, const char *id, void **out) { return ((make_fn)f)(«parameter:level, |»id, out); }
 // static void drop(void *f, void *env) { ((void (*)(void *))f)(env); }
 import "C"
 """
     + START.replace("package ort", "")
     + """
-const slotCreateEnv, slotReleaseEnv = 3, 92
+const slotCreateEnv, slotReleaseEnv = 3, «slot:92|93»
 
 func use(id *C.char, env unsafe.Pointer) {
     table := (*[200]unsafe.Pointer)(unsafe.Pointer(open(0)))
@@ -139,44 +135,8 @@ func use(id *C.char, env unsafe.Pointer) {
 """
 )
 ENUMS = {
-    "iota": "type LoggingLevel int\nconst (\nLoggingLevelWarning LoggingLevel = iota + 2\n"
+    "iota": "type LoggingLevel int\nconst (\nLoggingLevelWarning LoggingLevel = iota + «iota:2|3»\n"
     "LoggingLevelError\nLoggingLevelFatal\n)",
     "typed": "type LoggingLevel int\nconst (\nLoggingLevelVerbose LoggingLevel = 0\n"
-    "LoggingLevelInfo LoggingLevel = 1\nLoggingLevelWarning LoggingLevel = 2\n)",
+    "LoggingLevelInfo LoggingLevel = 1\nLoggingLevelWarning LoggingLevel = «warning:2|3»\n)",
 }
-
-
-@pytest.mark.parametrize("style", STYLES)
-def test_a_right_binding_is_checked_in_full(verify, style):
-    outcome = verify(STYLES[style], name=NAME)
-    assert (outcome.code, outcome.brief()) == (0, [])
-    checked = outcome.json["checked"]
-    assert checked["slots"] >= 2
-    assert checked["signatures"] >= 2
-    assert checked["unchecked"] == 0
-    assert [each["api_version"] for each in outcome.json["bindings"]] == [17]
-
-
-@pytest.mark.parametrize("style", STYLES)
-def test_a_wrong_slot_is_found(verify, style):
-    outcome = verify(STYLES[style].replace("92", "93").replace("88", "89"), name=NAME)
-    assert outcome.brief("error") == [("wrong-slot", "OrtApi.ReleaseEnv")]
-
-
-@pytest.mark.parametrize("style", STYLES)
-def test_a_dropped_parameter_is_found(verify, style):
-    outcome = verify(re.sub(r"(int )?level( int32)?, ", "", STYLES[style]), name=NAME)
-    assert [subject for _, subject in outcome.brief("error")] == ["OrtApi.CreateEnv"]
-
-
-def test_a_dropped_field_is_found(verify):
-    outcome = verify(re.sub(r".*GetErrorCode.*\n", "", STYLES["mirror"]), name=NAME)
-    assert ("missing-member", "OrtApi.GetErrorCode") in outcome.brief("error")
-
-
-@pytest.mark.parametrize("kind", ENUMS)
-def test_a_wrong_enum_is_found(verify, kind):
-    right = STYLES["mirror"] + ENUMS[kind]
-    assert verify(right, name=NAME).brief() == []
-    outcome = verify(STYLES["mirror"] + ENUMS[kind].replace("2", "3"), name=NAME)
-    assert {rule for rule, _ in outcome.brief("error")} == {"wrong-enum"}
