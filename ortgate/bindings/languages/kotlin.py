@@ -87,7 +87,7 @@ class Language(JvmLowering):
         "nothing": "package_header modifiers file_annotation annotation label",
         "inner": "parenthesized_expression annotated_lambda annotated_expression "
         "labeled_expression nullable_type parenthesized_type type_projection property_delegate "
-        "anonymous_initializer catch_block finally_block type_test",
+        "anonymous_initializer catch_block finally_block",
         "integer": "number_literal",
         "attribute": "callable_reference",
         "index": "index_expression",
@@ -107,10 +107,7 @@ class Language(JvmLowering):
         "unary": "unary_expression",
         "binary": "binary_expression infix_expression range_expression",
     }
-    SHAPES = {
-        "as_expression": (Cast, "left", "right"),
-        "is_expression": (is_of_type, "left", "right"),
-    }
+    SHAPES = {"as_expression": (Cast, "left", "right")}
     SIGNS = {**Lowering.SIGNS, "?:": "??", "until": "..", "..<": ".."}
     SIGNS |= {"shl": "<<", "shr": ">>", "ushr": ">>", "and": "&", "or": "|", "xor": "^"}
     NAMES = JvmLowering.NAMES | {"true": implied(1), "false": implied(0), "null": VOID}
@@ -197,6 +194,13 @@ class Language(JvmLowering):
     def on_for_statement(self, node: Syntax) -> Node:
         parts = self.lower_children(node)
         return Loop(node.start_byte, *parts) if len(parts) == 3 else Other(node.start_byte, parts)
+
+    def on_type_test(self, node: Syntax) -> Node:
+        """The label `is T` of a `when`. After `!is T`, the arm is about anything but T."""
+        return Other(node.start_byte) if self.has(node, "!is") else self.inner(node)
+
+    def on_is_expression(self, node: Syntax) -> Node:
+        return is_of_type(node.start_byte, self.lower_field(node, "left"), self.on_type_test(node))
 
     def on_when_expression(self, node: Syntax) -> Node:
         head = self.part(node, "when_subject")

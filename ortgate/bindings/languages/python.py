@@ -15,6 +15,7 @@ from ortgate.bindings.languages.shared.constructs import (
     either,
     from_position,
     implied,
+    is_of_type,
     joined,
     returning,
     scalars,
@@ -166,6 +167,11 @@ def _get(call: Call) -> Node | None:
     return either(call.at, item, call.arguments[1]) if item and call.arguments[1:] else item
 
 
+def _label(tested: Node) -> Node:
+    """A test for Python's `float` names no element type: it may be sent as FLOAT or as DOUBLE."""
+    return Other(tested.at) if isinstance(tested, Name) and tested.name == "float" else tested
+
+
 class Language(Lowering):
     """Lowers one file of Python."""
 
@@ -294,6 +300,8 @@ class Language(Lowering):
         if isinstance(callee, Attribute) and callee.name == "__init__":
             is_explicit = not isinstance(callee.owner, Call)  # `Base.__init__(self, ...)`
             callee, arguments = Name(callee.at, BASE_CONSTRUCTOR), arguments[is_explicit:]
+        if last_name(callee) == "isinstance" and len(arguments) == 2:
+            return is_of_type(node.start_byte, arguments[0], _label(arguments[1]))
         return self.call_of(node.start_byte, callee, arguments)
 
     def on_subscript(self, node: Syntax) -> Node:
@@ -348,7 +356,7 @@ class Language(Lowering):
         subject, cases = self.lower_field(node, "subject"), []
         for clause in self.listed(node, "body"):
             label = self.find(clause, "string", "integer", "dotted_name")
-            test = label and Operation(label.start_byte, "==", subject, self.lower(label))
+            test = label and Operation(label.start_byte, "==", subject, _label(self.lower(label)))
             cases.append(Case(test, self.lower_field(clause, "consequence")))
         return Choice(node.start_byte, tuple(cases))
 

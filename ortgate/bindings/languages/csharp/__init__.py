@@ -24,7 +24,7 @@ from ortgate.bindings.languages.shared.constructs import (
     storing,
     switch,
 )
-from ortgate.bindings.languages.shared.lowering import Role, same
+from ortgate.bindings.languages.shared.lowering import Role
 from ortgate.bindings.languages.shared.preprocessor import preprocessed
 from ortgate.bindings.nodes import (
     BASE_CONSTRUCTOR,
@@ -97,8 +97,6 @@ class Language(Types):
         "as_expression": (Cast, "left", "right"),
         "is_expression": (is_of_type, "left", "right"),
         "is_pattern_expression": (is_of_type, "expression", "pattern"),
-        "type_pattern": (same, "type"),
-        "declaration_pattern": (same, "type"),
         "sizeof_expression": (SizeOf, "type"),
         "foreach_statement": (Loop, "left", "right", "body"),
     }
@@ -371,6 +369,15 @@ class Language(Types):
         return switch(node.start_byte, self.lower(subject), arms)
 
     on_switch_expression = on_switch_statement
+
+    def on_type_pattern(self, node: Syntax) -> Node:
+        """`T`, `T name` or `T { Length: 1 }`. A `Tensor<float>` stands for its element."""
+        match tested := self.lower_field(node, "type"):
+            case Call(types=(ScalarType() as element,)):
+                return element
+        return tested
+
+    on_declaration_pattern = on_recursive_pattern = on_type_pattern
 
     def _labels(self, pattern: Syntax) -> tuple[Node, ...]:
         if pattern.type == "or_pattern":

@@ -158,8 +158,13 @@ class Language(Expressions):
 
     def _case(self, node: Syntax, sign: str) -> tuple[list[Node], tuple[Node, ...]]:
         head, *body = split(node.children, sign)
-        labels = [self.lower(each) for each in head if each.type.endswith("_pattern")]
+        labels = [self._label(part) for part in head if part.type.endswith("_pattern")]
         return [e for e in labels if last_name(e) != "_"], self.sequence(body[0] if body else ())
+
+    def _label(self, pattern: Syntax) -> Node:
+        """`Float32List data` and `FloatTensor(:final data)` test for a type."""
+        is_typed = pattern.type in ("variable_pattern", "object_pattern")
+        return (self.type_of(pattern.children) if is_typed else None) or self.lower(pattern)
 
     def on_switch_statement(self, node: Syntax) -> Node:
         groups = [self._case(e, ":") for e in self.listed(node, "body")]

@@ -271,7 +271,9 @@ class Expressions(Lowering):
             case "type_cast":
                 return Cast(at, owner, self.type_of(parts) or Other(at))
             case "type_test":
-                return is_of_type(at, owner, self.type_of(parts[1:]) or Other(at))
+                is_negated = self.source.text(selector).startswith("is!")
+                tested = None if is_negated else self.type_of(parts[1:])
+                return is_of_type(at, owner, tested or Other(at))
             case "type_arguments":
                 return self._type(at, last_name(owner), self.type_arguments(selector))
             case "cascade_section":

@@ -13,6 +13,7 @@ from ortgate.bindings.languages.shared.constructs import (
     declare,
     holding,
     implied,
+    is_of_type,
     plus,
 )
 from ortgate.bindings.languages.shared.lowering import Lowering
@@ -277,6 +278,8 @@ class Expressions(Lowering):
         cases = []
         for clause in clauses:
             tests, bound = self._match_all(self._patterns(clause), subjects)
+            if len(clauses) > 1 and len(tests) == 1 and (constructor := self._constructor(clause)):
+                tests = [is_of_type(at, VOID, constructor)]
             body = self._guarded(clause)
             if clause is not clauses[-1] and isinstance(body, Choice) and body.cases[-1].condition:
                 tests.append(Other(at))  # Where no guard holds, the next clause is tried.
@@ -286,6 +289,15 @@ class Expressions(Lowering):
         if len(cases) == 1 and not isinstance(cases[0].condition, Operation):
             return cases[0].body
         return Choice(at, tuple(cases))
+
+    def _constructor(self, clause: Syntax) -> Node | None:
+        """The `Floats` of `value (Floats held) = ...`. `Just` and its like name nothing."""
+        for pattern in self._patterns(clause):
+            inner = self.children(pattern)[0] if pattern.type == "parens" else pattern
+            if inner.type == "apply":
+                head = self.lower(self._applied(inner)[0])
+                return None if isinstance(head, PartialCall) else head
+        return None
 
     def _guarded(self, clause: Syntax) -> Node:
         """The right side of a clause, after its `where`."""

@@ -48,7 +48,7 @@ class Language(JvmLowering):
         "nothing": "package_declaration modifiers annotation_type_declaration",
         "inner": "parenthesized_expression expression_statement yield_statement class_literal "
         "static_initializer labeled_statement synchronized_statement dimensions_expr "
-        "annotated_type finally_clause catch_clause",
+        "annotated_type finally_clause catch_clause pattern",
         "integer": "decimal_integer_literal hex_integer_literal octal_integer_literal "
         "binary_integer_literal",
         "boolean": "true false",
@@ -70,13 +70,12 @@ class Language(JvmLowering):
         "boolean_type void_type",
         "_variables": "local_variable_declaration field_declaration constant_declaration",
         "_function": "constructor_declaration lambda_expression",
-        "first": "generic_type",
+        "first": "generic_type type_pattern record_pattern",
         "void": "null_literal",
         "counting": "for_statement",
     }
     SHAPES = {
         "array_type": (Pointer, "element"),
-        "instanceof_expression": (is_of_type, "left", "right"),
         "enhanced_for_statement": (Loop, "name", "value", "body"),
     }
 
@@ -93,6 +92,10 @@ class Language(JvmLowering):
     def on_import_declaration(self, node: Syntax) -> Node:
         path = re.findall(r"[\w$]+|\*", " ".join(map(self.source.text, self.children(node))))
         return self.import_of(node.start_byte, path)
+
+    def on_instanceof_expression(self, node: Syntax) -> Node:
+        tested = self.optional(node, "right") or self.lower_field(node, "pattern")
+        return is_of_type(node.start_byte, self.lower_field(node, "left"), tested)
 
     def on_cast_expression(self, node: Syntax) -> Node:
         value, declared = self.lower_field(node, "value"), self.lower_field(node, "type")

@@ -7,7 +7,7 @@ import tree_sitter_julia
 from tree_sitter import Node as Syntax
 
 from ortgate.bindings.languages.julia import library as base
-from ortgate.bindings.languages.shared.constructs import POINTER, fails, gap, plus
+from ortgate.bindings.languages.shared.constructs import POINTER, fails, gap, is_of_type, plus
 from ortgate.bindings.languages.shared.lowering import Lowering
 from ortgate.bindings.languages.shared.rewrites import operands, stepped
 from ortgate.bindings.nodes import (
@@ -76,7 +76,7 @@ class Language(Lowering):
     }
     NAMES = base.NAMES
     LIBRARY = base.LIBRARY
-    SIGNS = {**Lowering.SIGNS, "÷": "/", "^": "**", "≡": "==", "≠": "!="}
+    SIGNS = {**Lowering.SIGNS, "÷": "/", "^": "**", "≡": "==", "≠": "!=", "isa": "instanceof"}
 
     def __init__(self, source: SourceFile) -> None:
         super().__init__(source)
@@ -170,6 +170,8 @@ class Language(Lowering):
         if isinstance(callee, Pointer | ScalarType) and len(given) == 1:
             is_address = self.source.text(head).startswith("Ptr")
             return Cast(at, stepped(given[0]) if is_address else given[0], callee)
+        if last_name(callee) == "isa" and len(given) == 2:
+            return is_of_type(at, *given)
         call = self.call_of(at, callee, given)
         if last_name(callee) in ("getproperty", "getfield") and call.meaning:
             # Inside a `getproperty` method, `getfield(x, name)` only forwards the request. Each

@@ -17,6 +17,7 @@ from ortgate.bindings.languages.shared.constructs import (
     grouped,
     if_else,
     implied,
+    is_of_type,
     plus,
     switch,
 )
@@ -77,6 +78,11 @@ def _with_index(call: Call) -> Node:
     items, *start = operands(call)
     position = Operation(call.at, "+", KEY, start[0]) if start else KEY
     return each_keyed(items, Items(call.at, (VALUE, position)))
+
+
+def _label(tested: Node) -> Node:
+    """A test for Ruby's `Float` names no element type: it may be sent as FLOAT or as DOUBLE."""
+    return Other(tested.at) if isinstance(tested, Name) and tested.name == "Float" else tested
 
 
 class Language(Lowering):
@@ -212,7 +218,7 @@ class Language(Lowering):
     def on_case(self, node: Syntax) -> Node:
         subject, arms = self.optional(node, "value"), []
         for clause in self.children(node)[subject is not None :]:
-            labels = self.lower_all(clause.children_by_field_name("pattern"))
+            labels = [*map(_label, self.lower_all(clause.children_by_field_name("pattern")))]
             arms.append(
                 (labels, [self.lower_field(clause, "body") if labels else self.lower(clause)])
             )
@@ -228,6 +234,8 @@ class Language(Lowering):
         given = self.lower_all(each for each in listed if each.type != "block_argument")
         where = (method or node).start_byte
         callee = Attribute(where, owner, name) if owner else Name(where, name)
+        if owner and name in ("is_a?", "kind_of?", "instance_of?") and given:
+            return is_of_type(at, owner, _label(given[0]))
         if block and owner and _LOOPS.fullmatch(name):
             return self._loop(self.call_of(at, callee, given).meaning or owner, name, block)
         if block and (name in ("lambda", "proc") or last_name(owner) == "Proc"):

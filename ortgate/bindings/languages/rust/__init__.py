@@ -10,6 +10,7 @@ from ortgate.bindings.languages.shared.constructs import (
     chained,
     from_position,
     holding,
+    is_of_type,
     plus,
     unknown_rest,
 )
@@ -154,6 +155,9 @@ class Language(ItemLowering):
             return Case(Operation(test.at, "&&", test, guard) if test and guard else test, body)
         if word not in ("_", "None"):
             body = Block(arm.start_byte, (self._bind(pattern, subject), body))
+        variant = pattern.child_by_field_name("type")
+        if variant and variant.type.startswith("scoped"):  # `Tensor::F32(data)`, but not `Some(x)`
+            return Case(is_of_type(arm.start_byte, guard or VOID, self.lower(variant)), body)
         takes_all = pattern.type in ("_", "identifier") and word != "None" and not guard
         return Case(None if takes_all else Other(arm.start_byte), body)
 

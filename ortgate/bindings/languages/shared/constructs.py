@@ -186,7 +186,11 @@ def switch(
     arms: Iterable[Arm],
     compare: Callable[[int, str, Node, Node], Node] = Operation,
 ) -> Choice:
-    """An arm without statements falls through. Without a subject, the labels are conditions."""
+    """An arm without statements falls through.
+
+    Without a subject, and in `switch (true)`, the labels are conditions.
+    """
+    subject = None if subject == implied(1) else subject
     cases = []
     waiting: list[Sequence[Node]] = []
     for labels, lines in arms:
