@@ -5,10 +5,12 @@ from pathlib import Path
 
 from benchmarks.harness import ORTGATE, Case, Commands
 from benchmarks.suites.languages import UNRELATED_FILES, write_tree
+from tests.support.bundles import bundle
 from tests.support.headers import declarations, header_text, write_header
 
 USUAL_SLOTS = 400
 GROWTH = 10
+USUAL_BUNDLE_BYTES = 1_400_000
 
 
 def cases(folder: Path) -> Iterator[Case]:
@@ -24,6 +26,17 @@ def cases(folder: Path) -> Iterator[Case]:
         [[ORTGATE, "verify", "large"]],
         f"{UNRELATED_FILES:,} files",
         [[ORTGATE, "verify", "usual"]],
+        GROWTH,
+    )
+    for name, factor in (("bundle", 1), ("large-bundle", GROWTH)):
+        (folder / name).mkdir()
+        (folder / name / "main.js").write_text(bundle(USUAL_BUNDLE_BYTES * factor))
+    # Its peak memory should stay under 60 times its size.
+    yield Case(
+        "verify, 14 MB of minified JavaScript",
+        [[ORTGATE, "verify", "large-bundle"]],
+        "1.4 MB",
+        [[ORTGATE, "verify", "bundle"]],
         GROWTH,
     )
 

@@ -1,7 +1,5 @@
 """Arms that test the type of a value, and pass on the element code of another type."""
 
-# ruff: noqa: E501
-
 import pytest
 
 PREFIX = "ONNX_TENSOR_ELEMENT_DATA_TYPE"

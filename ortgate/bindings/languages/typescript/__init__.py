@@ -19,10 +19,12 @@ from ortgate.bindings.languages.shared.constructs import (
 from ortgate.bindings.languages.shared.lowering import Lowering
 from ortgate.bindings.languages.shared.rewrites import operands
 from ortgate.bindings.languages.typescript import ffi
+from ortgate.bindings.languages.typescript.bundles import MIN_BUNDLE_BYTES, Bundle
 from ortgate.bindings.languages.typescript.library import LIBRARY
 from ortgate.bindings.nodes import (
     NOWHERE,
     Assign,
+    Attribute,
     Block,
     Call,
     Container,
@@ -34,6 +36,7 @@ from ortgate.bindings.nodes import (
     Integer,
     Items,
     Loop,
+    Module,
     Name,
     Node,
     Other,
@@ -55,6 +58,10 @@ _MACHINES = {
     "x64": Flag(NOWHERE, "target_arch=x86_64"),
     "arm64": Flag(NOWHERE, "target_arch=aarch64"),
 }
+_HAVE_LOCALS = (
+    *("statement_block", "switch_body", "class_body", "for_statement", "for_in_statement"),
+    *("arrow_function", "formal_parameters"),
+)
 
 
 class Language(Lowering):
@@ -98,10 +105,17 @@ class Language(Lowering):
     LIBRARY = LIBRARY
 
     def __init__(self, source: SourceFile) -> None:
-        if not source.path.lower().endswith("ts"):
-            # JavaScript may hold JSX, which only the other of TypeScript's grammars reads.
-            source = source.rewritten(source.data, tree_sitter_typescript.language_tsx())
-        super().__init__(source)
+        # JavaScript may hold JSX, which only the other of TypeScript's grammars reads.
+        is_typescript = source.path.lower().endswith("ts")
+        grammar = self.GRAMMAR if is_typescript else tree_sitter_typescript.language_tsx()
+        source = source.rewritten(source.data, grammar)
+        super().__init__(Bundle(source, grammar) if len(source.data) > MIN_BUNDLE_BYTES else source)
+        self._wrappers: list[Function] = []
+
+    def lower_file(self) -> Module:
+        super().lower_file()
+        self.module.body += tuple(self._wrappers)
+        return self.module
 
     def type_named(self, text: str) -> Node | None:
         return ffi.type_named(text)
@@ -131,6 +145,8 @@ class Language(Lowering):
     def on_call_expression(self, node: Syntax) -> Node:
         callee = self.optional(node, "function") or self.lower_field(node, "constructor")
         arguments = self.lower_listed(node, "arguments")
+        if self._may_wrap_a_package(node) and last_name(callee) not in ("forEach", "map"):
+            callee, arguments = self._hoisted(callee), tuple(map(self._hoisted, arguments))
         call = self.call_of(node.start_byte, callee, arguments)
         match call.meaning:
             case StructDeclaration() | Assign(declares=True) if (
@@ -140,6 +156,22 @@ class Language(Lowering):
         return call
 
     on_new_expression = on_call_expression
+
+    def _may_wrap_a_package(self, call: Syntax) -> bool:
+        """Is it a call at a bundle's top level, as in `(function () {...})()`?"""
+        is_top_level = isinstance(self.source, Bundle) and not self.module.body
+        return is_top_level and not self.around(call, *_HAVE_LOCALS)
+
+    def _hoisted(self, operand: Node) -> Node:
+        """Make a function literal one of the file's own functions, which the search may skip."""
+        match operand:
+            case Attribute(owner=owner):  # `(function () {...}).call(this)`
+                return operand._replace(owner=self._hoisted(owner))
+            case Function(name=""):
+                operand.name = f"${operand.at}"
+                self._wrappers.append(operand)
+                return Name(operand.at, operand.name)
+        return operand
 
     def on_object(self, node: Syntax) -> Node:
         return ffi.definition(Items(node.start_byte, tuple(map(self._entry, self.children(node)))))
@@ -251,8 +283,14 @@ class Language(Lowering):
             elif self.has(each, "accessibility_modifier", "readonly"):
                 first.append(stored(*given))
         body = function.child_by_field_name("body")
-        whole = Block(function.start_byte, (*first, self.lower(body)))
+        whole = Block(function.start_byte, (*first, self._left_out(body) or self.lower(body)))
         return returning(whole) if body and body.type == "statement_block" else whole
+
+    def _left_out(self, body: Syntax | None) -> Node | None:
+        """A body that a bundle's tree shows as `{}`."""
+        if body and isinstance(self.source, Bundle) and (root := self.source.statements_of(body)):
+            return Block(body.start_byte, self.lower_children(root), is_scope=True)
+        return None
 
     def scope(self, node: Syntax) -> Node:
         body = self.lower_listed(node, "body")
