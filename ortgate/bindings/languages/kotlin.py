@@ -117,7 +117,8 @@ class Language(JvmLowering):
         ("listOf arrayOf setOf intArrayOf longArrayOf emptyArray emptyList", lists),
         ("mapOf mutableMapOf hashMapOf linkedMapOf", lists),
         ("mapIndexed forEachIndexed associate", each_item),
-        ("toTypedArray toMap getOrThrow getOrNull", lambda c: reads(0, 1, "")(c) or passes(0)(c)),
+        ("getOrThrow getOrNull", lambda call: reads(0, 1, "")(call) or passes(0)(call)),
+        ("toTypedArray toMap", passes(0)),
         ("error TODO", lambda call: Block(call.at, (*call.arguments, Return(call.at, None)))),
         ("getValue", reads(0, 1, "")),
         ("requireNotNull checkNotNull", passes(1)),
@@ -141,13 +142,15 @@ class Language(JvmLowering):
 
     def on_user_type(self, node: Syntax) -> Node:
         at, given = node.start_byte, self.children(self.part(node, "type_arguments"))
-        path = [self.source.text(e) for e in node.named_children if e.type == "identifier"] or [""]
+        path = self.texts(self.parts(node, "identifier")) or [""]
         if given and path[-1] in _POINTERS:
             target = self.lower(given[0])
             return POINTER if isinstance(target, Other) else Pointer(at, target)
         if path[-1] == "CFunction" and (function := self.find(node, "function_type")):
             listed = self.children(self.part(function, "function_type_parameters"))
-            types = [self.inner(e) if e.type == "parameter" else self.lower(e) for e in listed]
+            types = [
+                self.inner(own) if own.type == "parameter" else self.lower(own) for own in listed
+            ]
             return FunctionType(at, self.inner(function), Items(at, tuple(types)))
         return self.type_of(at, path)
 
@@ -167,12 +170,12 @@ class Language(JvmLowering):
 
     def on_call_expression(self, node: Syntax) -> Node:
         head, *rest = self.children(node)
-        if head.type == "call_expression" and [e.type for e in rest] == ["annotated_lambda"]:
+        if head.type == "call_expression" and [part.type for part in rest] == ["annotated_lambda"]:
             head, *rest = *self.children(head), *rest
         at, callee = node.start_byte, self.lower(head)
         arguments: list[Node] = []
         hidden = self._type_arguments.get(head.end_byte, ())
-        types = [self.type_of(head.end_byte + 1, each.split(".")) for each in hidden]
+        types = [self.type_of(head.end_byte + 1, type_name.split(".")) for type_name in hidden]
         for part in rest:
             lowered = [self.lower(part)] if "lambda" in part.type else self.lower_children(part)
             (types if part.type == "type_arguments" else arguments).extend(lowered)
@@ -205,8 +208,8 @@ class Language(JvmLowering):
     def on_when_expression(self, node: Syntax) -> Node:
         head = self.part(node, "when_subject")
         arms = [
-            (self.lower_all(each.children_by_field_name("condition")), [self.inner(each)])
-            for each in self.parts(node, "when_entry")
+            (self.lower_all(entry.children_by_field_name("condition")), [self.inner(entry)])
+            for entry in self.parts(node, "when_entry")
         ]
         return switch(node.start_byte, self.inner(head) if head else None, arms)
 
@@ -236,19 +239,19 @@ class Language(JvmLowering):
     def _parameters(self, listed: Syntax | None) -> list[Parameter]:
         parameters: list[Parameter] = []
         is_rest = False
-        for each in self.children(listed):
-            if each.type == "parameter_modifiers":
-                is_rest = "vararg" in self.source.text(each)
-            elif each.type in ("parameter", "class_parameter"):
-                name, declared = self.declared_name(each).name, self.lower_after(each, ":")
-                is_rest = is_rest or "vararg" in self.source.text(self.part(each, "modifiers"))
-                if re.search(r"(Array|List)<(out )?(Any|\*)", self.source.text(each)) or is_rest:
+        for child in self.children(listed):
+            if child.type == "parameter_modifiers":
+                is_rest = "vararg" in self.source.text(child)
+            elif child.type in ("parameter", "class_parameter"):
+                name, declared = self.declared_name(child).name, self.lower_after(child, ":")
+                is_rest = is_rest or "vararg" in self.source.text(self.part(child, "modifiers"))
+                if re.search(r"(Array|List)<(out )?(Any|\*)", self.source.text(child)) or is_rest:
                     self.argument_lists.add(name)
-                default = self.lower_after(each, "=")
+                default = self.lower_after(child, "=")
                 parameters.append(Parameter(name, None if is_rest else declared, default, is_rest))
                 is_rest = False
             elif parameters:
-                parameters[-1] = parameters[-1]._replace(default=self.lower(each))
+                parameters[-1] = parameters[-1]._replace(default=self.lower(child))
         return parameters
 
     def _function(self, node: Syntax) -> Function:
@@ -283,7 +286,8 @@ class Language(JvmLowering):
         if len(listed) == 1 and listed[0].type == "multi_variable_declaration":
             listed = self.children(listed[0])
         parameters = [
-            Parameter(self.declared_name(e).name, self.lower_after(e, ":")) for e in listed
+            Parameter(self.declared_name(parameter).name, self.lower_after(parameter, ":"))
+            for parameter in listed
         ]
         return Function(
             at,
@@ -295,11 +299,11 @@ class Language(JvmLowering):
 
     def _members(self, body: Syntax | None) -> tuple[Node, ...]:
         members: list[Node] = []
-        for each in self.children(body):
-            if each.type == "companion_object":
-                members += self._members(self.part(each, "class_body"))
-            elif each.type != "enum_entry":
-                members.append(self.lower(each))
+        for member in self.children(body):
+            if member.type == "companion_object":
+                members += self._members(self.part(member, "class_body"))
+            elif member.type != "enum_entry":
+                members.append(self.lower(member))
         return tuple(members)
 
     def on_class_declaration(self, node: Syntax) -> Node:
@@ -310,8 +314,9 @@ class Language(JvmLowering):
         members, parameters = self._members(body), self._parameters(head)
         lines = self.children(body)
         if self.has(node, "interface"):
-            methods = [each for each in lines if each.type == "function_declaration"]
-            abstract = [self._function(e) for e in methods if not self.part(e, "function_body")]
+            methods = self.parts(body, "function_declaration")
+            bodiless = [method for method in methods if not self.has(method, "function_body")]
+            abstract = [*map(self._function, bodiless)]
             return self.interface_of(name, bases, abstract, members)
         modifiers = self.source.text(self.part(node, "modifiers")).split()
         if "value" in modifiers and parameters and not body:
@@ -322,13 +327,12 @@ class Language(JvmLowering):
             members = (*(made[-1:] if "PointerType" in bases else made), *members)
         if "enum" in modifiers:
             entries = [
-                (self.declared_name(each), self.lower_children(self.part(each, "value_arguments")))
-                for each in lines
-                if each.type == "enum_entry"
+                (self.declared_name(line), self.lower_children(self.part(line, "value_arguments")))
+                for line in self.parts(body, "enum_entry")
             ]
             return enum_of(at, name.name, entries, members, b"ordinal" in self.source.data)
         properties = [*self.children(head), *lines] if "Structure" in bases else []
-        fields = [self._field(each) for each in properties if self._is_field(each)]
+        fields = [*map(self._field, filter(self._is_field, properties))]
         return self.class_of(node, name, bases, fields, members)
 
     on_object_declaration = on_class_declaration
@@ -340,11 +344,8 @@ class Language(JvmLowering):
 
     def _field(self, node: Syntax) -> Field:
         declared = self.part(node, "variable_declaration") or node
-        name, kind, value = (
-            self.declared_name(declared),
-            self.lower_after(declared, ":"),
-            self.lower_after(node, "="),
-        )
+        name, kind = self.declared_name(declared), self.lower_after(declared, ":")
+        value = self.lower_after(node, "=")
         if isinstance(value, Call) and value.arguments and "array" in called(value).lower():
             element = TYPES.get(called(value).removesuffix("Array"), next(iter(value.types), None))
             element = element or (kind.to if isinstance(kind, Pointer) else Other(name.at))

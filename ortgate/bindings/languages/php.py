@@ -113,9 +113,9 @@ class Language(Lowering):
     def lower_file(self) -> Module:
         self.module.body = self._statements(self.source.root)
         spans = []
-        for each in descendants(self.source.root, *_STRINGS):
-            quote = int(each.type.endswith("string"))
-            spans.append((each.start_byte + quote, each.end_byte - quote))
+        for string in descendants(self.source.root, *_STRINGS):
+            quote = int(string.type.endswith("string"))
+            spans.append((string.start_byte + quote, string.end_byte - quote))
         embed(self.module, spans)
         return self.module
 
@@ -149,9 +149,7 @@ class Language(Lowering):
         return Other(at, (left, right)) if is_text else super().operation_of(at, sign, left, right)
 
     def on_encapsed_string(self, node: Syntax) -> Node:
-        filled = [
-            e for e in self.children(node) if e.type not in ("string_content", "escape_sequence")
-        ]
+        filled = self.besides(node, "string_content", "escape_sequence")
         return Other(node.start_byte, self.lower_all(filled)) if filled else self.string(node)
 
     def _property(self, node: Syntax | None) -> Name:
@@ -166,12 +164,12 @@ class Language(Lowering):
     def on_enum_declaration(self, node: Syntax) -> Node:
         lines = self._statements(node.child_by_field_name("body"))
         cases = self.parts(node.child_by_field_name("body"), "enum_case")
-        names = [self._property(each.child_by_field_name("name")) for each in cases]
+        names = [self._property(case.child_by_field_name("name")) for case in cases]
         members = [
-            Enumerator(name.at, name.name, self.optional(e, "value"))
-            for e, name in zip(cases, names, strict=True)
+            Enumerator(name.at, name.name, self.optional(case, "value"))
+            for case, name in zip(cases, names, strict=True)
         ]
-        is_numeric = any(self.source.text(each) == "int" for each in self.children(node))
+        is_numeric = "int" in self.texts(self.children(node))
         name = self.source.field(node, "name")
         return Enum(node.start_byte, name, tuple(members), None, is_numeric, 0, lines)
 
@@ -180,11 +178,11 @@ class Language(Lowering):
 
     def on_const_declaration(self, node: Syntax) -> Node:
         lines = []
-        for each in self.children(node):
-            if each.type in ("const_element", "property_element"):
-                name, *value = self.children(each)
-                given = self.inner(each) if value else None
-                lines.append(Assign(each.start_byte, self._property(name), given))
+        for element in self.children(node):
+            if element.type in ("const_element", "property_element"):
+                name, *value = self.children(element)
+                given = self.inner(element) if value else None
+                lines.append(Assign(element.start_byte, self._property(name), given))
         return Block(node.start_byte, tuple(lines))
 
     on_property_declaration = on_const_declaration
@@ -196,11 +194,11 @@ class Language(Lowering):
         name, listed = self.source.field(node, "name"), node.child_by_field_name("parameters")
         parameters = [
             Parameter(
-                self.source.field(each, "name").lstrip("&"),
-                default=self.optional(each, "default_value"),
-                is_rest=each.type == "variadic_parameter",
+                self.source.field(parameter, "name").lstrip("&"),
+                default=self.optional(parameter, "default_value"),
+                is_rest=parameter.type == "variadic_parameter",
             )
-            for each in self.children(listed)
+            for parameter in self.children(listed)
         ]
         is_static = self.has(node, "static_modifier")
         receiver = "$this" if node.type == "method_declaration" and not is_static else ""
@@ -212,16 +210,16 @@ class Language(Lowering):
     def _body(self, function: Syntax) -> Node:
         at, body = function.start_byte, self.lower_field(function, "body")
         promoted = []
-        for each in self.listed(function, "parameters"):
-            if each.type == "property_promotion_parameter":
-                name = self.source.field(each, "name")
+        for parameter in self.listed(function, "parameters"):
+            if parameter.type == "property_promotion_parameter":
+                name = self.source.field(parameter, "name")
                 promoted.append(stored(at, name[1:], Name(at, name), Name(at, "$this")))
         return (
             body if function.type == "arrow_function" else returning(Block(at, (*promoted, body)))
         )
 
     def on_member_access_expression(self, node: Syntax) -> Node:
-        first, *rest = [each for each in self.children(node) if each.type != "arguments"]
+        first, *rest = self.besides(node, "arguments")
         owner, name = self.lower(first), rest[-1] if rest else first
         if name.type == "name" or node.type == "scoped_property_access_expression":
             return Attribute(name.start_byte, owner, self._property(name).name)
@@ -262,7 +260,7 @@ class Language(Lowering):
         return found
 
     def _dereferences(self, node: Syntax, owner: Node) -> bool:
-        """`$pointer[0]` is how PHP writes `*pointer`. It takes a cast to see a struct as slots."""
+        """`$pointer[0]` is how PHP writes `*pointer`. Only after a `cast` can it be slot 0."""
         if isinstance(owner, Call):
             return last_name(owner.callee) != "cast"
         is_selected = self.source.data.startswith(b"->", node.end_byte)
@@ -279,7 +277,9 @@ class Language(Lowering):
 
     def on_match_expression(self, node: Syntax) -> Node:
         listed = self.listed(node, "body")
-        arms = [(self.lower_listed(e, "conditional_expressions"), [self.inner(e)]) for e in listed]
+        arms = [
+            (self.lower_listed(arm, "conditional_expressions"), [self.inner(arm)]) for arm in listed
+        ]
         return switch(node.start_byte, self.lower_field(node, "condition"), arms)
 
     def on_foreach_statement(self, node: Syntax) -> Node:

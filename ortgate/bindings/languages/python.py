@@ -74,13 +74,13 @@ from ortgate.bindings.nodes import (
 from ortgate.bindings.pins import UNKNOWN_TYPE, UNSTATED
 from ortgate.bindings.source_file import descendants
 
-# By the first sign that a file has, the result of an export whose type is not set.
+# What `lib.OrtGetApiBase()` returns if no `restype` is set. The first pattern in the file wins.
 _DEFAULT_RESULTS = (
-    (rb"(?:import|from) cffi|\bffi\.(?:dlopen|new|string|NULL)\b", UNSTATED),  # It is declared.
+    (rb"(?:import|from) cffi|\bffi\.(?:dlopen|new|string|NULL)\b", UNSTATED),  # By `cdef`
     (rb"\b(?:(?:C|Win|Py)DLL\(|(?:c|win|py)dll\.)", "i32"),
     (rb"\bctypes\b", UNKNOWN_TYPE),  # The library is loaded where it cannot be seen.
 )
-# `lib.name.restype`, and then those that name no symbol, as `function.restype` does not.
+# `lib.name.restype` gives the symbol's name. `function.restype` and the other forms give none.
 _SETS_RESULT = re.compile(rb"""\.(\w++)\.restype\b|\.restype\b|["']restype["']|_restype_\b""")
 
 
@@ -128,7 +128,7 @@ def _functional_enum(at: int, name: Node, listed: Node, start: Node | None = Non
         listed = Items(at, _names_in(listed))
     if not (isinstance(listed, Items) and isinstance(first, Integer)):
         return None
-    members = [member for each in listed.items if (member := _listed_member(each))]
+    members = [member for item in listed.items if (member := _listed_member(item))]
     if len(members) < len(listed.items):
         return None
     return Enum(at, last_name(name), tuple(members), None, True, first.value)
@@ -270,7 +270,7 @@ class Language(Lowering):
             from ortgate.bindings.languages.c import embed
 
             strings = descendants(self.source.root, "string_content")
-            embed(self.module, [(each.start_byte, each.end_byte) for each in strings])
+            embed(self.module, [(string.start_byte, string.end_byte) for string in strings])
         return self.module
 
     def type_named(self, text: str) -> Node | None:
@@ -309,10 +309,7 @@ class Language(Lowering):
             return self.index(node)
         first, *rest = self.tokens(span)
         start = self.lower(first) if first.is_named else None
-        has_step = [first, *rest][-1].is_named and sum(
-            not part.is_named for part in span.children
-        ) > 1
-        if has_step:
+        if len(self.parts(span, ":")) > 1 and [first, *rest][-1].is_named:  # `table[::2]`
             return Other(node.start_byte, self.lower_children(node))
         return from_position(node.start_byte, self.first(node), start)
 
@@ -370,23 +367,25 @@ class Language(Lowering):
 
     def on_decorated_definition(self, node: Syntax) -> Node:
         definition = self.lower_field(node, "definition")
-        decorators = [self.source.text(each) for each in self.children(node)[:-1]]
-        if isinstance(definition, Function) and any("property" in each for each in decorators):
+        if isinstance(definition, Function) and "property" in self._decorators(node):
             definition.role = "getter"
         return definition
+
+    def _decorators(self, definition: Syntax | None) -> str:
+        return " ".join(self.texts(self.parts(definition, "decorator")))
 
     def on_yield(self, node: Syntax) -> Node:
         """What a context manager yields is its result, and its code goes on after that."""
         at, given = node.start_byte, self.lower_children(node)
-        decorators = self.parts(self.around(node, "decorated_definition"), "decorator")
-        is_manager = any("contextmanager" in self.source.text(each) for each in decorators)
+        is_manager = "contextmanager" in self._decorators(self.around(node, "decorated_definition"))
         result = given[0] if is_manager and given else Other(at, given)
         return Choice(at, (Case(Other(at), Return(at, result)),))
 
     def on_function_definition(self, node: Syntax) -> Node:
         name = self.source.field(node, "name")
-        listed = self.listed(node, "parameters")
-        parameters = [self._parameter(each) for each in listed if "separator" not in each.type]
+        listed = node.child_by_field_name("parameters")
+        named = self.besides(listed, "keyword_separator", "positional_separator")
+        parameters = [*map(self._parameter, named)]
         is_method = bool(parameters) and parameters[0].name in ("self", "cls")
         return self.function_of(
             node,
@@ -410,10 +409,10 @@ class Language(Lowering):
         at, name = node.start_byte, self.source.field(node, "name")
         bases = self.source.field(node, "superclasses")
         body = self.lower_listed(node, "body")
-        values = {last_name(each.target): each for each in body if isinstance(each, Assign)}
+        values = {last_name(line.target): line for line in body if isinstance(line, Assign)}
         if "Enum" in bases:
-            members = [self._enumerator(n, each) for n, each in values.items() if n[:1] != "_"]
-            methods = tuple(each for each in body if not isinstance(each, Assign))
+            members = [self._enumerator(key, values[key]) for key in values if key[:1] != "_"]
+            methods = tuple(line for line in body if not isinstance(line, Assign))
             return Enum(at, name, tuple(members), None, "Int" in bases, 1, methods)
         if "_fields_" not in values and "Structure" not in bases:
             made = (
@@ -425,13 +424,12 @@ class Language(Lowering):
         pack = values["_pack_"].value if "_pack_" in values else None
         packing = pack.value if isinstance(pack, Integer) else None
         return StructDeclaration(
-            at, name, fields, "asked", packing, tuple(e for e in body if e is not listed)
+            at, name, fields, "asked", packing, tuple(line for line in body if line is not listed)
         )
 
     def _is_record(self, node: Syntax, bases: str) -> bool:
         """A dataclass and a named tuple get a constructor from their fields."""
-        decorators = map(self.source.text, self.parts(node.parent, "decorator"))
-        return "NamedTuple" in bases or any("dataclass" in text for text in decorators)
+        return "NamedTuple" in bases or "dataclass" in self._decorators(node.parent)
 
     @staticmethod
     def _enumerator(name: str, line: Assign) -> Enumerator:
@@ -445,15 +443,15 @@ class Language(Lowering):
     def on_import_from_statement(self, node: Syntax) -> Node:
         origin = tuple(re.findall(r"\w+", self.source.field(node, "module_name")))
         imports: list[Node] = []
-        for each in node.children_by_field_name("name"):
-            *original, name = self.source.text(each).split()[::2]
+        for imported in node.children_by_field_name("name"):
+            at, (*original, name) = imported.start_byte, self.source.text(imported).split()[::2]
             path = (*origin, *(original[0] if original else name).split("."))
             if path[-1] in self.NAMES and name != path[-1]:
-                imports.append(Assign(each.start_byte, Name(NOWHERE, name), self.NAMES[path[-1]]))
+                imports.append(Assign(at, Name(NOWHERE, name), self.NAMES[path[-1]]))
             elif origin:
-                imports.append(Import(each.start_byte, name, path[:-1], path[-1]))
+                imports.append(Import(at, name, path[:-1], path[-1]))
             else:
-                imports.append(Import(each.start_byte, name, path))
+                imports.append(Import(at, name, path))
         return Block(node.start_byte, (*imports,) or (Import(node.start_byte, "", origin),))
 
     on_import_statement = on_import_from_statement

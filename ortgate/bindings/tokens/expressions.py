@@ -70,8 +70,9 @@ class Expressions:
     def _juxtaposed(self, items: Sequence[Item]) -> Node:
         """`slot 9`, `try load(api)` and `x as T` are all taken for calls."""
         at, tokens = items[0].token.at, list(islice(flat(items), _MAX_SIZE_TOKENS + 1))
-        is_plain = 1 < len(tokens) <= _MAX_SIZE_TOKENS and all(t.kind != "number" for t in tokens)
-        if is_plain and _POINTER_SIZE.match(" ".join(t.text for t in tokens)):
+        has_number = any(token.kind == "number" for token in tokens)
+        is_plain = 1 < len(tokens) <= _MAX_SIZE_TOKENS and not has_number
+        if is_plain and _POINTER_SIZE.match(" ".join(token.text for token in tokens)):
             return nodes.SizeOf(at, nodes.ScalarType(NOWHERE, "ptr"))
         match self._operands(items):
             case []:

@@ -1,4 +1,8 @@
-"""The fields of a block. Those with upstream's names show the syntax, by which others are found."""
+"""The fields of a block, in a syntax that is not known.
+
+`CreateEnv: pointer` has a name of upstream's, and so shows how this language writes a field.
+Then `padding: array[5, pointer]` is found to be one too.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -31,7 +35,7 @@ class Fields:
         self._names, self._lower = names, lower
         texts = (token.text for token in source.tokens if token.kind in ("string", "directive"))
         self._has_real_header = any(_HEADER in text for text in texts)
-        """If so, a C compiler lays the table out, and the file's fields are no mirror."""
+        """It names upstream's header, so a C compiler lays the table out."""
 
     def structs(self, block: PhraseBlock) -> Iterator[Node]:
         """Those of a block, and of each block inside it."""
@@ -112,7 +116,7 @@ class Fields:
             return _entries(counts[0] if is_known else _implied(0), is_known)
         for parts in (_parts(item.inner) for item in rest if item.inner):
             if len(parts) > 1:  # A tuple
-                is_sure = all(any(_POINTER.fullmatch(i.text) for i in part) for part in parts)
+                is_sure = all(any(_POINTER.fullmatch(own.text) for own in part) for part in parts)
                 return _entries(_implied(len(parts)), is_sure)
         return _ENTRY if is_sure else _entries(_implied(1), False)
 
@@ -122,12 +126,14 @@ class Fields:
             if item.token.kind == "number":
                 yield self._lower([item])
             for part in _parts(item.inner) if item.inner else ():
-                dots = next((at for at, i in enumerate(part) if i.text in ("..", "..<", ":")), 0)
+                dots = next(
+                    (at for at, own in enumerate(part) if own.text in ("..", "..<", ":")), 0
+                )
                 if dots:
                     low, high = self._lower(part[:dots]), self._lower(part[dots + 1 :])
                     span = nodes.Operation(low.at, "-", high, low)
                     yield nodes.Operation(high.at, "+", span, _implied(part[dots].text != "..<"))
-                elif part[1:] and all(i.token.kind != "mark" for i in part[:-1]):
+                elif part[1:] and all(piece.token.kind != "mark" for piece in part[:-1]):
                     yield from self._counts(part)
                 elif any(_may_count(token) for token in flat(part)):
                     yield self._lower(part)
@@ -159,12 +165,12 @@ def _field(name: Token, held: Node) -> nodes.Field:
 
 
 def _gap(at: int, reason: str) -> nodes.Field:
-    """Something that is guessed to take no room."""
+    """A line that is guessed to take no slot, which makes every later position a guess."""
     return nodes.Field(at, "", nodes.Array(at, _ENTRY, nodes.Guess(at, _implied(0), reason)))
 
 
 def _struct(block: PhraseBlock, fields: list[nodes.Field]) -> Node:
-    """Unless its header declares a struct, or it has padding, a gap may be no fault."""
+    """A missing member is only a guess, unless the block is declared a struct or has padding."""
     title = next((title for title in block.titles if "api" in letters(title)), "")
     named = [at for at, field in enumerate(fields) if field.name and field.type is _ENTRY]
     fields = fields if block.header else fields[named[0] : named[-1] + 1]
@@ -200,7 +206,7 @@ def _declares(items: Sequence[Item], at: int) -> bool:
     texts = [item.text for item in items]
     if ":" in texts[1:at] or texts[at + 1 : at + 2] == ["::"]:
         return False
-    assigned = next((n for n, text in enumerate(texts) if text in (*ASSIGNMENTS, "=>")), None)
+    assigned = next((texts.index(text) for text in texts if text in (*ASSIGNMENTS, "=>")), None)
     if assigned is not None:
         is_default = texts[assigned + 1 :] in (["nil"], ["null"], ["None"], ["c_null_funptr"])
         return is_default and at < assigned

@@ -22,7 +22,7 @@ _TOKEN = re.compile(
     |(?P<mark>\.\.[.<]?|:=|::|=>|->|<-|<<|[=!<>/~+]=|[$%@&][.!]|\S)""",
     re.VERBOSE,
 )
-# Also a symbol, such as Lisp's `:run`.
+# A name in quotes, or a symbol such as Lisp's `:run`.
 _QUOTED = re.compile(rf"""[a-z]?["']({_NAME})["']|[#:'`]+({_NAME})`?|({_NAME}):?""")
 _DIRECTIVE = re.compile(r"(?i)(?:\{\$|\{%|#)\s*(?:if|el|end|i\b|include)")
 _WORD_LIST = re.compile(r"qw\s*\W[\w\s]*\W")

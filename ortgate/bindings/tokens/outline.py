@@ -103,7 +103,7 @@ def _phrases(items: Sequence[Item]) -> Iterator[Phrase]:
     for item in items:
         is_new_line, line = item.token.line > line, item.last_line
         if item.text in ("&", "\\") and not own:
-            continue  # It only says that the line goes on.
+            continue  # Fortran's and C's marks for a line that goes on.
         if item.text in (",", ";"):
             if own:
                 yield Phrase(own, item.text, starts_line, PhraseBlock([], [], ""))

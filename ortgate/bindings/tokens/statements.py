@@ -42,7 +42,9 @@ class _Statements:
         lines = list(_flattened(self._lines(block)))
         # Ada lists an enum's names first, and gives their values in a later clause.
         last = {line.name: line for line in lines if type(line) is nodes.Enum and line.name}
-        lines = [n for n in lines if type(n) is not nodes.Enum or not _is_restated(n, last)]
+        lines = [
+            line for line in lines if type(line) is not nodes.Enum or not _is_restated(line, last)
+        ]
         numbers = set(filter(None, map(_numbered, lines)))
         counts = Counter(name for name, _ in numbers)
         return tuple(
@@ -66,7 +68,7 @@ class _Statements:
         if declared := opened and self._declaration(opened, items):
             yield declared
         elif len(items) == 1 and last.block and last.last_line > last.token.line:
-            yield from self._lines(last.block)  # A form of Lisp's
+            yield from self._lines(last.block)  # Lisp's `(progn ...)`, over several lines
         else:
             yield self._phrase(items, block)
             yield from self._lines(phrase.below) if phrase.below.phrases else ()
@@ -207,7 +209,7 @@ def _numbered(line: Node) -> tuple[str, int] | None:
 
 
 def _guessed(line: Node) -> Node:
-    """It stands under some condition, such as `{$ifdef CPU64}`."""
+    """A name with several numbers has each under some condition, such as `{$ifdef CPU64}`."""
     assert isinstance(line, nodes.Assign) and line.value
     guessed = line._replace(value=nodes.Guess(line.at, line.value, _REDEFINED))
     return nodes.Choice(line.at, (nodes.Case(nodes.Other(line.at), guessed),))
@@ -245,7 +247,8 @@ def _is_enum(block: PhraseBlock) -> bool:
     is_type = before[-1:] in (["is"], ["use"]) or (
         before[-1:] == ["="] and before[:-2] in ([], ["type"])
     )
-    is_listed = block.bracket == "(" and all(p.first.kind != "number" for p in block.phrases)
+    has_number = any(phrase.first.kind == "number" for phrase in block.phrases)
+    is_listed = block.bracket == "(" and not has_number
     has_bars = all(phrase.first.text == "|" and len(phrase.items) > 3 for phrase in block.phrases)
     return is_type and (is_listed or (has_bars and before[0] == "type"))
 

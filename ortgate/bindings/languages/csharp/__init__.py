@@ -142,10 +142,9 @@ class Language(Types):
             layout = "free" if "LayoutKind.Auto" in attributes else "asked"
         pack = self.attribute_value(node, "Pack")
         packing = pack.value or None if isinstance(pack, Integer) else None
-        places = {each.at for each in fields}
-        rest = [
-            e for e in body if not (isinstance(e, Assign) and e.value is None and e.at in places)
-        ]
+        places = {field.at for field in fields}
+        unset = [line for line in body if isinstance(line, Assign) and line.value is None]
+        rest = [line for line in body if line.at not in places or line not in unset]
         remedy = "use LayoutKind.Sequential" if layout == "free" else ""
         return StructDeclaration(at, name, fields, layout, packing, tuple(rest), remedy=remedy)
 
@@ -154,8 +153,8 @@ class Language(Types):
 
     def on_variable_declaration(self, node: Syntax) -> Node:
         kind = self.lower_field(node, "type")
-        declarators = self.parts(node, "variable_declarator")
-        return Block(node.start_byte, tuple(self._variable(each, kind) for each in declarators))
+        listed = self.parts(node, "variable_declarator")
+        return Block(node.start_byte, tuple(self._variable(variable, kind) for variable in listed))
 
     def _variable(self, node: Syntax, kind: Node) -> Assign:
         parts, name = self.children(node), self.declared_name(node)
@@ -170,14 +169,12 @@ class Language(Types):
 
     def on_property_declaration(self, node: Syntax) -> Node:
         accessors = self.listed(node, "accessors")
-        getters = (each for each in accessors if self.has(each, "get"))
-        code = next((each.child_by_field_name("body") for each in getters), None)
+        bodies = [(self.has(part, "get"), part.child_by_field_name("body")) for part in accessors]
+        code = next((body for is_getter, body in bodies if is_getter), None)
         if (value := node.child_by_field_name("value")) and value.type == "arrow_expression_clause":
             code = value
-        setters = (
-            each.child_by_field_name("body") for each in accessors if not self.has(each, "get")
-        )
-        others = [self._setter(self.declared_name(node).name, body) for body in setters if body]
+        name = self.declared_name(node).name
+        others = [self._setter(name, body) for is_getter, body in bodies if body and not is_getter]
         own = (
             self._function(node, code, "getter")
             if code
@@ -186,7 +183,7 @@ class Language(Types):
         return grouped(node.start_byte, [own, *others])
 
     def _setter(self, name: str, body: Syntax) -> Function:
-        """No call leads to it, so its `value` stays unknown."""
+        """A property's `set { ... }`. No call leads to it, so its `value` stays unknown."""
         at, end, given = body.start_byte, body.end_byte, [Parameter("value")]
         return Function(at, end, f"{name}=", given, lambda: self.lower(body), receiver=THIS.name)
 
@@ -215,11 +212,7 @@ class Language(Types):
         first = self.part(node, "constructor_initializer")
 
         def body() -> Node:
-            return returning(
-                Block(code.start_byte, (self.lower(first), self.lower(code)))
-                if first
-                else self.lower(code)
-            )
+            return returning(grouped(code.start_byte, self.lower_all(filter(None, (first, code)))))
 
         return self.function_of(node, parameters, body, receiver, role, result)
 
@@ -233,12 +226,11 @@ class Language(Types):
             return [Parameter(self.source.text(listed))] if listed else []
         found = [
             Parameter(
-                self.declared_name(e).name,
-                self.optional(e, "type"),
-                self.inner(e) if self.has(e, "=") else None,
+                self.declared_name(parameter).name,
+                self.optional(parameter, "type"),
+                self.inner(parameter) if self.has(parameter, "=") else None,
             )
-            for e in listed.named_children
-            if e.type == "parameter"
+            for parameter in self.parts(listed, "parameter")
         ]
         rest = self.source.field(listed, "name")
         return [*found, Parameter(rest, is_rest=True)] if rest else found
@@ -315,9 +307,9 @@ class Language(Types):
     on_implicit_object_creation_expression = on_object_creation_expression
 
     def _created(self, node: Syntax, kind: Node) -> Node:
-        at, parts = node.start_byte, {each.type: each for each in self.children(node)}
+        at, parts = node.start_byte, {child.type: child for child in self.children(node)}
         arguments = self.lower_children(parts.get("argument_list"))
-        rows = [self._row(each) for each in self.children(parts.get("initializer_expression"))]
+        rows = [self._row(row) for row in self.children(parts.get("initializer_expression"))]
         generic = called(kind)
         # `new Span<IntPtr>(table, count)` is a cast of its first argument.
         if isinstance(kind, Pointer) and arguments:
@@ -361,8 +353,8 @@ class Language(Types):
     def on_switch_statement(self, node: Syntax) -> Node:
         subject, *sections = self.children(node)
         arms = []
-        for each in self.listed(node, "body") or sections:
-            parts = [part for part in self.children(each) if part.type != "discard"]
+        for section in self.listed(node, "body") or sections:
+            parts = self.besides(section, "discard")
             tests = [part for part in parts if part.type.endswith(("pattern", "when_clause"))]
             labels = [label for test in tests for label in self._labels(test)]
             arms.append((labels, self.lower_all(parts[len(tests) :])))
@@ -381,5 +373,5 @@ class Language(Types):
 
     def _labels(self, pattern: Syntax) -> tuple[Node, ...]:
         if pattern.type == "or_pattern":
-            return tuple(e for each in self.children(pattern) for e in self._labels(each))
+            return tuple(label for part in self.children(pattern) for label in self._labels(part))
         return (self.lower(pattern),)

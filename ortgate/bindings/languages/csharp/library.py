@@ -64,7 +64,7 @@ def _add(call: Call) -> Node | None:
 
 
 def _retyped(call: Call) -> Node | None:
-    """The type is a type argument, or a `typeof` after the pointer."""
+    """`PtrToStructure<T>(pointer)` and `PtrToStructure(pointer, typeof(T))`."""
     types = (*call.arguments[1:2], *call.types)
     if not call.arguments:
         return None

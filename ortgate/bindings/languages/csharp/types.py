@@ -35,7 +35,7 @@ from ortgate.bindings.nodes import (
 from ortgate.bindings.source_file import descendants
 
 _STRING, _BOOL = ScalarType(NOWHERE, "str"), ScalarType(NOWHERE, "bool")
-# By the first sign among its attributes, what C gets for a string, and for a bool.
+# What C gets for a string or a bool under `[MarshalAs(...)]` or a `CharSet`. The first match wins.
 _STRINGS: dict[str, Node] = {
     r"\b(?:LPStr|LPUTF8Str|AnsiBStr|(?:Utf8|Ansi)StringMarshaller)\b": _STRING,
     r"\b(?:LPWStr|LPTStr|T?BStr|(?:Utf16|BStr)StringMarshaller)\b": UTF16_STRING,
@@ -114,10 +114,12 @@ class Types(Lowering):
     def attribute_value(self, node: Syntax, name: str) -> Node | None:
         """The 8 of `[Name(8)]` or of `[Any(Name = 8)]`."""
         for listed in self.parts(node, "attribute_list"):
-            for each in self.parts(listed, "attribute") if name in self.source.text(listed) else ():
-                own = self.source.field(each, "name").rpartition(".")[2].removesuffix("Attribute")
-                for argument in descendants(each, "attribute_argument"):
-                    if name in (own, self.source.field(argument, "name")):
+            if name not in self.source.text(listed):
+                continue
+            for attribute in self.parts(listed, "attribute"):
+                own = self.source.field(attribute, "name").rpartition(".")[2]
+                for argument in descendants(attribute, "attribute_argument"):
+                    if name in (own.removesuffix("Attribute"), self.source.field(argument, "name")):
                         return self.inner(argument)
         return None
 
@@ -138,7 +140,7 @@ class Types(Lowering):
 
     def on_function_pointer_type(self, node: Syntax) -> Node:
         at, listed = node.start_byte, self.parts(node, "function_pointer_parameter")
-        types = [self._passed(at, each, self.lower_field(each, "type")) for each in listed]
+        types = [self._passed(at, given, self.lower_field(given, "type")) for given in listed]
         stdcall = "Cdecl" not in self.source.text(node).partition("<")[0]
         result = self._returned(self.lower_field(node, "returns"))
         return FunctionType(at, result, Items(at, tuple(types)), stdcall)
@@ -167,9 +169,10 @@ class Types(Lowering):
         """The function type of a delegate or of an imported method."""
         at, shared, types = self.declared_name(node).at, self.attributes(node), []
         listed = node.child_by_field_name("parameters")
-        for each in self.parts(listed, "parameter"):
-            kind = self._marshalled(self.lower_field(each, "type"), self.attributes(each), shared)
-            types.append(self._passed(at, each, kind))
+        for parameter in self.parts(listed, "parameter"):
+            stated = self.lower_field(parameter, "type")
+            kind = self._marshalled(stated, self.attributes(parameter), shared)
+            types.append(self._passed(at, parameter, kind))
         if listed and (rest := self.optional(listed, "type")):  # `params T[] rest`
             types.append(rest)
         result = self.optional(node, "type") or self.lower_field(node, "returns")
@@ -182,7 +185,7 @@ class Types(Lowering):
         return Assign(name.at, name, self.signature(node))
 
     def on_enum_declaration(self, node: Syntax) -> Node:
-        bases = [self.inner(each) for each in node.children if each.type == "base_list"]
+        bases = [self.inner(base) for base in self.parts(node, "base_list")]
         members = tuple(map(self._enumerator, self.listed(node, "body")))
         at, name = self.declared_name(node)
         return Enum(at, name, members, bases[0] if bases else None)
@@ -212,8 +215,8 @@ class Types(Lowering):
             if length := self.attribute_value(line, "SizeConst"):
                 kind = Array(at, kind.to if isinstance(kind, Pointer) else Other(at), length)
             offset = self.attribute_value(line, "FieldOffset")
-            for each in descendants(declaration, "variable_declarator"):
-                fixed = self.parts(each, "bracketed_argument_list")
+            for declarator in descendants(declaration, "variable_declarator"):
+                fixed = self.parts(declarator, "bracketed_argument_list")
                 held = Array(at, kind, self.inner(fixed[0])) if fixed else kind
-                own = self.declared_name(each)
+                own = self.declared_name(declarator)
                 yield Field(own.at, own.name, held, offset)

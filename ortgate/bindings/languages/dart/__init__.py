@@ -48,6 +48,7 @@ from ortgate.bindings.source_file import descendants
 _LISTS = ("static_final_declaration_list", "initialized_identifier_list", "identifier_list")
 # Many times the longest table. A literal with more is data, such as a tokenizer's vocabulary.
 _MAX_ITEMS = 5000
+# The kinds of node with these endings hold a whole declaration. Others hold one part of it.
 _WHOLE = ("_definition", "_declaration", "_alias", "_directive", "_export", "library_name")
 
 
@@ -98,19 +99,17 @@ class Language(Expressions):
         return Import(node.start_byte, found[2] or "", tuple(re.findall(r"\w+", found[1])))
 
     def on_try_statement(self, node: Syntax) -> Node:
-        """A handler's block stands beside its `on` or `catch`."""
-        at, (body, *handlers) = (
-            node.start_byte,
-            self.lower_all(self.parts(node, "block")) or (VOID,),
-        )
+        """The grammar makes the block of `catch (e) { ... }` a child of the `try` itself."""
+        at = node.start_byte
+        body, *handlers = self.lower_all(self.parts(node, "block")) or (VOID,)
         return Attempt(at, body, tuple(handlers), self.lower(self.part(node, "finally_clause")))
 
     def on_type_alias(self, node: Syntax) -> Node:
         at, (head, *value) = node.start_byte, split(node.children, "=")
-        names = [each for each in head if each.type == "type_identifier"] or [node]
+        names = [part for part in head if part.type == "type_identifier"] or [node]
         name = Name(names[-1].start_byte, self.source.text(names[-1]))
         if listed := self.part(node, "formal_parameter_list"):
-            result = self.type_of(each for each in head if each != names[-1])
+            result = self.type_of(part for part in head if part != names[-1])
             return Assign(at, name, self.prototype(at, result, listed))
         return Assign(at, name, self.type_of(value[0] if value else ()))
 
@@ -133,13 +132,10 @@ class Language(Expressions):
     def _items(self, node: Syntax) -> Node:
         if node.named_child_count > _MAX_ITEMS:
             return Other(node.start_byte)
-        parts = [
-            e for e in self.children(node) if e.type not in ("const_builtin", "type_arguments")
-        ]
-        items = self.sequence(parts)
+        items = self.sequence(self.besides(node, "const_builtin", "type_arguments"))
         if len(items) == 1 and isinstance(items[0], Loop):
             return items[0]
-        spread = [Spread(e.at, e) if isinstance(e, Loop) else e for e in items]
+        spread = [Spread(item.at, item) if isinstance(item, Loop) else item for item in items]
         return Items(node.start_byte, tuple(spread))
 
     def on_constant_pattern(self, node: Syntax) -> Node:
@@ -159,7 +155,8 @@ class Language(Expressions):
     def _case(self, node: Syntax, sign: str) -> tuple[list[Node], tuple[Node, ...]]:
         head, *body = split(node.children, sign)
         labels = [self._label(part) for part in head if part.type.endswith("_pattern")]
-        return [e for e in labels if last_name(e) != "_"], self.sequence(body[0] if body else ())
+        lines = self.sequence(body[0] if body else ())
+        return [label for label in labels if last_name(label) != "_"], lines
 
     def _label(self, pattern: Syntax) -> Node:
         """`Float32List data` and `FloatTensor(:final data)` test for a type."""
@@ -167,11 +164,12 @@ class Language(Expressions):
         return (self.type_of(pattern.children) if is_typed else None) or self.lower(pattern)
 
     def on_switch_statement(self, node: Syntax) -> Node:
-        groups = [self._case(e, ":") for e in self.listed(node, "body")]
+        groups = [self._case(clause, ":") for clause in self.listed(node, "body")]
         return switch(node.start_byte, self.lower_field(node, "condition"), groups)
 
     def on_switch_expression(self, node: Syntax) -> Node:
-        groups = [self._case(e, "=>") for e in node.children_by_field_name("body") if e.is_named]
+        arms = node.children_by_field_name("body")
+        groups = [self._case(arm, "=>") for arm in arms if arm.is_named]
         return switch(node.start_byte, self.lower_field(node, "condition"), groups)
 
     def _variable(self, node: Syntax, declared: Node | None) -> Assign:
@@ -183,7 +181,7 @@ class Language(Expressions):
     def on_initialized_variable_definition(self, node: Syntax) -> Node:
         declared = self.type_of(split(node.children, "=")[0])
         others = self.parts(node, "initialized_identifier")
-        return grouped(node.start_byte, [self._variable(e, declared) for e in (node, *others)])
+        return grouped(node.start_byte, [self._variable(own, declared) for own in (node, *others)])
 
     def on_pattern_variable_declaration(self, node: Syntax) -> Node:
         sides = split(node.children, "=")
@@ -203,7 +201,7 @@ class Language(Expressions):
         return lines
 
     def _members(self, body: Syntax | None) -> tuple[Node, ...]:
-        return tuple(each for line in self._lines(body) for each in self._declared(line))
+        return tuple(member for line in self._lines(body) for member in self._declared(line))
 
     def _declared(self, line: list[Syntax]) -> list[Node]:
         for part in line:
@@ -211,23 +209,23 @@ class Language(Expressions):
                 return [self.lower(part)]
             if part.type in _LISTS:
                 declared = self.type_of(line)
-                return [self._variable(each, declared) for each in self.children(part)]
+                return [self._variable(variable, declared) for variable in self.children(part)]
             if part.type.endswith("_signature"):
                 if line[-1].type == "function_body" or "constructor" in part.type:
                     return [self._function(part, line)]
                 return self._imported(self.declared_name(part), line)
-        names = [each for each in line if each.type == "identifier"]
-        return [self._variable(each, self.type_of(line)) for each in names]
+        names = [sibling for sibling in line if sibling.type == "identifier"]
+        return [self._variable(identifier, self.type_of(line)) for identifier in names]
 
     def _imported(self, name: Name, line: list[Syntax]) -> list[Node]:
         """`@Native<Void Function()>(symbol: "f") external void f();`"""
-        for each in line:
-            head = each.child_by_field_name("name") if each.type == "annotation" else None
+        for annotation in (part for part in line if part.type == "annotation"):
+            head = annotation.child_by_field_name("name")
             if head and self.source.text(head).endswith("Native"):
-                stated = self.part(each, "type_arguments")
+                stated = self.part(annotation, "type_arguments")
                 types = self.type_arguments(stated) if stated else self.hidden_after(head)
                 symbol: Node = Text(name.at, name.name)
-                for given in self.lower_children(self.part(each, "arguments")):
+                for given in self.lower_children(self.part(annotation, "arguments")):
                     is_symbol = isinstance(given, Pair) and last_name(given.key) == "symbol"
                     symbol = given.value if isinstance(given, Pair) and is_symbol else symbol
                     symbol = given if isinstance(given, Text) else symbol
@@ -238,8 +236,8 @@ class Language(Expressions):
         parameters = []
         optional = self.part(listed, "optional_formal_parameters")
         for holder in filter(None, (listed, optional)):
-            for head, *value in (split(each, "=") for each in split(holder.children, ",")):
-                if formal := next((e for e in head if e.type == "formal_parameter"), None):
+            for head, *value in (split(group, "=") for group in split(holder.children, ",")):
+                if formal := next((part for part in head if part.type == "formal_parameter"), None):
                     own = formal if self.part(formal, "identifier") else formal.named_children[-1]
                     default = self.expression(value[0]) if value else None
                     default = default or (Other(own.start_byte) if holder is optional else None)
@@ -265,22 +263,21 @@ class Language(Expressions):
     def _function(self, head: Syntax, line: list[Syntax]) -> Function:
         at, listed = head.start_byte, self.part(head, "formal_parameter_list")
         names = self.parts(head, "identifier") or [head]
-        hidden = [last_name(each) for each in self.hidden_after(names[-1])]
+        hidden = [last_name(hidden_type) for hidden_type in self.hidden_after(names[-1])]
         is_constructor = "constructor" in head.type and "factory" not in head.type
 
         def lower_body() -> Node:
             own = descendants(head, "constructor_param") if is_constructor else ()
-            steps: list[Node] = [stored(e.start_byte, self.declared_name(e).name) for e in own]
+            steps: list[Node] = []
+            for parameter in own:
+                steps.append(stored(parameter.start_byte, self.declared_name(parameter).name))
             for part in line:
                 if part.type == "initializers":
                     steps += map(self._initializer, descendants(part, "field_initializer"))
                 elif part.type == "function_body":
                     steps.append(self._body(part))
-            return (
-                steps[0]
-                if len(steps) == 1 and not is_constructor
-                else returning(Block(at, tuple(steps)))
-            )
+            is_single = len(steps) == 1 and not is_constructor
+            return steps[0] if is_single else returning(Block(at, tuple(steps)))
 
         return Function(
             at,
@@ -301,18 +298,17 @@ class Language(Expressions):
     def on_enum_declaration(self, node: Syntax) -> Node:
         body = node.child_by_field_name("body")
         members = [
-            (self.declared_name(each), self.lower_children(self.find(each, "arguments")))
-            for each in self.children(body)
-            if each.type == "enum_constant"
+            (self.declared_name(constant), self.lower_children(self.find(constant, "arguments")))
+            for constant in self.parts(body, "enum_constant")
         ]
         name, uses_positions = self.declared_name(node).name, b".index" in self.source.data
         return enum_of(node.start_byte, name, members, self._members(body), uses_positions)
 
     def on_extension_declaration(self, node: Syntax) -> Node:
         members = self._members(node.child_by_field_name("body"))
-        for each in members:
-            if isinstance(each, Function):
-                each.owner = self.source.field(node, "class")
+        for member in members:
+            if isinstance(member, Function):
+                member.owner = self.source.field(node, "class")
         return Block(node.start_byte, members)
 
     def on_extension_type_declaration(self, node: Syntax) -> Node:
@@ -332,13 +328,13 @@ class Language(Expressions):
         fields: list[Field] = []
         members: list[Node] = []
         for line in self._lines(body):
-            if any(each.type == "external" for each in line):
+            if any(part.type == "external" for part in line):
                 fields += self._fields(line)
             else:
                 members += self._declared(line)
-        errors = (e.start_byte for e in self.source.syntax_errors(node) if not self._is_list(e))
+        errors = [error for error in self.source.syntax_errors(node) if not self._is_list(error)]
         packed = re.search(rb"Packed\((\d+)\)", self.source.data[node.start_byte : name.at])
-        laid_out = with_gap(fields, next(errors, None))
+        laid_out = with_gap(fields, errors[0].start_byte if errors else None)
         return StructDeclaration(
             name.at, name.name, laid_out, "asked", packed and int(packed[1]), (*members,)
         )
@@ -348,22 +344,23 @@ class Language(Expressions):
         return re.fullmatch(r"(\w+,\s*)+|(,\s*\w+)+", self.source.text(error)) is not None
 
     def _fields(self, line: list[Syntax]) -> list[Field]:
-        getters = [each for each in line if each.type == "getter_signature"]
+        getters = [part for part in line if part.type == "getter_signature"]
         parts = getters[0].named_children if getters else line
         at = line[0].start_byte
         lengths: list[Node] = []
         declared = self.type_of(parts) or Other(at)
-        for annotation in (each for each in line if each.type == "annotation"):
+        for annotation in (part for part in line if part.type == "annotation"):
             path = self.source.field(annotation, "name").split(".")
             declared = TYPES.get(path[-1], declared)
-            for each in self.lower_children(self.part(annotation, "arguments")):
+            for argument in self.lower_children(self.part(annotation, "arguments")):
                 if "Array" in path:
-                    lengths += each.items if isinstance(each, Items) else [each]
+                    lengths += argument.items if isinstance(argument, Items) else [argument]
         for length in lengths:
             declared = Array(at, declared, length)
-        unpacked = [e for part in parts for e in (part.children if part.is_error else [part])]
-        names = [each for each in unpacked if each.type == "identifier"]
+        unpacked = [own for part in parts for own in (part.children if part.is_error else [part])]
+        names = [part for part in unpacked if part.type == "identifier"]
         # `AsInt` is how ffigen names a field that holds an enum.
         return [
-            Field(e.start_byte, self.source.text(e).removesuffix("AsInt"), declared) for e in names
+            Field(name.start_byte, self.source.text(name).removesuffix("AsInt"), declared)
+            for name in names
         ]

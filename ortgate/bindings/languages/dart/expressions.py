@@ -71,7 +71,7 @@ _UNSTATED = frozenset({"NativeType", "Never", "Opaque"})
 _MANAGED = frozenset({"String", "List", "Map", "Future", "Object", "dynamic", "Function"})
 _TYPE_NAMES = frozenset({"type_identifier", "void_type"})
 _SIGNS = "?? || && ==,!= <,>,<=,>= | ^ & <<,>>,>>> +,- *,/,~/,%"
-_LEVELS = {sign: n for n, level in enumerate(_SIGNS.split()) for sign in level.split(",")}
+_LEVELS = {sign: rank for rank, level in enumerate(_SIGNS.split()) for sign in level.split(",")}
 BINARY = frozenset(
     f"{kind}_expression"
     for kind in (
@@ -157,14 +157,15 @@ class Expressions(Lowering):
 
     def type_arguments(self, node: Syntax) -> list[Node]:
         groups = split(node.children, ",")
-        return [self.type_of(each) or Other(node.start_byte) for each in groups]
+        return [self.type_of(group) or Other(node.start_byte) for group in groups]
 
     def hidden_after(self, node: Syntax) -> list[Node]:
+        """The `T` of `f<T>(x)`, which `hidden_types` blanked before the file was parsed."""
         names = self._hidden_types.get(node.end_byte, ())
-        return [self._type(node.end_byte + 1, each.rpartition(".")[2]) for each in names]
+        return [self._type(node.end_byte + 1, name.rpartition(".")[2]) for name in names]
 
     def _function_type(self, node: Syntax) -> Node:
-        *head, listed = [e for e in self.children(node) if e.type != "nullable_type"] or [node]
+        *head, listed = self.besides(node, "nullable_type") or [node]
         if listed.type != "parameter_type_list":
             return Other(node.start_byte)
         return self.prototype(node.start_byte, self.type_of(head), listed)
@@ -172,11 +173,11 @@ class Expressions(Lowering):
     def prototype(self, at: int, result: Node | None, listed: Syntax) -> Node:
         """A C function's type, or Other if it has a part that only Dart has, such as `String`."""
         types = [result]
-        for each in self.children(listed):
-            parts = each.named_children
+        for parameter in self.children(listed):
+            parts = parameter.named_children
             is_named = parts and parts[0].type == "typed_identifier"
             types.append(self.type_of(parts[0].named_children if is_named else parts))
-        known = [e for e in types if e and not (isinstance(e, Name) and e.name in _MANAGED)]
+        known = [own for own in types if own and not (type(own) is Name and own.name in _MANAGED)]
         if len(known) < len(types):
             return Other(at)
         return FunctionType(at, known[0], Items(at, tuple(known[1:])))
@@ -255,7 +256,7 @@ class Expressions(Lowering):
         parts, at = self.children(selector), selector.start_byte
         match selector.type:
             case "argument_part":
-                stated = [e for e in parts if e.type == "type_arguments"]
+                stated = [part for part in parts if part.type == "type_arguments"]
                 types = self.type_arguments(stated[0]) if stated else self.hidden_after(previous)
                 arguments = self.lower_children(parts[-1]) if parts else ()
                 start = owner.at if owner.at >= 0 else at
@@ -299,11 +300,10 @@ class Expressions(Lowering):
         """`new A(x)`, `const A.named(x)` and `Pointer<T>.fromAddress(x)`."""
         at, parts = node.start_byte, self.children(node)
         callee = self.type_of(parts) or Other(at)
-        names = [each for each in parts if each.type in ("type_identifier", "identifier")]
-        if len(names) > 1 and self.source.text(names[-1])[0].islower() | (
-            names[-1].type == "identifier"
-        ):
-            owner = self.type_of(e for e in parts if e != names[-1]) or callee
+        names = [part for part in parts if part.type in ("type_identifier", "identifier")]
+        last = names[-1] if len(names) > 1 else None
+        if last and (last.type == "identifier" or self.source.text(last)[0].islower()):
+            owner = self.type_of(part for part in parts if part != names[-1]) or callee
             callee = self.attribute_of(owner, names[-1])
         return self.call_of(at, callee, self.lower_children(parts[-1]))
 

@@ -120,7 +120,7 @@ class Language(DeclarationLowering):
         """The text of the comments that stand right above `import "C"`."""
         spans = []
         imports = self.parts(self.source.root, "import_declaration")
-        for spec in (each for line in imports for each in descendants(line, "import_spec")):
+        for spec in (found for line in imports for found in descendants(line, "import_spec")):
             if self.source.text(spec) != '"C"':
                 continue
             below = spec if spec.prev_named_sibling else spec.parent or spec
@@ -160,8 +160,8 @@ class Language(DeclarationLowering):
 
     def on_expression_switch_statement(self, node: Syntax) -> Node:
         arms = [
-            (self.lower_listed(each, "value"), [self.lower(self.part(each, "statement_list"))])
-            for each in self.parts(node, "expression_case", "default_case")
+            (self.lower_listed(clause, "value"), [self.lower(self.part(clause, "statement_list"))])
+            for clause in self.parts(node, "expression_case", "default_case")
         ]
         choice = switch(node.start_byte, self.optional(node, "value"), arms, self.operation_of)
         return self._after_initializer(node, choice)
@@ -239,9 +239,9 @@ class Language(DeclarationLowering):
         types = self.lower_listed(node, "type_arguments")
         match callee, arguments:
             case ScalarType(name="ptr"), (
-                Operation(operator="+", left=Name() | Attribute() | Cast()) as s,
+                Operation(operator="+", left=Name() | Attribute() | Cast()) as total,
             ):
-                return Subscript(at, s.left, s.right, "byte")
+                return Subscript(at, total.left, total.right, "byte")
             case ScalarType() | Pointer(), (value,):
                 return Cast(at, value, callee)
             case Subscript(_, generic, Name() | Attribute() | FunctionType() as declared), _:
@@ -258,15 +258,15 @@ class Language(DeclarationLowering):
         is_sequence = declared is not None and declared.type in _SEQUENCES
         element = declared.named_children[-1] if declared and is_sequence else None
         items: list[Node] = []
-        for each in self.children(body):
-            *keys, held = self.children(each) or [each]
+        for entry in self.children(body):
+            *keys, held = self.children(entry) or [entry]
             held = (self.children(held) or [held])[0] if keys else held
             value = (
                 self._literal(held, element) if held.type == "literal_value" else self.lower(held)
             )
             if keys:
                 key = self.lower(keys[0]) if is_sequence else self.string(keys[0])
-                value = Pair(each.start_byte, key, value)
+                value = Pair(entry.start_byte, key, value)
             items.append(value)
         if declared is None or is_sequence:
             return Items(body.start_byte, tuple(items))

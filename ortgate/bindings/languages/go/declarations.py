@@ -90,23 +90,23 @@ class DeclarationLowering(Lowering):
         if listed and listed.type != "parameter_list":
             return [Parameter("", self.lower(listed))]
         return [
-            Parameter(name, self.optional(each, "type"), None, is_rest)
-            for each in self.children(listed)
-            for is_rest in [each.type.startswith("variadic")]
-            for name in [*map(self.source.text, self._names(each))] or [""]
+            Parameter(name, self.optional(declaration, "type"), None, is_rest)
+            for declaration in self.children(listed)
+            for is_rest in [declaration.type.startswith("variadic")]
+            for name in [*map(self.source.text, self._names(declaration))] or [""]
         ]
 
     @staticmethod
     def _names(node: Syntax) -> list[Syntax]:
-        return [each for each in node.children_by_field_name("name") if each.is_named]
+        return [child for child in node.children_by_field_name("name") if child.is_named]
 
     def on_function_type(self, node: Syntax) -> Node:
         at, results = node.start_byte, self._parameters(node.child_by_field_name("result"))
         if len(results) > 1 or (results and last_name(results[0].type) == "error"):
             return Other(at)
         parameters = [
-            unknown_rest(at) if each.is_rest else each.type or Other(at)
-            for each in self._parameters(node.child_by_field_name("parameters"))
+            unknown_rest(at) if parameter.is_rest else parameter.type or Other(at)
+            for parameter in self._parameters(node.child_by_field_name("parameters"))
         ]
         return FunctionType(at, results[0].type if results else VOID, Items(at, tuple(parameters)))
 
@@ -117,8 +117,8 @@ class DeclarationLowering(Lowering):
             if line.children and line.children[0].type == "*":
                 declared = Pointer(at, declared)
             if line.type == "field_declaration" and last_name(declared) != "HostLayout":
-                names = [(each.start_byte, self.source.text(each)) for each in self._names(line)]
-                fields += [Field(*each, declared) for each in names or [(at, "")]]
+                names = [(name.start_byte, self.source.text(name)) for name in self._names(line)]
+                fields += [Field(*place, declared) for place in names or [(at, "")]]
                 has_functions |= self.source.field(line, "type").startswith("func(")
             if line.has_error:
                 fields.append(gap(at))
@@ -126,7 +126,10 @@ class DeclarationLowering(Lowering):
             return StructDeclaration(node.start_byte, name, tuple(fields), "default")
         # A Go func is not a C pointer, so this struct is no mirror. It stores functions that were
         # looked up elsewhere.
-        held = [Assign(f.at, Name(f.at, f.name or last_name(f.type)), None, f.type) for f in fields]
+        held = [
+            Assign(field.at, Name(field.at, field.name or last_name(field.type)), None, field.type)
+            for field in fields
+        ]
         return Container(node.start_byte, name, tuple(held))
 
     def on_type_spec(self, node: Syntax) -> Node:
@@ -199,7 +202,7 @@ class DeclarationLowering(Lowering):
 
         def body() -> Node:
             self._named_results = [result.name for result in results if result.name]
-            named = [declare(NOWHERE, r.name, None, r.type) for r in results if r.name]
+            named = [declare(NOWHERE, name, None, kind) for name, kind, *_ in results if name]
             return returning(Block(node.start_byte, (*named, self.lower_field(node, "body"))))
 
         parameters = self._parameters(node.child_by_field_name("parameters"))

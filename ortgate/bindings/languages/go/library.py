@@ -106,7 +106,7 @@ def _call(call: Call) -> Node | None:
         return invokes(0)(call)
     _, function, result, *given = call.arguments
     if last_name(call.callee) == "CallFunction":
-        given = [Spread(call.at, each) for each in given]
+        given = [Spread(call.at, argument) for argument in given]
     while isinstance(result, Cast):
         result = result.value
     made = Call(call.at, RawAddress(call.at, function), tuple(given))

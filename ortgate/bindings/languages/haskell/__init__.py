@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 import tree_sitter_haskell
 from tree_sitter import Node as Syntax
@@ -61,17 +62,17 @@ class Language(Expressions):
             )
         ]
         self.types = Types(self.source, declarations)
-        self.declared = {self.source.field(each, "name") for each in declarations}
+        self.declared = {self.source.field(declaration, "name") for declaration in declarations}
         self.fields = {
             self.source.field(constructor, "name"): [name for name, _ in self._fields(constructor)]
-            for each in declarations
-            if each.type == "data_type"
-            for constructor in descendants(each, "record")
+            for declaration in declarations
+            if declaration.type == "data_type"
+            for constructor in descendants(declaration, "record")
         }
         self._numbered = {
-            self.source.field(each, "patterns")
-            for each in declarations
-            if each.type == "instance" and self.source.field(each, "name") == "Enum"
+            self.source.field(declaration, "patterns")
+            for declaration in declarations
+            if declaration.type == "instance" and self.source.field(declaration, "name") == "Enum"
         }
         self.module.body = self.bindings(declarations)
         return self.module
@@ -125,20 +126,21 @@ class Language(Expressions):
         constructors = [*descendants(node, "prefix", "record")]
         derived = " ".join(map(self.source.text, node.children_by_field_name("deriving")))
         is_numeric = re.search(r"\bEnum\b", derived) is not None
-        if sum(each.named_child_count for each in constructors) < 2 and not is_numeric:
+        sizes = [constructor.named_child_count for constructor in constructors]
+        if sum(sizes) < 2 and not is_numeric:
             return StructDeclaration(at, name, ())
-        if any(each.named_child_count > 1 for each in constructors):
-            return Block(at, tuple(e for each in constructors for e in self._record(each)))
+        if any(size > 1 for size in sizes):
+            return Block(at, tuple(chain.from_iterable(map(self._record, constructors))))
         if name in self._numbered:
             return Other(at)
-        members = [Enumerator(each.start_byte, self._own(each).name) for each in constructors]
+        members = [Enumerator(*self._own(constructor)) for constructor in constructors]
         return Enum(at, name, tuple(members), None, is_numeric)
 
     def _fields(self, constructor: Syntax) -> list[tuple[str, Syntax]]:
         if constructor.type == "prefix":
             listed = constructor.children_by_field_name("field")
             own = self._own(constructor).name
-            return [(f"{own}#{position}", each) for position, each in enumerate(listed)]
+            return [(f"{own}#{position}", field) for position, field in enumerate(listed)]
         return [
             (self.source.text(name), field)
             for field in descendants(constructor, "field")
@@ -152,7 +154,8 @@ class Language(Expressions):
             yield _unary(at, name, VALUE)
             return
         fields = [
-            Field(each.start_byte, held_as(field), self.types.of(each)) for field, each in listed
+            Field(syntax.start_byte, held_as(field), self.types.of(syntax))
+            for field, syntax in listed
         ]
         yield StructDeclaration(at, name, tuple(fields), "free")
         for field in fields if constructor.type == "record" else ():
@@ -163,9 +166,10 @@ class Language(Expressions):
         if self.source.field(node, "name") == "Enum":
             return Enum(at, kind, tuple(self._numbers(node)))
         methods = self.bindings(self.listed(node, "declarations"))
-        for each in methods:
-            if isinstance(each, Function) and each.name == "peek" and each.parameters:
-                each.parameters = [each.parameters[0]._replace(type=Pointer(at, Name(at, kind)))]
+        for method in methods:
+            if isinstance(method, Function) and method.name == "peek" and method.parameters:
+                pointer = Pointer(at, Name(at, kind))
+                method.parameters = [method.parameters[0]._replace(type=pointer)]
         return Block(at, methods)
 
     def _numbers(self, instance: Syntax) -> Iterator[Enumerator]:
@@ -194,7 +198,7 @@ class Language(Expressions):
             return Other(node.start_byte)
         if entity == ["dynamic"]:
             return Assign(own.at, own, self.types.dynamic(declared, stdcall))
-        words = [each for each in entity if each != "static" and not each.endswith(".h")]
+        words = [word for word in entity if word != "static" and not word.endswith(".h")]
         symbol = Text(own.at, "".join(words).lstrip("&") or own.name)
         if "&" in "".join(words):
             return Assign(own.at, own, Cast(own.at, symbol, self.types.of(declared)))
@@ -203,7 +207,7 @@ class Language(Expressions):
 
 
 def _run_if_action(function: Cast) -> Node:
-    """Call a C function that has no parameters: in Haskell, naming an action runs it."""
+    """In `base <- getApiBase`, the bare name of an import without parameters is its call."""
     match function.type:
         case FunctionType(parameters=Items(items=())):
             return Call(function.at, function, ())

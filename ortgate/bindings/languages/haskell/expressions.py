@@ -1,6 +1,8 @@
 """Haskell's expressions, patterns and bindings. An action is lowered as the value that it gives."""
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import repeat
 
 from tree_sitter import Node as Syntax
 
@@ -82,7 +84,7 @@ class Expressions(Lowering):
 
     @staticmethod
     def children(node: Syntax | None) -> list[Syntax]:
-        return [each for each in Lowering.children(node) if each.type not in ("haddock", "pragma")]
+        return [part for part in Lowering.children(node) if part.type not in ("haddock", "pragma")]
 
     def name(self, node: Syntax) -> Node:
         spelled = self.source.text(node)
@@ -106,10 +108,10 @@ class Expressions(Lowering):
 
     def on_apply(self, node: Syntax) -> Node:
         head, listed = self._applied(node)
-        types = [self.types.of(each) for each in listed if each.type == "type_application"]
+        types = [self.types.of(part) for part in listed if part.type == "type_application"]
         if types and self.source.text(head) == "sizeOf":
             return SizeOf(node.start_byte, types[0])
-        given = self.lower_all(each for each in listed if each.type != "type_application")
+        given = self.lower_all(part for part in listed if part.type != "type_application")
         return applied(self.lower(head), given, types)
 
     def _applied(self, node: Syntax) -> tuple[Syntax, list[Syntax]]:
@@ -152,33 +154,34 @@ class Expressions(Lowering):
 
     def on_list_comprehension(self, node: Syntax) -> Node:
         body = self.lower_field(node, "expression")
-        for each in reversed(self.listed(node, "qualifiers")):
-            at, item = each.start_byte, Name(NOWHERE, f"${each.start_byte}")
-            if each.type == "generator":
-                bound = self._match(each.child_by_field_name("pattern"), item)[1]
-                body = Loop(at, item, self.inner(each), Block(at, (*bound, body)))
+        for qualifier in reversed(self.listed(node, "qualifiers")):
+            at, item = qualifier.start_byte, Name(NOWHERE, f"${qualifier.start_byte}")
+            if qualifier.type == "generator":
+                bound = self._match(qualifier.child_by_field_name("pattern"), item)[1]
+                body = Loop(at, item, self.inner(qualifier), Block(at, (*bound, body)))
             else:
-                body = (Block if each.type == "let" else Other)(at, (self.lower(each), body))
+                parts = self.lower(qualifier), body
+                body = Block(at, parts) if qualifier.type == "let" else Other(at, parts)
         return body
 
     def on_record(self, node: Syntax) -> Node:
         """`Api {run = x, ..}`, or the update of a value, which stays that value here."""
         at, made = node.start_byte, self.lower_field(node, "expression")
         given: dict[str, Node] = {}
-        for each in node.children_by_field_name("field"):
-            name, where = self.source.field(each, "field"), each.start_byte
+        for entry in node.children_by_field_name("field"):
+            name, where = self.source.field(entry, "field"), entry.start_byte
             for field in [name] if name else self.fields.get(last_name(made), []):
-                value = self.optional(each, "expression") or Name(where, field)
+                value = self.optional(entry, "expression") or Name(where, field)
                 given.setdefault(field, Pair(where, Text(where, held_as(field)), value))
         if last_name(made)[:1].isupper():
             return Call(at, made, tuple(given.values()))
         return Block(at, (*given.values(), made))
 
     def on_case(self, node: Syntax) -> Node:
-        return holding(node.start_byte, self.first(node), lambda e: self._alternatives(node, e))
+        return holding(node.start_byte, self.first(node), partial(self._alternatives, node))
 
     def on_lambda_case(self, node: Syntax) -> Node:
-        return PartialCall(node.start_byte, 1, lambda subject: self._alternatives(node, subject))
+        return PartialCall(node.start_byte, 1, partial(self._alternatives, node))
 
     def _alternatives(self, node: Syntax, subject: Node) -> Node:
         listed = self.listed(node, "alternatives")
@@ -199,7 +202,7 @@ class Expressions(Lowering):
     def on_local_binds(self, node: Syntax) -> Node:
         """A value may be used above its binding, so each is moved before its first use."""
         waiting = self.children(node)
-        values = {self.source.field(each, "name"): each for each in waiting if each.type == "bind"}
+        values = {self.source.field(line, "name"): line for line in self.parts(node, "bind")}
         ordered: dict[Syntax, None] = {}
 
         def place(binding: Syntax) -> None:
@@ -209,41 +212,37 @@ class Expressions(Lowering):
                     place(needed)
             ordered[binding] = None
 
-        for each in waiting:
-            if each.type == "bind":
-                place(each)
+        for declaration in waiting:
+            if declaration.type == "bind":
+                place(declaration)
         return Block(node.start_byte, self.bindings([*ordered | dict.fromkeys(waiting)]))
 
     def bindings(self, declarations: Sequence[Syntax]) -> tuple[Node, ...]:
         """Join each function's clauses and its signature, which may stand anywhere in the group."""
         signatures: dict[str, Syntax | None] = {}
         clauses: dict[str, list[Syntax]] = {}
-        for each in declarations:
-            if each.type == "signature":
-                names = self.source.field(each, "names") or self.source.field(each, "name")
-                declared = each.child_by_field_name("type")
+        for line in declarations:
+            if line.type == "signature":
+                names = self.source.field(line, "names") or self.source.field(line, "name")
+                declared = line.child_by_field_name("type")
                 signatures |= dict.fromkeys(names.replace(",", " ").split(), declared)
-            elif each.type == "function":
-                clauses.setdefault(self.source.field(each, "name"), []).append(each)
+            elif line.type == "function":
+                clauses.setdefault(self.source.field(line, "name"), []).append(line)
         lowered: list[Node] = []
-        for each in declarations:
-            name = self.source.field(each, "name")
-            declared = signatures.get(name)
-            if each.type == "function":
+        for line in declarations:
+            name = self.source.field(line, "name")
+            declared = signatures.get(name) if line.type in ("function", "bind") else None
+            if line.type == "function":
                 if name in clauses:
                     lowered.append(self.function(name, clauses.pop(name), declared))
-            elif (
-                each.type == "bind"
-                and declared
-                and len(self.types.arrows(TypeInContext(declared))) > 1
-            ):
-                lowered.append(self.function(name, [each], declared))
-            elif each.type != "signature":
-                node = self.lower(each)
-                if each.type == "bind" and declared and isinstance(node, Assign):
+            elif declared and len(self.types.arrows(TypeInContext(declared))) > 1:
+                lowered.append(self.function(name, [line], declared))
+            elif line.type != "signature":
+                node = self.lower(line)
+                if declared and isinstance(node, Assign):
                     # The comment on a value stands above its type signature.
-                    signature = declared.parent or each
-                    at = (signature if self.source.field(signature, "name") else each).start_byte
+                    signature = declared.parent or line
+                    at = (signature if self.source.field(signature, "name") else line).start_byte
                     node = node._replace(target=Name(at, name), type=self.types.of(declared))
                 lowered.append(node)
         return tuple(lowered)
@@ -251,12 +250,10 @@ class Expressions(Lowering):
     def function(self, name: str, clauses: Sequence[Syntax], declared: Syntax | None) -> Function:
         """A function from its clauses. It has every parameter of its signature, named or not."""
         at, patterns = clauses[0].start_byte, self._patterns(clauses[0])
-        types = (
-            [*map(self.types.lowered, self.types.arrows(TypeInContext(declared)))]
-            if declared
-            else []
-        )
-        names = [Name(NOWHERE, f"${at}:{n}") for n in range(max(len(patterns), len(types) - 1))]
+        arrows = self.types.arrows(TypeInContext(declared)) if declared else []
+        types = [*map(self.types.lowered, arrows)]
+        count = max(len(patterns), len(types) - 1)
+        names = [Name(NOWHERE, f"${at}:{position}") for position in range(count)]
         for position, pattern in enumerate(patterns):
             if pattern.type == "variable" and len(clauses) == 1:
                 names[position] = Name(pattern.start_byte, self.source.text(pattern))
@@ -265,7 +262,7 @@ class Expressions(Lowering):
             at,
             clauses[-1].end_byte,
             name,
-            [Parameter(e.name, types[n] if is_typed else None) for n, e in enumerate(names)],
+            [*map(Parameter, [own.name for own in names], types if is_typed else repeat(None))],
             lambda: applied(self._clauses(at, clauses, names), names[len(patterns) :]),
             result=types[-1] if is_typed else None,
         )
@@ -301,21 +298,22 @@ class Expressions(Lowering):
 
     def _guarded(self, clause: Syntax) -> Node:
         """The right side of a clause, after its `where`."""
-        if clause.has_error and any(each.is_error for each in clause.children):
+        if clause.has_error and any(child.is_error for child in clause.children):
             return Other(clause.start_byte, self.lower_children(clause))
         cases = []
-        for each in clause.children_by_field_name("match") or [clause]:
-            guards = self.lower_listed(each, "guards")
+        for alternative in clause.children_by_field_name("match") or [clause]:
+            guards = self.lower_listed(alternative, "guards")
             tests = [guard for guard in guards if guard is not self.NAMES["otherwise"]]
-            cases.append(Case(chained("&&", tests), self.lower_field(each, "expression")))
+            cases.append(Case(chained("&&", tests), self.lower_field(alternative, "expression")))
         at, is_plain = clause.start_byte, len(cases) == 1 and cases[0].condition is None
         body = cases[0].body if is_plain else Choice(at, tuple(cases))
         local = self.optional(clause, "binds")
         return Block(at, (local, body)) if local else body
 
     def _match_all(self, patterns: Sequence[Syntax], values: Sequence[Node]) -> Matched:
-        found = [self._match(*each) for each in zip(patterns, values, strict=False)]
-        return [t for tests, _ in found for t in tests], [b for _, bound in found for b in bound]
+        found = [self._match(*pair) for pair in zip(patterns, values, strict=False)]
+        assignments = [assignment for _, bound in found for assignment in bound]
+        return [test for tests, _ in found for test in tests], assignments
 
     def _match(self, pattern: Syntax | None, value: Node) -> Matched:
         if pattern is None or pattern.type == "wildcard":
@@ -333,7 +331,8 @@ class Expressions(Lowering):
                 return [Operation(at, "==", value, self.lower(pattern))], []
             case "tuple" | "list":
                 return self._match_all(
-                    parts, [Subscript(at, value, implied(n)) for n in range(len(parts))]
+                    parts,
+                    [Subscript(at, value, implied(position)) for position in range(len(parts))],
                 )
             case "apply":
                 head, parts = self._applied(pattern)
@@ -351,11 +350,11 @@ class Expressions(Lowering):
 
     def _match_fields(self, pattern: Syntax, value: Node) -> list[Node]:
         bound: list[Node] = []
-        for each in pattern.children_by_field_name("field"):
-            at, name = each.start_byte, self.source.field(each, "field")
+        for field in pattern.children_by_field_name("field"):
+            at, name = field.start_byte, self.source.field(field, "field")
             if name:
                 held = Attribute(at, value, held_as(name))
-                bound += self._match(each.named_children[-1], held)[1]
+                bound += self._match(field.named_children[-1], held)[1]
                 continue
             for name in self.fields.get(self.source.field(pattern, "constructor"), []):
                 bound.append(declare(at, name, Attribute(at, value, held_as(name))))

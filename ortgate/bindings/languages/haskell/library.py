@@ -43,8 +43,8 @@ class PartialCall(Function):
     """A standard function that still lacks some arguments, as in `peekElemOff table`."""
 
     def __init__(self, at: int, missing: int, fill: Callable[..., Node]) -> None:
-        names = [Name(NOWHERE, f"${at}.{each}") for each in range(missing, 0, -1)]
-        parameters = [Parameter(each.name) for each in names]
+        names = [Name(NOWHERE, f"${at}.{number}") for number in range(missing, 0, -1)]
+        parameters = [Parameter(name.name) for name in names]
         super().__init__(at, at, "", parameters, lambda: fill(*names))
         self.fill = fill
 
@@ -105,8 +105,8 @@ _MEANINGS: list[tuple[str, int, Builtin]] = [
         1,
         lambda at, value: value,
     ),
-    ("peekElemOff advancePtr", 2, lambda at, table, n: Subscript(at, table, n, "")),
-    ("peekByteOff plusPtr", 2, lambda at, table, n: Subscript(at, table, n, "byte")),
+    ("peekElemOff advancePtr", 2, lambda at, table, position: Subscript(at, table, position, "")),
+    ("peekByteOff plusPtr", 2, lambda at, table, offset: Subscript(at, table, offset, "byte")),
     ("peekArray", 2, lambda at, _, table: as_slots(at, table)),
     ("!! !", 2, lambda at, items, key: Subscript(items.at, items, key)),
     ("lookup", 2, lambda at, key, rows: Subscript(at, as_map(rows), key)),
@@ -123,11 +123,11 @@ _MEANINGS: list[tuple[str, int, Builtin]] = [
     ("not", 1, fails),
     ("succ", 1, lambda at, value: Operation(at, "+", value, implied(1))),
     ("pred", 1, lambda at, value: Operation(at, "-", value, implied(1))),
-    ("$ $! <$> <$!> <*> =<< fmap liftM", 2, lambda at, f, value: applied(f, [value])),
-    (">>= <&> & withForeignPtr", 2, lambda at, value, f: applied(f, [value])),
+    ("$ $! <$> <$!> <*> =<< fmap liftM", 2, lambda at, function, value: applied(function, [value])),
+    (">>= <&> & withForeignPtr", 2, lambda at, value, function: applied(function, [value])),
     (". <=<", 3, _compose),
     (">=>", 3, lambda at, inner, outer, value: _compose(at, outer, inner, value)),
-    ("flip", 3, lambda at, f, second, first: applied(f, [first, second])),
+    ("flip", 3, lambda at, function, second, first: applied(function, [first, second])),
     (">> *>", 2, lambda at, first, second: Block(first.at, (first, second))),
     ("<* finally onException catch", 2, lambda at, value, other: Block(at, (other, value))),
     ("when unless", 2, lambda at, test, body: Choice(at, (Case(Other(at, (test,)), body),))),

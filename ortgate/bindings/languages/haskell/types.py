@@ -41,7 +41,7 @@ _MAX_DEPTH = 40  # Synonyms may be circular in code that does not compile.
 
 
 class TypeInContext(NamedTuple):
-    """A type, with what the variables of the synonym around it stand for."""
+    """A type inside a synonym. In `type Out a = Ptr (Ptr a)`, `Out Env` binds `a` to `Env`."""
 
     node: Syntax
     variables: Mapping[str, "TypeInContext"] = {}
@@ -53,7 +53,7 @@ class Types:
     def __init__(self, source: SourceFile, declarations: list[Syntax]) -> None:
         self._source = source
         self._synonyms = {
-            source.field(each, "name"): each for each in declarations if each.type == "type_synonym"
+            source.field(line, "name"): line for line in declarations if line.type == "type_synonym"
         }
 
     def of(self, node: Syntax | None) -> Node:
@@ -75,7 +75,8 @@ class Types:
             return self.pointee(given[0], depth=depth + 1)
         if given and head in ("Ptr", "ConstPtr", "ForeignPtr"):
             target = self.lowered(given[0], depth + 1)
-            target = _SCALARS["CInt"] if target is _SCALARS["Bool"] else target  # As it is stored
+            # A `Ptr Bool` points to a C `int`, since that is how Storable writes a Bool.
+            target = _SCALARS["CInt"] if target is _SCALARS["Bool"] else target
             return POINTER if target is VOID or isinstance(target, Other) else Pointer(at, target)
         if given and head in ("IO", "Maybe", "Either", "IORef", "MVar"):
             return self.lowered(given[-1], depth + 1)
@@ -93,7 +94,7 @@ class Types:
         return self.function(spelled, stdcall, depth)
 
     def function(self, spelled: TypeInContext, stdcall: bool | None = None, depth: int = 0) -> Node:
-        *parameters, result = [self.lowered(each, depth + 1) for each in self.arrows(spelled)]
+        *parameters, result = [self.lowered(part, depth + 1) for part in self.arrows(spelled)]
         at = self._bare(spelled).node.start_byte
         return FunctionType(at, result, Items(at, tuple(parameters)), stdcall)
 
@@ -104,8 +105,8 @@ class Types:
 
     def is_foreign(self, spelled: TypeInContext) -> bool:
         *parameters, result = self.arrows(spelled)
-        heads = [self._applied(self._bare(each))[0] for each in parameters]
-        is_plain = all(each[:1].isupper() and each not in _NEVER_IN_C for each in heads)
+        heads = [self._applied(self._bare(parameter))[0] for parameter in parameters]
+        is_plain = all(head[:1].isupper() and head not in _NEVER_IN_C for head in heads)
         return is_plain and self._applied(result)[0] == "IO"
 
     def arrows(self, spelled: TypeInContext) -> list[TypeInContext]:

@@ -138,18 +138,15 @@ class Language(JvmLowering):
         return Pointer(lowered.at, lowered) if is_array else lowered
 
     def _variable(self, line: Syntax, declarator: Syntax) -> Assign:
-        name, is_array = (
-            self.declared_name(declarator),
-            declarator.child_by_field_name("dimensions"),
-        )
-        declared = self._stated(name.name, line.child_by_field_name("type"), bool(is_array))
+        name, is_array = self.declared_name(declarator), self.has(declarator, "dimensions")
+        declared = self._stated(name.name, line.child_by_field_name("type"), is_array)
         if self.source.field(declarator, "value").startswith("new Object["):
             self.argument_lists.add(name.name)
         return self.variable(name, self.optional(declarator, "value"), declared)
 
     def _variables(self, node: Syntax) -> Node:
         listed = node.children_by_field_name("declarator")
-        return grouped(node.start_byte, [self._variable(node, each) for each in listed])
+        return grouped(node.start_byte, [self._variable(node, declarator) for declarator in listed])
 
     def on_resource(self, node: Syntax) -> Node:
         return self._variable(node, node)
@@ -158,19 +155,21 @@ class Language(JvmLowering):
         groups: list[Arm] = []
         for group in self.listed(node, "body"):
             parts = self.children(group)
-            labels = [self.lower_children(each) for each in parts if each.type == "switch_label"]
-            groups += [(each, ()) for each in labels[:-1]]
-            groups += [(each, self.lower_all(parts[len(labels) :])) for each in labels[-1:]]
+            labels = [self.lower_children(part) for part in parts if part.type == "switch_label"]
+            groups += [(earlier, ()) for earlier in labels[:-1]]
+            groups += [(last, self.lower_all(parts[len(labels) :])) for last in labels[-1:]]
         return switch(node.start_byte, self.lower_field(node, "condition"), groups)
 
     def _parameters(self, node: Syntax) -> list[Parameter]:
         listed = node.child_by_field_name("parameters")
         parameters = []
-        for each in [listed] if listed and listed.type == "identifier" else self.children(listed):
-            is_rest, parts = each.type == "spread_parameter", [each, each, *self.children(each)]
-            declared = parts[-2] if is_rest else each.child_by_field_name("type")
-            name = self.declared_name(parts[-1] if is_rest else each).name
-            is_array = is_rest or bool(each.child_by_field_name("dimensions"))
+        is_bare = listed and listed.type == "identifier"  # `slot -> read(slot)`
+        for parameter in [listed] if listed and is_bare else self.children(listed):
+            is_rest = parameter.type == "spread_parameter"
+            parts = [parameter, parameter, *self.children(parameter)]
+            declared = parts[-2] if is_rest else parameter.child_by_field_name("type")
+            name = self.declared_name(parts[-1] if is_rest else parameter).name
+            is_array = is_rest or bool(parameter.child_by_field_name("dimensions"))
             lowered = self._stated(name, declared, is_array)
             parameters.append(Parameter(name, None if is_rest else lowered, None, is_rest))
         return parameters
@@ -199,20 +198,20 @@ class Language(JvmLowering):
 
     def _members(self, body: Syntax | None) -> tuple[Node, ...]:
         members: list[Node] = []
-        for each in self.children(body):
-            lowered = self.lower(each)
-            is_line = each.type.endswith("_declaration")
+        for member in self.children(body):
+            lowered = self.lower(member)
+            is_line = member.type.endswith("_declaration")
             members += lowered.statements if is_line and isinstance(lowered, Block) else [lowered]
         return tuple(members)
 
     def on_class_declaration(self, node: Syntax) -> Node:
         bases, body = self.source.field(node, "superclass"), node.child_by_field_name("body")
         fields = [
-            self._field(line, each)
+            self._field(line, declarator)
             for line in (self.children(body) if "Structure" in bases else ())
             if line.type == "field_declaration"
             and {"static", "private"}.isdisjoint(self._modifiers(line))
-            for each in line.children_by_field_name("declarator")
+            for declarator in line.children_by_field_name("declarator")
         ]
         return self.class_of(node, self.declared_name(node), bases, fields, self._members(body))
 
@@ -225,16 +224,14 @@ class Language(JvmLowering):
         return Field(name.at, name.name, declared or Other(name.at))
 
     def on_interface_declaration(self, node: Syntax) -> Node:
-        bases = [self.source.text(e) for e in node.children if e.type == "extends_interfaces"]
+        bases = self.source.text(self.part(node, "extends_interfaces"))
         body = node.child_by_field_name("body")
         abstract = [
-            self._function(each)
-            for each in self.children(body)
-            if each.type == "method_declaration" and not each.child_by_field_name("body")
+            self._function(member)
+            for member in self.children(body)
+            if member.type == "method_declaration" and not member.child_by_field_name("body")
         ]
-        return self.interface_of(
-            self.declared_name(node), "".join(bases), abstract, self._members(body)
-        )
+        return self.interface_of(self.declared_name(node), bases, abstract, self._members(body))
 
     def on_record_declaration(self, node: Syntax) -> Node:
         name, members = self.declared_name(node), self._members(node.child_by_field_name("body"))
@@ -242,13 +239,12 @@ class Language(JvmLowering):
         return self.class_of(node, name, "", (), (*made, *members))
 
     def on_enum_declaration(self, node: Syntax) -> Node:
-        parts = self.listed(node, "body")
+        listed = node.child_by_field_name("body")
         members = [
-            (self.declared_name(each), self.lower_listed(each, "arguments"))
-            for each in parts
-            if each.type == "enum_constant"
+            (self.declared_name(part), self.lower_listed(part, "arguments"))
+            for part in self.parts(listed, "enum_constant")
         ]
-        body = self._members(next((e for e in parts if e.type == "enum_body_declarations"), None))
+        body = self._members(self.part(listed, "enum_body_declarations"))
         uses_positions = b"ordinal()" in self.source.data
         return enum_of(
             node.start_byte, self.declared_name(node).name, members, body, uses_positions

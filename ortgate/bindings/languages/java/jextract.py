@@ -11,7 +11,8 @@ from ortgate.bindings.source_file import Span, only
 
 _SIGNS = b"public static final GroupLayout layout()", b"public static MemoryLayout $LAYOUT()"
 _CLASS = re.compile(rb"^public (?:final )?class (\w+)", re.MULTILINE)
-# Both start with a fixed character, which keeps the search fast.
+# `$DESC = FunctionDescriptor.of(...)` or `Run$OFFSET = 72`, and Java 21's `constants$3.const$1`.
+# Each pattern starts with a fixed character, which keeps the search fast.
 _CONSTANT = re.compile(rb"\$(?:(LAYOUT|DESC|FUNC)\s*=\s*(?=[\w.]*(?:struct|Func))|OFFSET = (?=\d))")
 _NUMBERED = re.compile(rb"\.upcallStub\([\w$.]+,\s*fi,\s*(constants\$\d+\.const\$\d+,)")
 _OWNER = re.compile(rb" (?:class|interface) (\w+)")
@@ -38,18 +39,18 @@ def lower_struct(java: JvmLowering) -> Module | None:
             members[start] = Name(start, own) if own else _owner(data, start, b" class ")
     # Java 21's jextract numbers its layouts and descriptors, and keeps them in other files.
     numbered = [] if spans else list(_NUMBERED.finditer(data))
-    kept = bytearray(only(data, spans or [each.span(1) for each in numbered]))
-    for each in numbered:
-        kept[each.end(1) - 1] = ord(";")
-        spans.append(each.span(1))
-        members[each.start(1)] = _owner(data, each.start(1), b" interface ")
+    kept = bytearray(only(data, spans or [call.span(1) for call in numbered]))
+    for stub in numbered:
+        kept[stub.end(1) - 1] = ord(";")
+        spans.append(stub.span(1))
+        members[stub.start(1)] = _owner(data, stub.start(1), b" interface ")
     if not spans:
         return None
     java.source = java.module.source = java.source.rewritten(bytes(kept))
     ranges = [Range((0, start), (0, end), start, end) for start, end in spans]
     parser = Parser(Language(java.GRAMMAR), included_ranges=ranges)
     java.source.root = parser.parse(java.source.data).root_node
-    lines = [_declaration(java.lower(e), members) for e in java.children(java.source.root)]
+    lines = [_declaration(java.lower(child), members) for child in java.children(java.source.root)]
     java.module.body = (_struct(struct.start(1), struct[1].decode(), lines),)
     return java.module
 
@@ -70,6 +71,6 @@ def _declaration(line: Node, members: dict[int, Name]) -> Node:
 def _struct(at: int, name: str, lines: list[Node]) -> Node:
     for line in lines:
         if isinstance(line, Assign) and isinstance(struct := line.value, StructDeclaration):
-            body = tuple(each for each in lines if each is not line)
+            body = tuple(other for other in lines if other is not line)
             return struct._replace(name=struct.name or name, body=body)
     return Container(at, name, tuple(lines))

@@ -103,7 +103,7 @@ class Language(Lowering):
         return self.inner(node) if self.source.text(node).startswith(":(") else self.string(node)
 
     def on_juxtaposition_expression(self, node: Syntax) -> Node:
-        """`8i`. The grammar also reads the `1 b` of `@enum E a=1 b` so."""
+        """`8i` is a product. The grammar also takes the `1 b` of `@enum E a=1 b` for one."""
         left, right = node.named_children[0], node.named_children[-1]
         if left.end_byte < right.start_byte:
             return self.lower(left)
@@ -140,11 +140,8 @@ class Language(Lowering):
 
     def on_index_expression(self, node: Syntax) -> Node:
         owner, listed = self.lower(node.named_children[0]), node.named_children[-1]
-        if isinstance(owner, ScalarType | Pointer) or last_name(owner) in (
-            "Symbol",
-            "String",
-            "Any",
-        ):
+        is_type = last_name(owner) in ("Symbol", "String", "Any")
+        if is_type or isinstance(owner, ScalarType | Pointer):  # `Cint[1, 2]` is a list.
             return self.lower(listed)
         match self.lower_children(listed):
             case ():
@@ -165,7 +162,7 @@ class Language(Lowering):
             given = (self._function(rest[-1], "", listed, body), *given)
         is_reference = self.source.text(head).partition("{")[0] == "Ref"
         if is_reference and given and base.is_literal(given[0]):
-            # An output for C to fill in.
+            # `Ref(0)` is an output for C to fill in, so it does not stay 0.
             return Other(at)
         if isinstance(callee, Pointer | ScalarType) and len(given) == 1:
             is_address = self.source.text(head).startswith("Ptr")
@@ -183,21 +180,21 @@ class Language(Lowering):
         return call.meaning if call.meaning and is_standard else call
 
     def _arguments(self, listed: Syntax) -> tuple[Node, ...]:
-        if any(each.type == "for_clause" for each in listed.named_children):
+        if self.has(listed, "for_clause"):
             return (self.on_comprehension_expression(listed),)
         given, is_named = [], False
-        for each in listed.children:
-            is_named = is_named or each.type == ";"
-            if each.is_named and not each.is_extra:
-                value = self.lower(each)
+        for child in listed.children:
+            is_named = is_named or child.type == ";"
+            if child.is_named and not child.is_extra:
+                value = self.lower(child)
                 is_short = is_named and isinstance(value, Name | Attribute)
                 key = Text(value.at, last_name(value))
                 given.append(Pair(value.at, key, value) if is_short else value)
         return tuple(given)
 
     def on_global_statement(self, node: Syntax) -> Node:
-        for each in self.children(node):
-            name = each if each.type == "identifier" else self.find(each, "identifier")
+        for child in self.children(node):
+            name = child if child.type == "identifier" else self.find(child, "identifier")
             self._globals.add(self.source.text(name))
         return self.block(node)
 
@@ -209,7 +206,10 @@ class Language(Lowering):
         declared = target.type if isinstance(target, Cast) else None
         target = target.value if isinstance(target, Cast) else target
         if isinstance(target, Items) and self.source.text(left).startswith("(;"):
-            fields = [Assign(e.at, e, Attribute(e.at, value, last_name(e))) for e in target.items]
+            fields = [
+                Assign(key.at, key, Attribute(key.at, value, last_name(key)))
+                for key in target.items
+            ]
             return Block(at, tuple(fields))
         is_local = left.type != "index_expression" and last_name(target) not in self._globals
         return Assign(at, target, value, declared, is_local)
@@ -217,7 +217,7 @@ class Language(Lowering):
     on_let_binding = on_assignment
 
     def on_for_statement(self, node: Syntax) -> Node:
-        body = [each for each in self.children(node) if each.type != "for_binding"]
+        body = self.besides(node, "for_binding")
         return self._loops(node, Block(node.start_byte, self.lower_all(body)))
 
     def on_comprehension_expression(self, node: Syntax) -> Node:
@@ -231,8 +231,8 @@ class Language(Lowering):
     on_generator = on_comprehension_expression
 
     def _loops(self, node: Syntax, body: Node) -> Node:
-        for each in reversed(self.parts(node, "for_binding")):
-            body = Loop(node.start_byte, self.first(each), self.inner(each), body)
+        for binding in reversed(self.parts(node, "for_binding")):
+            body = Loop(node.start_byte, self.first(binding), self.inner(binding), body)
         return body
 
     def on_function_definition(self, node: Syntax) -> Node:
@@ -259,18 +259,18 @@ class Language(Lowering):
         listed = self.children(head.named_children[-1] if is_named else head)
         function = self._function(node, name, listed, body)
         function.result = self.lower(result) if result else None
-        function.type_parameters = [self.source.text(each) for each in variables]
+        function.type_parameters = self.texts(variables)
         return function
 
     def _function(
         self, node: Syntax, name: str, listed: Sequence[Syntax], body: Sequence[Syntax]
     ) -> Function:
-        at, parameters = node.start_byte, [self._parameter(each) for each in listed]
-        tuples = [each for each in listed if each.type == "tuple_expression"]
+        at, parameters = node.start_byte, [self._parameter(parameter) for parameter in listed]
+        tuples = [parameter for parameter in listed if parameter.type == "tuple_expression"]
 
         def lower_body() -> Node:
             self._function_name = name
-            first = [Assign(at, self.lower(e), Name(at, self.source.text(e))) for e in tuples]
+            first = [Assign(at, self.lower(row), Name(at, self.source.text(row))) for row in tuples]
             return Block(at, (*first, *self.lower_all(body)))
 
         return Function(at, node.end_byte, name, parameters, lower_body)
@@ -303,7 +303,7 @@ class Language(Lowering):
         name = self.source.text(next(descendants(head, "identifier"), head))
         fields: list[Field] = []
         constructors: list[Node] = []
-        for line in (each for each in node.named_children if each in lines or each.is_error):
+        for line in (child for child in node.named_children if child in lines or child.is_error):
             at = line.start_byte
             match Other(at) if line.has_error else self.lower(line):
                 case Function() as constructor:
@@ -328,7 +328,7 @@ class Language(Lowering):
         given = self.children(listed) if listed.type.endswith("argument_list") else []
         if macro in ("enum", "cenum", "enumx") and given:
             return self._enum(at, given[0], given[1:])
-        parts = self.lower_all(piece for each in given for piece in self._apart(each))
+        parts = self.lower_all(piece for argument in given for piece in self._apart(argument))
         if macro == "ccall" and parts:
             return base.typed_call(parts[-1], "$" in self.source.text(given[-1])[:1])
         if _WRAPPERS.fullmatch(macro) and parts:
@@ -385,6 +385,6 @@ def _head(signature: Syntax) -> tuple[Syntax, Syntax | None, list[Syntax]]:
             result = last
         else:
             listed = last.named_children if last.type == "curly_expression" else [last]
-            variables += [next(iter(each.named_children), each) for each in listed]
+            variables += [next(iter(variable.named_children), variable) for variable in listed]
         signature = signature.named_children[0]
     return signature, result, variables

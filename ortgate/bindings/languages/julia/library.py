@@ -82,17 +82,21 @@ def _ccall(call: Call) -> Node | None:
     return Call(call.at, Cast(call.at, RawAddress(call.at, function), declared), tuple(values))
 
 
+def _stated_type(at: int, argument: Node) -> Node:
+    if isinstance(argument, Cast):
+        return argument.type
+    return argument if isinstance(argument, Spread) else Other(at)
+
+
 def typed_call(spelled: Node, is_pointer: bool) -> Node:
     """`@ccall $pointer(a::A)::R` and `@ccall library.name(a::A)::R`."""
     if not isinstance(spelled, Cast) or not isinstance(call := spelled.value, Call):
         return Other(spelled.at, (spelled,))
     at, given = call.at, call.arguments
-    types = [
-        e if isinstance(e, Spread) else e.type if isinstance(e, Cast) else Other(at) for e in given
-    ]
+    types = [_stated_type(at, argument) for argument in given]
     function = call.callee if is_pointer else Text(call.callee.at, last_name(call.callee))
     declared = FunctionType(at, spelled.type, Items(at, tuple(types)), stdcall=False)
-    values = tuple(each.value if isinstance(each, Cast) else each for each in given)
+    values = tuple(argument.value if isinstance(argument, Cast) else argument for argument in given)
     return Call(at, Cast(at, RawAddress(at, function), declared), values)
 
 

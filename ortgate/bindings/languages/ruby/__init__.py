@@ -1,4 +1,4 @@
-"""Ruby. A call with no arguments is lowered as a name, and its method as a getter."""
+"""Ruby. `api` may be a variable or a call, so a method without parameters is a getter."""
 
 import re
 
@@ -141,7 +141,7 @@ class Language(Lowering):
 
     def text(self, node: Syntax) -> Node:
         parts = self.children(node)
-        if all(each.type != "interpolation" for each in parts):
+        if all(part.type != "interpolation" for part in parts):
             return Text(node.start_byte, "".join(map(self.source.text, parts)))
         return self.template(node)
 
@@ -230,8 +230,8 @@ class Language(Lowering):
         at, owner = node.start_byte, self.optional(node, "receiver")
         method, block = node.child_by_field_name("method"), node.child_by_field_name("block")
         name = self.source.text(method) or "call"
-        listed = self.listed(node, "arguments")
-        given = self.lower_all(each for each in listed if each.type != "block_argument")
+        listed = node.child_by_field_name("arguments")
+        given = self.lower_all(self.besides(listed, "block_argument"))
         where = (method or node).start_byte
         callee = Attribute(where, owner, name) if owner else Name(where, name)
         if owner and name in ("is_a?", "kind_of?", "instance_of?") and given:
@@ -242,7 +242,7 @@ class Language(Lowering):
             return self.lower(block)
         if block and name == "synchronize":
             return self.lower_field(block, "body")
-        if declared := self._ffi.declared(Call(at, callee, given)) or _stated(callee, given):
+        if declared := self._ffi.declared(Call(at, callee, given)) or _declared(callee, given):
             return declared
         if block:
             given += (Pair(block.start_byte, Text(NOWHERE, _BLOCK), self.lower(block)),)
@@ -266,13 +266,14 @@ class Language(Lowering):
         name, body = self.source.field(node, "name"), node.child_by_field_name("body")
         if node.type == "lambda" and body:
             body = body.child_by_field_name("body")
-        listed = self.listed(node, "parameters")
-        parameters = [self._parameter(each) for each in listed if each.type != "block_parameter"]
-        block = "".join(self.source.field(e, "name") for e in listed if e.type == "block_parameter")
+        listed = node.child_by_field_name("parameters")
+        parameters = [*map(self._parameter, self.besides(listed, "block_parameter"))]
+        block = self.source.text(self.part(self.part(listed, "block_parameter"), "identifier"))
         if name and (block or re.search(r"\byield\b", self.source.text(body))):
             parameters.append(Parameter(_BLOCK, default=Other(NOWHERE)))
         first = [declare(NOWHERE, block, Name(NOWHERE, _BLOCK))] if block else []
-        is_getter = bool(name) and all(e.default for e in parameters) and not name[0].isupper()
+        needs_arguments = not all(parameter.default for parameter in parameters)
+        is_getter = name and not name[0].isupper() and not needs_arguments
         return self.function_of(
             node,
             parameters,
@@ -289,10 +290,10 @@ class Language(Lowering):
     def on_class(self, node: Syntax) -> Node:
         at, name = node.start_byte, self.source.field(node, "name").rpartition(":")[2]
         body = self.lower_listed(node, "body")
-        layouts = [each for each in body if isinstance(each, StructDeclaration) and not each.name]
+        layouts = [line for line in body if isinstance(line, StructDeclaration) and not line.name]
         if not layouts or "Union" in self.source.field(node, "superclass"):
             return Container(at, name, body, self.bases(node))
-        rest = tuple(each for each in body if each is not layouts[0])
+        rest = tuple(line for line in body if line is not layouts[0])
         return layouts[0]._replace(at=at, name=name, packing=ffi.packing(rest), body=rest)
 
     on_module = on_class
@@ -301,14 +302,14 @@ class Language(Lowering):
         return Block(node.start_byte, self.lower_listed(node, "body"))
 
 
-def _stated(callee: Name | Attribute, given: tuple[Node, ...]) -> Node | None:
+def _declared(callee: Name | Attribute, given: tuple[Node, ...]) -> Node | None:
     """Calls that act as declarations, such as `attr_reader :api` and `require "ffi"`."""
     at = callee.at
     match callee.name, given:
         case "attr_reader" | "attr_accessor", _:
-            return Block(at, tuple(Assign(e.at, Name(e.at, last_name(e)), None) for e in given))
+            return Block(at, tuple(declare(symbol.at, last_name(symbol), None) for symbol in given))
         case "require" | "require_relative", (Text(value=path),):
-            return Import(at, "", tuple(each for each in path.split("/") if each.strip(".")))
+            return Import(at, "", tuple(part for part in path.split("/") if part.strip(".")))
         case "private" | "module_function" | "private_class_method", (Function() as method,):
             return method
     return None

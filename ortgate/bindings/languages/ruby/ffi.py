@@ -119,7 +119,8 @@ def _type(spelled: Node) -> Node:
 
 def _flat(given: Sequence[Node]) -> list[Node]:
     """`a: 1` says the same as `:a, 1`."""
-    return [part for e in given for part in ((e.key, e.value) if isinstance(e, Pair) else (e,))]
+    groups = ((item.key, item.value) if isinstance(item, Pair) else (item,) for item in given)
+    return [part for group in groups for part in group]
 
 
 def _layout(at: int, given: Sequence[Node]) -> Node:
@@ -140,7 +141,7 @@ def _layout(at: int, given: Sequence[Node]) -> Node:
 
 
 def _enum(at: int, given: Sequence[Node]) -> Node:
-    """`enum(type, :name, [:a, 1, :b])`, where only the members are needed."""
+    """`enum(type, :name, [:a, 1, :b])`. The type and the name may be left out."""
     declared = given[0] if isinstance(given[0], ScalarType) else ScalarType(NOWHERE, "i32")
     given, name = given[declared is given[0] :], ""
     if given and isinstance(listed := given[-1], Items):
@@ -188,7 +189,7 @@ class Declarations(NamedTuple):
 
     def declared(self, call: Call) -> Node | None:
         at, name, owner = call.at, last_name(call.callee), operands(call)[0]
-        given = [each for each in call.arguments if not isinstance(each, Pair)]
+        given = [argument for argument in call.arguments if not isinstance(argument, Pair)]
         if name in ("layout", "enum") and call.arguments:
             return (_layout if name == "layout" else _enum)(at, call.arguments)
         if name == "new":

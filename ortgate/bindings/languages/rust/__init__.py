@@ -78,14 +78,14 @@ class Language(ItemLowering):
 
     def on_function_item(self, node: Syntax) -> Node:
         listed = self.listed(node, "parameters")
-        patterns = [each.child_by_field_name("pattern") or each for each in listed]
+        patterns = [given.child_by_field_name("pattern") or given for given in listed]
         is_method = bool(patterns) and patterns[0].type in ("self_parameter", "self")
         parameters, unpacked = [], []
-        for each, pattern in list(zip(listed, patterns, strict=True))[is_method:]:
+        for parameter, pattern in list(zip(listed, patterns, strict=True))[is_method:]:
             is_plain = pattern.type == "identifier"
             name = self.source.text(pattern) if is_plain else f"${pattern.start_byte}"
             parameters.append(
-                Parameter(name, self.optional(each, "type") if each != pattern else None)
+                Parameter(name, self.optional(parameter, "type") if parameter != pattern else None)
             )
             unpacked += [] if is_plain else [self._bind(pattern, Name(pattern.start_byte, name))]
         own_type = self._own_type
@@ -113,9 +113,9 @@ class Language(ItemLowering):
             return self._bind(parts[1], value) if is_held else Other(at, (value,) if value else ())
         if pattern.type == "struct_pattern" and value:
             bound = []
-            for each in parts:
-                if each.type == "field_pattern":
-                    name, inner = self.declared_name(each), each.child_by_field_name("pattern")
+            for field in parts:
+                if field.type == "field_pattern":
+                    name, inner = self.declared_name(field), field.child_by_field_name("pattern")
                     held = Attribute(name.at, value, name.name)
                     bound.append(self._bind(inner, held) if inner else Assign(name.at, name, held))
             return Block(at, tuple(bound))
@@ -131,12 +131,11 @@ class Language(ItemLowering):
         return Other(node.start_byte, (self.on_let_declaration(node),))
 
     def on_match_expression(self, node: Syntax) -> Node:
-        at, value, arms = (
-            node.start_byte,
-            self.lower_field(node, "value"),
-            self.listed(node, "body"),
-        )
-        return holding(at, value, lambda held: Choice(at, tuple(self._case(held, e) for e in arms)))
+        def choice(held: Node) -> Node:
+            cases = [self._case(held, arm) for arm in self.listed(node, "body")]
+            return Choice(node.start_byte, tuple(cases))
+
+        return holding(node.start_byte, self.lower_field(node, "value"), choice)
 
     def _case(self, subject: Node, arm: Syntax) -> Case:
         whole, body = arm.child_by_field_name("pattern"), self.lower_field(arm, "value")
@@ -148,9 +147,10 @@ class Language(ItemLowering):
             labels[:1] = self.children(labels[0])
         word = self.source.text(pattern)
         is_constant = pattern.type == "identifier" and word[:1].isupper() and word != "None"
-        if is_constant or all(each.type in _LABELS for each in labels) or len(labels) > 1:
+        if is_constant or all(label.type in _LABELS for label in labels) or len(labels) > 1:
             test = chained(
-                "||", [Operation(e.start_byte, "==", subject, self.lower(e)) for e in labels]
+                "||",
+                [Operation(label.start_byte, "==", subject, self.lower(label)) for label in labels],
             )
             return Case(Operation(test.at, "&&", test, guard) if test and guard else test, body)
         if word not in ("_", "None"):

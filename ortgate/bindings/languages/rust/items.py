@@ -77,7 +77,7 @@ class ItemLowering(MacroLowering):
 
     def _type_arguments(self, node: Syntax) -> tuple[Node, ...]:
         listed = self.listed(node, "type_arguments")
-        return self.lower_all(each for each in listed if each.type != "lifetime")
+        return self.lower_all(argument for argument in listed if argument.type != "lifetime")
 
     def on_generic_type(self, node: Syntax) -> Node:
         name = self.source.field(node, "type").rpartition(":")[2].strip()
@@ -92,7 +92,7 @@ class ItemLowering(MacroLowering):
     on_generic_type_with_turbofish = on_generic_type
 
     def _abi(self, node: Syntax) -> str | None:
-        """The text of `extern "C"`, on a function, its type or a block."""
+        """The `extern "C"` of a function, of a function type or of a block."""
         text = self.source.text(self.part(node, "function_modifiers", "extern_modifier"))
         return text if "extern" in text else None
 
@@ -141,13 +141,13 @@ class ItemLowering(MacroLowering):
         is_tuple = body is not None and body.type == "ordered_field_declaration_list"
         fields: list[Field] = []
         listed = body.children_by_field_name("type") if body and is_tuple else self.children(body)
-        for each in listed:
-            declared = each if is_tuple else each.child_by_field_name("type")
+        for member in listed:
+            declared = member if is_tuple else member.child_by_field_name("type")
             if declared and not _NO_SIZE.fullmatch(self.source.text(declared)):
-                label = str(len(fields)) if is_tuple else self.declared_name(each).name
-                fields.append(Field(each.start_byte, label, self.lower(declared)))
-            if each.has_error:
-                fields.append(gap(each.start_byte))
+                label = str(len(fields)) if is_tuple else self.declared_name(member).name
+                fields.append(Field(member.start_byte, label, self.lower(declared)))
+            if member.has_error:
+                fields.append(gap(member.start_byte))
         representation = self._attribute(node, r"(?s)\brepr\s*\((.*)\)")
         # `struct OrtEnv(*mut c_void)` may be meant as the handle or as what a handle points to.
         is_wrapper = is_tuple and len(fields) == 1
@@ -155,7 +155,7 @@ class ItemLowering(MacroLowering):
             return Assign(at, name, fields[0].type)
         steps = tuple(self._layout_steps(node))
         struct = StructDeclaration(at, name.name, tuple(fields), packings=steps)
-        if any(each.action == "order" for each in steps):
+        if any(step.action == "order" for step in steps):
             return struct._replace(remedy="give it #[repr(C)] in every build")
         return struct._replace(layout="free", remedy="add #[repr(C)]")
 
@@ -171,15 +171,16 @@ class ItemLowering(MacroLowering):
     def on_enum_item(self, node: Syntax) -> Node:
         at, name = node.start_byte, self.declared_name(node).name
         members = tuple(
-            Enumerator(each.start_byte, self.declared_name(each).name, self.optional(each, "value"))
-            for each in self.parts(node.child_by_field_name("body"), "enum_variant")
+            Enumerator(row.start_byte, self.declared_name(row).name, self.optional(row, "value"))
+            for row in self.parts(node.child_by_field_name("body"), "enum_variant")
         )
         if not members:
             return StructDeclaration(at, name, ())
         words = re.findall(r"\w+", self._attribute(node, r"\brepr\s*\((.*)\)"))
         stated = [self.NAMES[word] for word in words if word in self.NAMES]
         declared = stated[0] if stated else ScalarType(NOWHERE, "i32") if words else None
-        return Enum(at, name, members, declared, bool(words) or any(m.value for m in members))
+        is_numeric = bool(words) or any(member.value for member in members)
+        return Enum(at, name, members, declared, is_numeric)
 
     def on_mod_item(self, node: Syntax) -> Node:
         name, body = self.declared_name(node).name, node.child_by_field_name("body")
@@ -201,10 +202,10 @@ class ItemLowering(MacroLowering):
     def on_foreign_mod_item(self, node: Syntax) -> Node:
         abi, listed = self._abi(node), self.listed(node, "body")
         lowered = [
-            self._imported(each, abi)
-            if each.type == "function_signature_item"
-            else self.lower(each)
-            for each in listed
+            self._imported(item, abi)
+            if item.type == "function_signature_item"
+            else self.lower(item)
+            for item in listed
         ]
         return Block(node.start_byte, tuple(lowered))
 
@@ -222,8 +223,8 @@ class ItemLowering(MacroLowering):
 
     def _uses(self, node: Syntax | None, origin: tuple[str, ...]) -> Iterator[Node]:
         if node is None or node.type == "use_list":
-            for each in self.children(node):
-                yield from self._uses(each, origin)
+            for entry in self.children(node):
+                yield from self._uses(entry, origin)
             return
         has_path = node.type in ("scoped_use_list", "use_as_clause")
         words = re.findall(

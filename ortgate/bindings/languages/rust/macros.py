@@ -43,6 +43,7 @@ _CFG = re.compile(rb"#!?\[\s*cfg\s*\(")
 _LAYOUT_CHECK = re.compile(
     rb"\n#\[test\]\r?\nfn bindgen_test_layout_\w+\(\) \{\r?(?:\n [^\n]*+)++\n\}"
 )
+# Macros that print, log or assert. No number in them is a pin.
 _PROSE = re.compile(
     r"\w*assert\w*|e?print(ln)?|format\w*|write(ln)?|trace|debug|info|warn|error|log|anyhow|eyre"
     r"|ensure|include\w*|env|concat|matches|json|offset_of"
@@ -57,11 +58,11 @@ _ATTRIBUTES = ("attribute_item", "inner_attribute_item")
 
 
 def _tokens(tree: Syntax) -> list[Syntax]:
-    return [each for each in tree.children[1:-1] if not each.is_extra]
+    return [token for token in tree.children[1:-1] if not token.is_extra]
 
 
 def _split(tokens: Iterable[Syntax], separators: Sequence[str]) -> list[list[Syntax]]:
-    """Angle brackets nest nothing in a token tree, so those after a type's name are counted."""
+    """Split at the separators, but not at the comma of `Map<K, V>`, which is no token tree."""
     runs: list[list[Syntax]] = [[]]
     depth = 0
     for token in tokens:
@@ -78,11 +79,11 @@ def _split(tokens: Iterable[Syntax], separators: Sequence[str]) -> list[list[Syn
 
 def _entry(parts: Sequence[Node]) -> Enumerator | None:
     """`Run = 9`, `9 => run` and `run: RunFn = 9`."""
-    name = next((each for each in parts if isinstance(each, Name)), None)
-    number = next((each for each in parts if isinstance(each, Integer | Operation)), None)
+    name = next((part for part in parts if isinstance(part, Name)), None)
+    number = next((part for part in parts if isinstance(part, Integer | Operation)), None)
     if name is None or number is None:
         return None
-    extras = tuple(each for each in parts if each is not name and each is not number)
+    extras = tuple(part for part in parts if part is not name and part is not number)
     return Enumerator(name.at, name.name, number, extras)
 
 
@@ -96,7 +97,7 @@ class MacroLowering(Lowering):
         self.is_in_macro = False
 
     def lower_file(self) -> Module:
-        if checks := [each.span() for each in _LAYOUT_CHECK.finditer(self.source.data)]:
+        if checks := [check.span() for check in _LAYOUT_CHECK.finditer(self.source.data)]:
             self.source = self.source.rewritten(blanked(self.source.data, checks))
         super().lower_file()
         self._find_regions(self.source.root)
@@ -106,7 +107,7 @@ class MacroLowering(Lowering):
     @staticmethod
     def children(node: Syntax | None) -> list[Syntax]:
         listed = node.named_children if node else []
-        return [each for each in listed if not each.is_extra and each.type not in _ATTRIBUTES]
+        return [child for child in listed if not child.is_extra and child.type not in _ATTRIBUTES]
 
     def _find_regions(self, root: Syntax) -> None:
         """Bodies are lowered late or never, so their attributes are found by their bytes."""
@@ -136,7 +137,7 @@ class MacroLowering(Lowering):
 
     def attribute_arguments(self, attribute: Syntax, name: str) -> Iterator[Syntax]:
         """The `(C)` of `#[repr(C)]`. Inside a `cfg_attr`, it lies in a region of that condition."""
-        runs = [each.named_children for each in self.children(attribute)]
+        runs = [child.named_children for child in self.children(attribute)]
         for first, *rest in filter(None, runs):
             if not rest or (tree := rest[-1]).type != "token_tree":
                 continue
@@ -156,7 +157,7 @@ class MacroLowering(Lowering):
             elif word in ("true", "false"):
                 terms.append(self.boolean(first))
             else:
-                value = "".join(self.source.text(each).strip('"') for each in rest)
+                value = "".join(self.source.text(token).strip('"') for token in rest)
                 terms.append(Flag(first.start_byte, word + value))
         at, is_any = tree.start_byte, operator == "any"
         whole = chained("||" if is_any else "&&", terms) or implied(int(not is_any), at)
@@ -181,8 +182,7 @@ class MacroLowering(Lowering):
         return self._parse(start, max(start, end), text=text)
 
     def _values(self, root: Syntax) -> Block:
-        found = [each for each in self.children(root) if each.type != "empty_statement"]
-        return Block(root.start_byte, self.lower_all(found))
+        return Block(root.start_byte, self.lower_all(self.besides(root, "empty_statement")))
 
     def on_macro_invocation(self, node: Syntax) -> Node:
         at, tree = node.start_byte, node.children[-1]
@@ -226,14 +226,15 @@ class MacroLowering(Lowering):
             condition = chained("&&", failed + own) or implied(1, part.start_byte)
             self._regions[part.start_byte] = Region(part.start_byte, part.end_byte, condition)
             body += self._values(self._statements(part)).statements
-            failed, own = failed + [fails(each.at, each) for each in own], []
+            failed, own = failed + [fails(term.at, term) for term in own], []
         return Block(tree.start_byte, tuple(body))
 
     def _invocation(self, at: int, macro: str, tokens: list[Syntax]) -> Node:
-        groups = [self._group(each) for each in _split(tokens, _BETWEEN_ARGUMENTS)]
+        groups = [self._group(run) for run in _split(tokens, _BETWEEN_ARGUMENTS)]
         arguments = tuple(part for group in groups for part in group)
         if macro == "vec":
-            return Other(at, arguments) if ";" in [t.type for t in tokens] else Items(at, arguments)
+            is_repeated = any(token.type == ";" for token in tokens)  # `vec![0; 8]`
+            return Other(at, arguments) if is_repeated else Items(at, arguments)
         if macro.endswith("map") and all(len(group) == 2 for group in groups):
             return Items(at, tuple(Pair(key.at, key, value) for key, value in groups))
         # A macro around one function type only picks its calling convention.
@@ -276,19 +277,20 @@ class MacroLowering(Lowering):
 
     def on_macro_definition(self, node: Syntax) -> Node:
         name = self.source.field(node, "name") + "!"
-        arms = [self._arm(name, each) for each in node.children if each.type == "macro_rule"]
+        arms = [self._arm(name, rule) for rule in node.children if rule.type == "macro_rule"]
         return Block(node.start_byte, tuple(arm for arm in arms if arm))
 
     def _arm(self, name: str, rule: Syntax) -> Function | None:
-        """An arm is a function if its pattern lists its arguments, with any repetition last."""
+        """`($slot:expr $(, $rest:expr)*) => {...}` is a function, if any repetition is last."""
         pattern, body = rule.child_by_field_name("left"), rule.child_by_field_name("right")
         if pattern is None or body is None:
             return None
         parameters: list[Parameter] = []
         for part in self.children(pattern):
             is_rest = part.type == "token_repetition_pattern"
-            names = [self.source.text(each) for each in descendants(part, "metavariable")]
-            if part.type == "token_tree_pattern" or (names and any(p.is_rest for p in parameters)):
+            names = self.texts(descendants(part, "metavariable"))
+            follows_rest = any(parameter.is_rest for parameter in parameters)
+            if part.type == "token_tree_pattern" or (names and follows_rest):
                 return None
             if names or part.type == "identifier":
                 is_plain = len(names) == 1 and not (is_rest and ":tt" in self.source.text(part))
@@ -298,14 +300,14 @@ class MacroLowering(Lowering):
         )
 
     def _expansion(self, body: Syntax) -> Node:
-        """With `$` as a letter, and each `$(...),*` written once, an arm is ordinary code."""
+        """Parse a macro's body as code, with `$slot` as `_slot` and `$($x),*` as one `_x`."""
         start, end = body.start_byte + 1, body.end_byte - 1
         text = bytearray(self.source.data[start:end])
         pending = list(descendants(body, "token_repetition"))
-        for each in pending:
-            pending += descendants(each, "token_repetition")
-            self._repetitions.append((each.start_byte, each.end_byte))
-            first, last = each.start_byte - start, each.end_byte - start
+        for repetition in pending:
+            pending += descendants(repetition, "token_repetition")
+            self._repetitions.append((repetition.start_byte, repetition.end_byte))
+            first, last = repetition.start_byte - start, repetition.end_byte - start
             opened, closed = text.find(b"(", first) + 1, text.rfind(b")", first, last)
             text[first:opened], text[closed:last] = b" " * (opened - first), b" " * (last - closed)
         return self._values(self._parse(start, end, text=bytes(text).replace(b"$", b"_")))

@@ -36,4 +36,4 @@ def _declared(node: Syntax | None) -> Syntax | None:
     variable = next(descendants(inner, "variable_declarator"), None) or next(
         descendants(inner, "variable_declaration"), inner
     )
-    return next((each for each in variable.named_children if each.type in _NAMES), None)
+    return next((child for child in variable.named_children if child.type in _NAMES), None)

@@ -37,10 +37,10 @@ class AbridgedFile(SourceFile):
 
     def place_at(self, offset: int, literal_end: int | None = None) -> Place:
         place = super().place_at(offset, literal_end)
-        before = [each for each in self._cuts if each.at <= offset + self._skipped]
+        before = [cut for cut in self._cuts if cut.at <= offset + self._skipped]
         if not before:
             return place
-        size, lines = sum(each.size for each in before), sum(each.lines for each in before)
+        size, lines = sum(cut.size for cut in before), sum(cut.lines for cut in before)
         span = place.span and (place.span[0] + size, place.span[1] + size)
         return place._replace(line=place.line + lines, span=span)
 

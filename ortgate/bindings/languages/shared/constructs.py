@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
+from functools import partial, reduce
 
 from ortgate.bindings.nodes import (
     NOWHERE,
@@ -59,9 +59,10 @@ THIS = Name(NOWHERE, "this")
 KEY, VALUE = Name(NOWHERE, "$key"), Name(NOWHERE, "$value")
 
 Arm = tuple[Sequence[Node], Sequence[Node]]
-"""The labels and the statements of a `switch` case. One with no label is the default."""
+"""The labels and the statements of a `switch` case. A case with no label is the default."""
 
 _ROW = Items(NOWHERE, (KEY, VALUE))
+# In `FLOAT(byteSize = 4, code = 1)`, the names of the parameters tell which number is the value.
 _MEASURE = r"(?i)size|byte(?!.*offset)|width|bits"
 _NUMBERING = r"(?i)value|code|slot|index|offset|native|^id$"
 
@@ -69,7 +70,9 @@ _NUMBERING = r"(?i)value|code|slot|index|offset|native|^id$"
 def scalars(**spellings: str) -> dict[str, Node]:
     """`scalars(i32="int Int32")` maps each of a language's names to the type."""
     return {
-        n: ScalarType(NOWHERE, kind) for kind, names in spellings.items() for n in names.split()
+        name: ScalarType(NOWHERE, kind)
+        for kind, names in spellings.items()
+        for name in names.split()
     }
 
 
@@ -103,15 +106,16 @@ def is_64_bit(at: int) -> Node:
 
 def chained(sign: str, terms: Sequence[Node]) -> Node | None:
     """`a && b && c`, or None if there are no terms."""
-    return reduce(lambda a, b: Operation(a.at, sign, a, b), terms) if terms else None
+    return reduce(lambda left, term: Operation(left.at, sign, left, term), terms) if terms else None
 
 
 def joined(at: int, pieces: Sequence[Node]) -> Node:
     """A name that is put together, as in `"Release" + kind`. Prose gives an unknown value."""
-    is_prose = any(isinstance(e, Text) and not f"_{e.value}".isidentifier() for e in pieces)
+    texts = [piece.value for piece in pieces if isinstance(piece, Text)]
+    is_prose = not all(f"_{text}".isidentifier() for text in texts)
     if (is_prose and len(pieces) > 1) or len(pieces) > MAX_LINKS:
         return Other(at, tuple(pieces))
-    return reduce(lambda a, b: Operation(at, "+", a, b), pieces) if pieces else Text(at, "")
+    return reduce(partial(Operation, at, "+"), pieces) if pieces else Text(at, "")
 
 
 def address_of(at: int, value: Node) -> Node:
@@ -129,6 +133,7 @@ def unknown_rest(at: int, *given: Node) -> Spread:
 
 
 def meant(node: Node) -> Node:
+    """What a call of the standard library stands for: `Items` for `listOf(a, b)`."""
     return node.meaning if isinstance(node, Call) and node.meaning else node
 
 
@@ -152,8 +157,10 @@ def assign(at: int, target: Node, value: Node) -> Assign:
 
 def flattened(nodes: Iterable[Node]) -> tuple[Node, ...]:
     """Take statements out of the blocks that only group them."""
-    groups = (opened(e) if isinstance(e, Block) and not e.is_scope else (e,) for e in nodes)
-    return tuple(each for group in groups for each in group)
+    statements: list[Node] = []
+    for node in nodes:
+        statements += opened(node) if isinstance(node, Block) and not node.is_scope else [node]
+    return tuple(statements)
 
 
 def opened(body: Node) -> tuple[Node, ...]:
@@ -194,12 +201,12 @@ def switch(
     cases = []
     waiting: list[Sequence[Node]] = []
     for labels, lines in arms:
-        waiting.append([compare(e.at, "==", subject, e) if subject else e for e in labels])
+        waiting.append([compare(key.at, "==", subject, key) if subject else key for key in labels])
         if lines:
-            tests = [test for each in waiting for test in each] if all(waiting) else []
+            tests = [test for shared in waiting for test in shared] if all(waiting) else []
             cases.append(Case(chained("||", tests), Block(lines[0].at, tuple(lines))))
             waiting = []
-    return Choice(at, tuple(sorted(cases, key=lambda each: each.condition is None)))
+    return Choice(at, tuple(sorted(cases, key=lambda case: case.condition is None)))
 
 
 def holding(at: int, value: Node, use: Callable[[Node], Node]) -> Node:
@@ -222,8 +229,9 @@ def counting_loop(at: int, head: Sequence[Node], body: Node) -> Loop:
 
 
 def _counted(counter: Name, start: Node, rest: Sequence[Node]) -> Node | None:
-    """The values of a loop's counter. One that counts down tries versions, newest first."""
-    steps = [e.value for e in rest if isinstance(e, Assign) and last_name(e.target) == counter.name]
+    """The range of a counter that steps by 1, up or down: `for (v = 17; v >= 14; v--)`."""
+    assigned = [line for line in rest if isinstance(line, Assign)]
+    steps = [line.value for line in assigned if last_name(line.target) == counter.name]
     if not steps or not isinstance(test := rest[0], Operation):
         return None
     while test.operator == "&&" and isinstance(test.left, Operation):
@@ -256,7 +264,7 @@ def as_map(rows: Node) -> Node:
             Pair(row.at, *row.items) if isinstance(row, Items) and len(row.items) == 2 else row
             for row in rows.items
         ]
-        if all(isinstance(each, Pair) for each in entries):
+        if all(isinstance(entry, Pair) for entry in entries):
             return Items(rows.at, tuple(entries))
     return Loop(rows.at, _ROW, rows, Pair(rows.at, KEY, VALUE))
 
@@ -280,9 +288,9 @@ def stored(at: int, name: str, value: Node | None = None, this: Name = THIS) -> 
 
 def storing(at: int, name: str, parameters: Sequence[Parameter]) -> tuple[Node, ...]:
     """A field for each parameter, and last the constructor that fills them in."""
-    body = Other(at, tuple(stored(at, each.name) for each in parameters))
+    body = Other(at, tuple(stored(at, parameter.name) for parameter in parameters))
     made = Function(at, at, name, parameters, lambda: body, receiver=THIS.name, role="constructor")
-    return *(declare(at, each.name, None, each.type) for each in parameters), made
+    return *(declare(at, parameter.name, None, parameter.type) for parameter in parameters), made
 
 
 def gap(at: int) -> Field:
@@ -291,8 +299,9 @@ def gap(at: int) -> Field:
 
 
 def with_gap(fields: Sequence[Field], error_at: int | None) -> tuple[Field, ...]:
-    for position, each in enumerate(fields):
-        if error_at is not None and each.at >= error_at:
+    """A syntax error among a struct's fields may hide some, so a `gap` takes its place."""
+    for position, field in enumerate(fields):
+        if error_at is not None and field.at >= error_at:
             return *fields[:position], gap(error_at), *fields[position:]
     return tuple(fields)
 
@@ -305,25 +314,29 @@ def enum_of(
     uses_positions: bool,
 ) -> Enum:
     """`enum Slot { RUN(9, "Run") }`, from each member's name and arguments."""
-    made = [each for each in body if isinstance(each, Function) and each.role == "constructor"]
+    made = [line for line in body if isinstance(line, Function) and line.role == "constructor"]
     listed = []
     for member, arguments in members:
-        fitting = [each for each in made if len(each.parameters) == len(arguments)] or made
-        labels = [each.name for each in fitting[0].parameters] if fitting else []
+        fitting = [maker for maker in made if len(maker.parameters) == len(arguments)] or made
+        labels = [parameter.name for parameter in fitting[0].parameters] if fitting else []
         listed.append(_enumerator(member, arguments, labels))
-    is_numeric = uses_positions or any(each.value for each in listed)
+    is_numeric = uses_positions or any(enumerator.value for enumerator in listed)
     return Enum(at, name, tuple(listed), is_numeric=is_numeric, body=body)
 
 
 def _enumerator(member: Name, arguments: Sequence[Node], labels: list[str]) -> Enumerator:
+    """The value is the argument whose parameter is named most like a number, such as `code`."""
     given = [
-        (last_name(each.key), each.value) if isinstance(each, Pair) else (label, each)
-        for each, label in zip(arguments, labels + [""] * len(arguments), strict=False)
+        (last_name(item.key), item.value) if isinstance(item, Pair) else (label, item)
+        for item, label in zip(arguments, labels + [""] * len(arguments), strict=False)
     ]
-    numbers = [each for each in given if _may_count(each[1]) and not re.search(_MEASURE, each[0])]
-    numbers.sort(key=lambda e: (not re.search(_NUMBERING, e[0]), not isinstance(e[1], Integer)))
+    numbers = [pair for pair in given if _may_count(pair[1]) and not re.search(_MEASURE, pair[0])]
+    numbers.sort(
+        key=lambda pair: (not re.search(_NUMBERING, pair[0]), type(pair[1]) is not Integer)
+    )
     value = numbers[0][1] if numbers else None
-    return Enumerator(member.at, member.name, value, tuple(e for _, e in given if e is not value))
+    extras = tuple(argument for _, argument in given if argument is not value)
+    return Enumerator(member.at, member.name, value, extras)
 
 
 def _may_count(argument: Node) -> bool:

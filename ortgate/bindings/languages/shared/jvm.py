@@ -79,6 +79,7 @@ _LAYOUTS = scalars(
     f64="JAVA_DOUBLE C_DOUBLE",
     ptr="ADDRESS C_POINTER",
 )
+_LAYOUT_ENDINGS = ("", "$LAYOUT", "_UNALIGNED")
 _SIZES: dict[tuple[str, str], Node] = {
     ("Native", "POINTER_SIZE"): POINTER_SIZE,
     ("Native", "SIZE_T_SIZE"): POINTER_SIZE,
@@ -103,7 +104,7 @@ _CAMEL = re.compile(r"[A-Z]\w*[a-z]\w*")
 class JvmLowering(Lowering):
     """The lowering that Java and Kotlin share."""
 
-    NAMES = {name + end: e for name, e in _LAYOUTS.items() for end in ("", "$LAYOUT", "_UNALIGNED")}
+    NAMES = {name + end: _LAYOUTS[name] for name in _LAYOUTS for end in _LAYOUT_ENDINGS}
     LIBRARY = LIBRARY
     RAW_CALL = r"downcallHandle|getFunction|getCallback|CFunction|\bJNI\b"
     RECASTS = False
@@ -136,7 +137,7 @@ class JvmLowering(Lowering):
         if kind in TYPES and member == "TYPE":
             return TYPES[kind]
         if member == "entries":
-            return owner  # Of a map or of an enum, in Kotlin.
+            return owner  # Kotlin's `Slot.entries` and `slots.entries`
         if member == "POINTER" and kind == "RuntimeHelper":
             return POINTER
         return _SIZES.get((kind, member)) or super().attribute_of(owner, name)
@@ -202,10 +203,8 @@ class JvmLowering(Lowering):
                 return Call(at, owner, passed_in(at, arguments))
             case [arguments] if self._is_list(arguments):
                 return Call(at, owner, passed_in(at, arguments))
-            case [Name(name=result), arguments] if _CAMEL.match(result) and self._is_list(
-                arguments
-            ):
-                return Call(at, owner, passed_in(at, arguments))
+            case [Name(name=result), listed] if _CAMEL.match(result) and self._is_list(listed):
+                return Call(at, owner, passed_in(at, listed))
         path = [last_name(owner), last_name(owner.owner) if isinstance(owner, Attribute) else ""]
         if given and (all(map(_CAMEL.fullmatch, path)) or called(given[0]) == path[0] != ""):
             return Call(at, Cast(at, given[0], owner), tuple(given[1:]))
@@ -246,8 +245,8 @@ class JvmLowering(Lowering):
             return declared or Other(method.at)
 
         types = [
-            unknown_rest(method.at) if each.is_rest else passed(each.type)
-            for each in method.parameters
+            unknown_rest(method.at) if parameter.is_rest else passed(parameter.type)
+            for parameter in method.parameters
         ]
         result = passed(method.result or VOID)
         result = ScalarType(method.at, "b32") if result == TYPES["boolean"] else result
@@ -275,19 +274,19 @@ class JvmLowering(Lowering):
         """`fields` are those that count if the class is one of JNA's Structures."""
         if re.search(r"\bStructure\b(?!\.)", bases):
             return self._structure(node, name.name, fields, body)
-        if all(isinstance(each, Function) and each.role == "constructor" for each in body):
+        if all(isinstance(member, Function) and member.role == "constructor" for member in body):
             if "PointerType" in bases:
                 return Assign(
                     name.at, name, Pointer(name.at, StructDeclaration(name.at, name.name, ()))
                 )
             if "IntegerType" in bases and re.search("(SIZE_T|POINTER)_", self.source.text(node)):
                 return Assign(name.at, name, TYPES["size_t"])
-        # jextract names a layout by its class.
-        lines = tuple(self.own_layout(line, name.name) for line in body)
+        lines = tuple(self._own_layout(line, name.name) for line in body)
         return Container(name.at, name.name, lines, self.bases(node))
 
     @staticmethod
-    def own_layout(line: Node, name: str) -> Node:
+    def _own_layout(line: Node, name: str) -> Node:
+        """jextract's `class OrtApi { $LAYOUT = structLayout(...) }` is named by its class."""
         if isinstance(line, Assign) and line.value:
             struct = meant(line.value)
             is_own = last_name(line.target) in ("LAYOUT", "$LAYOUT", "$struct$LAYOUT")
@@ -299,7 +298,7 @@ class JvmLowering(Lowering):
         self, node: Syntax, name: str, fields: Sequence[Field], body: tuple[Node, ...]
     ) -> StructDeclaration:
         """JNA lays fields out in the order of FieldOrder, whatever the order of the source."""
-        by_name = {each.name: each for each in fields}
+        by_name = {field.name: field for field in fields}
         members = self.children(self.children(node)[-1])
         heads = self.parts(node, "modifiers")
         order = [
@@ -308,9 +307,11 @@ class JvmLowering(Lowering):
             if "class" not in part.type and "FieldOrder" in self.source.text(part)
             for text in descendants(part, "string_literal")
         ]
-        ordered = [by_name[each] for each in order if each in by_name] or fields
+        ordered = [by_name[field_name] for field_name in order if field_name in by_name] or fields
         error = next(self.source.syntax_errors(node), None)
-        rest = (e for e in body if not (isinstance(e, Assign) and last_name(e.target) in by_name))
+        rest = [
+            own for own in body if type(own) is not Assign or last_name(own.target) not in by_name
+        ]
         packing = 1 if "ALIGN_NONE" in self.source.text(node) else None
         laid_out = with_gap(ordered, error.start_byte if error else None)
         return StructDeclaration(node.start_byte, name, laid_out, "asked", packing, tuple(rest))

@@ -124,7 +124,7 @@ def _symbol(call: Call) -> Node | None:
     """`symbols.find(name)`, `Function.getFunction(pointer, flags)` and `(library, name)`."""
     if not call.arguments or isinstance(call.arguments[0], Function):
         return None
-    name = next((e for e in call.arguments[:2][::-1] if isinstance(e, Text)), None)
+    name = next((given for given in call.arguments[:2][::-1] if isinstance(given, Text)), None)
     if (
         name is None
         and last_name(call.callee) == "getFunction"
@@ -135,7 +135,7 @@ def _symbol(call: Call) -> Node | None:
 
 
 def _downcall(call: Call) -> Node | None:
-    given = [each for each in call.arguments if called(each) not in _OPTIONS]
+    given = [argument for argument in call.arguments if called(argument) not in _OPTIONS]
     if len(given) > 1:
         # Until Java 17 a MethodType came before the descriptor.
         is_old = len(given) == 3 and (
@@ -144,7 +144,7 @@ def _downcall(call: Call) -> Node | None:
         return Cast(call.at, RawAddress(call.at, given[0]), given[2 if is_old else 1])
     if not given:
         return None
-    # Without an address, the handle takes one before C's arguments.
+    # `downcallHandle(descriptor)` gives a handle that takes the address as its first argument.
     address = RawAddress(call.at, Name(NOWHERE, "$address"))
     body = Call(call.at, Cast(call.at, address, given[0]), (_REST_GIVEN,))
     return Function(call.at, call.at, "", (Parameter("$address"), _REST), lambda: body)
@@ -159,7 +159,7 @@ def _bind(call: Call) -> Node:
 
 
 def _with_name(call: Call) -> Node | None:
-    """`layout.withName(name)`. A computed name gives a row, for a struct's Spread."""
+    """`layout.withName(name)`. If the name is computed, this gives the row `(name, layout)`."""
     if len(call.arguments) != 1:
         return None
     layout, name = operands(call)

@@ -1,18 +1,13 @@
-"""What lowering has in common in every language.
-
-A language lists the nodes of its grammar under `KINDS` and `SHAPES` where it can, and has an
-`on_KIND` method for each of the others that matters. Any node that is left becomes `Other`.
-"""
+"""How to lower what most languages have: literals, operators, calls, branches and loops."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import pairwise
-from typing import Any, ClassVar, Literal
+from collections.abc import Callable, Sequence
+from typing import Literal
 
 from tree_sitter import Node as Syntax
 
+from ortgate.bindings.languages.shared.base import BaseLowering
 from ortgate.bindings.languages.shared.constructs import (
-    MAX_LINKS,
     VOID,
     assign,
     counting_loop,
@@ -26,9 +21,7 @@ from ortgate.bindings.languages.shared.constructs import (
     repeated,
     switch,
 )
-from ortgate.bindings.languages.shared.rewrites import Rewrite
 from ortgate.bindings.nodes import (
-    NOWHERE,
     Assign,
     Attempt,
     Attribute,
@@ -41,7 +34,6 @@ from ortgate.bindings.nodes import (
     Items,
     Jump,
     Labelled,
-    Module,
     Name,
     Node,
     Operation,
@@ -54,13 +46,11 @@ from ortgate.bindings.nodes import (
     Text,
     last_name,
 )
-from ortgate.bindings.source_file import SourceFile, blanked, descendants
+from ortgate.bindings.source_file import SourceFile, blanked
 
 # A little more than a 64-bit number takes in binary.
 _MAX_DIGITS = 70
 _INTEGER = re.compile(r"(-?)(0[xX][\da-fA-F]+|0[bB][01]+|0[oO][0-7]+|\d+)(?![\d.eEfFdD])\w*")
-
-
 _BASE_LISTS = (
     *("argument_list", "base_clause", "base_list", "class_heritage", "class_interface_clause"),
     *("delegation_specifiers", "interfaces", "mixins", "super_interfaces", "superclass"),
@@ -72,8 +62,6 @@ _HANDLER = re.compile("catch|except|rescue")
 _FINAL = re.compile("finally|ensure")
 
 Role = Literal["", "getter", "constructor"]
-Shape = tuple[Callable[..., Node], *tuple[str, ...]]
-_Method = Callable[[Any, Syntax], Node]
 
 
 def same(at: int, node: Node) -> Node:
@@ -84,173 +72,14 @@ def same(at: int, node: Node) -> Node:
 def hidden_types(source: SourceFile) -> tuple[bytes, dict[int, list[str]]]:
     """Blank the `<T>` of `f<T>(x)`, which grammars take for comparisons. Keep it by its offset."""
     found = list(re.finditer(rb"<(?<=\w<)([\w.?]+(?:,\s*[\w.?]+)?)>(?=\()", source.data))
-    names = {each.start(): re.findall(r"[\w.]+", each[1].decode()) for each in found}
-    return blanked(source.data, [each.span() for each in found]), names
+    names = {generic.start(): re.findall(r"[\w.]+", generic[1].decode()) for generic in found}
+    return blanked(source.data, [generic.span() for generic in found]), names
 
 
-def _shaped(make: Callable[..., Node], *fields: str) -> _Method:
-    return lambda self, node: make(node.start_byte, *[self.lower_field(node, e) for e in fields])
+class Lowering(BaseLowering):
+    """Each language's `Language` extends this, and names the methods that fit it in `KINDS`."""
 
-
-def _scoped(method: _Method) -> _Method:
-    def lower(self: "Lowering", node: Syntax) -> Node:
-        made = method(self, node)
-        return made._replace(is_scope=True) if type(made) is Block else made
-
-    return lower
-
-
-class Lowering:
-    """Translates one file's syntax tree into `nodes`. Each language's `Language` extends it."""
-
-    GRAMMAR: ClassVar[object]
-    KINDS: ClassVar[Mapping[str, str]] = {}
-    """For a method of this class, the kinds of node that it lowers."""
-    SHAPES: ClassVar[Mapping[str, Shape]] = {}
-    """For kinds of node, what to make of which fields: `(Cast, "value", "type")`."""
-    NAMES: ClassVar[Mapping[str, Node]] = {}
-    """What the language's own names mean, however they are qualified: `c_int`, `ctypes.c_int`."""
-    LIBRARY: ClassVar[Mapping[str, Rewrite]] = {}
-    """What the standard library's functions mean, by their last name."""
-    SIGNS: ClassVar[Mapping[str, str]] = {
-        "===": "==",
-        "!==": "!=",
-        "and": "&&",
-        "or": "||",
-        "//": "/",
-        ">>>": ">>",
-    }
-    """The operators that the tree spells otherwise."""
-    RAW_CALL: ClassVar[str]
-    """A pattern for the words of its FFIs that call a raw address, or make a type that does."""
-    CASTS_ADDRESSES = False
-    """A function type alone makes an address callable. If not, `LIBRARY` marks the raw calls."""
-    RECASTS = True
-    """False where the FFI refuses a call with more arguments than its function's type has."""
-    SHARES_FOLDER = False
-    SCOPES = ""
-    """The kinds of node in which a local may hide an outer one of the same name."""
-    ZERO_STARTS_OCTAL = True
-
-    _methods: ClassVar[dict[str, _Method]]
-
-    def __init_subclass__(cls) -> None:
-        listed: list[tuple[str, _Method]] = [
-            (_JUMPS, cls.jump),
-            ("labeled_statement", cls.labelled),
-        ]
-        listed += [(kinds, getattr(cls, name)) for name, kinds in cls.KINDS.items()]
-        listed += [(kinds, _shaped(*shape)) for kinds, shape in cls.SHAPES.items()]
-        listed += [(name[3:], getattr(cls, name)) for name in dir(cls) if name[:3] == "on_"]
-        cls._methods = {kind: method for kinds, method in listed for kind in kinds.split()}
-        cls._methods |= {kind: _scoped(cls._methods[kind]) for kind in cls.SCOPES.split()}
-
-    def __init__(self, source: SourceFile) -> None:
-        self.source = source
-        self.module = Module(source, self.type_named)
-        self.module.raw_call, self.module.casts_addresses = self.RAW_CALL, self.CASTS_ADDRESSES
-        self.module.shares_folder, self.module.recasts = self.SHARES_FOLDER, self.RECASTS
-
-    def lower_file(self) -> Module:
-        self.module.source = self.source
-        self.module.body = self.lower_children(self.source.root)
-        return self.module
-
-    def type_named(self, text: str) -> Node | None:
-        return None
-
-    # Finding children
-
-    @staticmethod
-    def children(node: Syntax | None) -> list[Syntax]:
-        """The named children, without comments."""
-        return [each for each in node.named_children if not each.is_extra] if node else []
-
-    @staticmethod
-    def tokens(node: Syntax) -> list[Syntax]:
-        """All the children, without comments."""
-        return [each for each in node.children if not each.is_extra]
-
-    def listed(self, node: Syntax, field: str) -> list[Syntax]:
-        return self.children(node.child_by_field_name(field))
-
-    @staticmethod
-    def parts(node: Syntax | None, *kinds: str) -> list[Syntax]:
-        return [each for each in node.children if each.type in kinds] if node else []
-
-    @staticmethod
-    def part(node: Syntax | None, *kinds: str) -> Syntax | None:
-        for each in node.children if node else ():
-            if each.type in kinds:
-                return each
-        return None
-
-    def has(self, node: Syntax, *kinds: str) -> bool:
-        return self.part(node, *kinds) is not None
-
-    def after(self, node: Syntax, token: str) -> Syntax | None:
-        """What follows the `:` or the `=` of a declaration."""
-        return next((b for a, b in pairwise(self.tokens(node)) if a.type == token), None)
-
-    @staticmethod
-    def find(node: Syntax, *kinds: str) -> Syntax | None:
-        """The first descendant of one of these kinds."""
-        return next(descendants(node, *kinds), None)
-
-    @staticmethod
-    def around(node: Syntax, *kinds: str) -> Syntax | None:
-        outer = node.parent
-        while outer and outer.type not in kinds:
-            outer = outer.parent
-        return outer
-
-    def word(self, node: Syntax | None) -> str:
-        """An identifier, without the marks that let it be spelled like a keyword."""
-        return self.source.text(node)
-
-    def declared_name(self, node: Syntax) -> Name:
-        name = node.child_by_field_name("name") or self.part(node, "identifier") or node
-        return Name(name.start_byte, self.word(name))
-
-    # Lowering them
-
-    def lower(self, node: Syntax | None) -> Node:
-        if node is None:
-            return Other(NOWHERE)
-        if node.descendant_count > 2 * MAX_LINKS and (parts := self._chain_parts(node)):
-            return Other(node.start_byte, self.lower_all(parts))
-        method = self._methods.get(node.type)
-        return method(self, node) if method else Other(node.start_byte, self.lower_children(node))
-
-    def _chain_parts(self, node: Syntax) -> list[Syntax]:
-        """The start and the operands of a chain too long to nest: `a + b + ...`, `a.f().g()...`."""
-        links = [node]
-        while links[-1].child_count and (first := links[-1].child(0)):
-            links.append(first)
-        if len(links) <= MAX_LINKS or sum(link.type == node.type for link in links) <= MAX_LINKS:
-            return []
-        *outer, start = links[: -MAX_LINKS // 2]
-        return [start, *(part for link in outer[::-1] for part in self.children(link)[1:])]
-
-    def lower_all(self, nodes: Iterable[Syntax]) -> tuple[Node, ...]:
-        return tuple([self.lower(node) for node in nodes])
-
-    def lower_children(self, node: Syntax | None) -> tuple[Node, ...]:
-        return self.lower_all(self.children(node))
-
-    def lower_field(self, node: Syntax, field: str) -> Node:
-        return self.lower(node.child_by_field_name(field))
-
-    def optional(self, node: Syntax, field: str) -> Node | None:
-        child = node.child_by_field_name(field)
-        return self.lower(child) if child else None
-
-    def lower_listed(self, node: Syntax, field: str) -> tuple[Node, ...]:
-        return self.lower_children(node.child_by_field_name(field))
-
-    def lower_after(self, node: Syntax, token: str) -> Node | None:
-        child = self.after(node, token)
-        return self.lower(child) if child else None
+    USUAL_KINDS = {"jump": _JUMPS, "labelled": "labeled_statement"}
 
     def call_of(
         self, at: int, callee: Node, arguments: Sequence[Node], types: Sequence[Node] = ()
@@ -278,7 +107,7 @@ class Lowering:
         role: Role = "",
         result: Node | None = None,
     ) -> Function:
-        """Its name and its type parameters are where most grammars have them."""
+        """A function, with the name and the type parameters that `node` has."""
         return Function(
             node.start_byte,
             node.end_byte,
@@ -299,8 +128,10 @@ class Lowering:
     def type_parameters(self, node: Syntax) -> list[str]:
         return [
             self.word(name)
-            for each in self.children(self.part(node, "type_parameters", "type_parameter_list"))
-            for name in each.children_by_field_name("name") or self.children(each)
+            for parameter in self.children(
+                self.part(node, "type_parameters", "type_parameter_list")
+            )
+            for name in parameter.children_by_field_name("name") or self.children(parameter)
             if name.type in ("identifier", "type_identifier")
         ]
 
@@ -347,8 +178,10 @@ class Lowering:
     def template(self, node: Syntax) -> Node:
         """A string that may be put together from its pieces."""
         pieces = [
-            self.lower(each) if each.child_count else Text(each.start_byte, self.source.text(each))
-            for each in self.children(node)
+            self.lower(piece)
+            if piece.child_count
+            else Text(piece.start_byte, self.source.text(piece))
+            for piece in self.children(node)
         ]
         return joined(node.start_byte, pieces)
 
@@ -406,7 +239,9 @@ class Lowering:
         others, cases = node.children_by_field_name("alternative"), []
         for clause in (node, *others):
             test = self.optional(clause, "condition")
-            body = [e for e in self.children(clause)[test is not None :] if e not in others]
+            body = [
+                child for child in self.children(clause)[test is not None :] if child not in others
+            ]
             cases.append(Case(test, grouped(clause.start_byte, self.lower_all(body))))
         return Choice(node.start_byte, tuple(cases))
 
@@ -421,7 +256,7 @@ class Lowering:
     def counting(self, node: Syntax) -> Node:
         """C's `for`."""
         body = node.children_by_field_name("body")
-        head = self.lower_all(each for each in self.children(node) if each not in body)
+        head = self.lower_all(child for child in self.children(node) if child not in body)
         return counting_loop(node.start_byte, head, grouped(node.start_byte, self.lower_all(body)))
 
     def repeating(self, node: Syntax) -> Node:
@@ -455,12 +290,12 @@ class Lowering:
     def items(self, node: Syntax) -> Node:
         """A list or a pattern. A hole, as in `[, second]` or `(_, second)`, keeps its place."""
         found, previous = list[Node](), ""
-        for each in self.tokens(node):
-            if each.is_named:
-                found.append(self.lower(each))
-            elif each.type == "_" or (each.type == "," and previous in ("(", "[", ",")):
-                found.append(Name(each.start_byte, "_"))
-            previous = each.type
+        for token in self.tokens(node):
+            if token.is_named:
+                found.append(self.lower(token))
+            elif token.type == "_" or (token.type == "," and previous in ("(", "[", ",")):
+                found.append(Name(token.start_byte, "_"))
+            previous = token.type
         return Items(node.start_byte, tuple(found))
 
     def pair(self, node: Syntax) -> Node:

@@ -74,7 +74,7 @@ def takes(meaning: Callable[..., Node | None]) -> Rewrite:
 
 
 def as_method(rewrite: Rewrite) -> Rewrite:
-    """For a name that means this only after a receiver."""
+    """The rewrite is for `items.append(x)`, and not for a plain `append(x)`."""
     return lambda call: rewrite(call) if isinstance(call.callee, Attribute) else None
 
 
@@ -84,7 +84,7 @@ def only_of(owners: str, rewrite: Rewrite) -> Rewrite:
 
 
 def passes(position: int) -> Rewrite:
-    """A view or a conversion, which gives one operand back, under any type argument."""
+    """`x.unwrap()` gives one operand back. With a type argument, it is a cast to that."""
 
     def rewrite(call: Call) -> Node | None:
         given = operands(call)
@@ -113,7 +113,7 @@ def size_of(call: Call) -> Node | None:
 
 
 def operates(sign: str, left: int) -> Rewrite:
-    return receives(lambda at, a, b: Operation(at, sign, a, b), left)
+    return receives(lambda at, one, other: Operation(at, sign, one, other), left)
 
 
 def invokes(function: int) -> Rewrite:
@@ -122,7 +122,7 @@ def invokes(function: int) -> Rewrite:
 
 
 def raw(rewrite: Rewrite) -> Rewrite:
-    """For an FFI's way to call an address: the one that the meaning calls, casts or assigns."""
+    """Mark the address that a rewrite calls, casts or assigns: the `x` of `SyscallN(x)`."""
 
     def marked(node: Node | None) -> Node | None:
         match node:
@@ -151,7 +151,7 @@ def reinterprets(rewrite: Rewrite) -> Rewrite:
 
 
 def finds_symbol(position: int) -> Rewrite:
-    """`dlsym(library, name)`, under any type argument."""
+    """`dlsym(library, name)`. With a type argument, the symbol is cast to that."""
 
     def rewrite(call: Call) -> Node | None:
         if len(given := operands(call)) <= position:
@@ -202,7 +202,7 @@ puts = receives(lambda at, owner, key, value: assign(at, Subscript(at, owner, ke
 
 
 def enumerates(position: int) -> Rewrite:
-    """Rows of a position or key, and an item."""
+    """`items.enumerate()` and `Object.entries(items)` list rows of a key and an item."""
     return receives(lambda at, items: Loop(at, VALUE, items, VALUE, has_keys=True), position)
 
 
@@ -215,7 +215,7 @@ def each_item(call: Call) -> Node | None:
     """`names.map { ... }` and `slots.forEach((name, slot) -> ...)`."""
     match call:
         case Call(callee=Attribute(owner=items, name=name), arguments=(Function() as visit,)):
-            row = tuple(Name(NOWHERE, f"${n}") for n in range(len(visit.parameters) or 1))
+            row = tuple(Name(NOWHERE, f"${index}") for index in range(len(visit.parameters) or 1))
             body = Call(call.at, visit, row)
             if len(row) == 1:
                 return Loop(call.at, row[0], items, body)

@@ -214,18 +214,18 @@ class Language(Lowering):
         if value is not ffi.FFI_TYPE:
             parts.append(Assign(at, whole, value))
         position, bound = 0, list[Node](parts)
-        for each in target.children:
-            position += each.type == ","
-            if not each.is_named or each.is_extra:
+        for element in target.children:
+            position += element.type == ","
+            if not element.is_named or element.is_extra:
                 continue
-            part: Node = Subscript(each.start_byte, whole, implied(position))
-            if each.type == "rest_pattern":
-                part, each = Other(at), each.named_children[0]
+            part: Node = Subscript(element.start_byte, whole, implied(position))
+            if element.type == "rest_pattern":
+                part, element = Other(at), element.named_children[0]
             elif target.type == "object_pattern":
-                key = each.child_by_field_name("key") or each.child_by_field_name("left") or each
+                key = next(filter(None, map(element.child_by_field_name, ("key", "left"))), element)
                 part = self.attribute_of(whole if parts else value, key)
-                each = each.child_by_field_name("value") or each
-            bound.append(self._bound(each, part, declares))
+                element = element.child_by_field_name("value") or element
+            bound.append(self._bound(element, part, declares))
         return Block(at, tuple(bound))
 
     def on_assignment_expression(self, node: Syntax) -> Node:
@@ -235,9 +235,9 @@ class Language(Lowering):
             return value if last_name(value) == path[1] else declare(at, path[1], value)
         if path == ["exports"] and isinstance(value, Items):
             exported = [
-                Assign(each.at, Name(each.at, last_name(each.key)), each.value)
-                for each in value.items
-                if isinstance(each, Pair) and last_name(each.key) != last_name(each.value)
+                Assign(entry.at, Name(entry.at, last_name(entry.key)), entry.value)
+                for entry in value.items
+                if isinstance(entry, Pair) and last_name(entry.key) != last_name(entry.value)
             ]
             return Block(at, tuple(exported))
         return self._bound(node.child_by_field_name("left"), value, declares=False)
@@ -259,11 +259,11 @@ class Language(Lowering):
     def function(self, node: Syntax) -> Node:
         name, only = self.source.field(node, "name"), node.child_by_field_name("parameter")
         listed = [only] if only else self.listed(node, "parameters")
-        listed = [each for each in listed if self.source.field(each, "pattern") != "this"]
+        listed = [given for given in listed if self.source.field(given, "pattern") != "this"]
         is_getter = self.has(node, "get")
         return self.function_of(
             node,
-            [self._parameter(each) for each in listed],
+            [self._parameter(parameter) for parameter in listed],
             lambda: self._body(node, listed),
             receiver="this" if node.type == "method_definition" else "",
             role="constructor" if name == "constructor" else "getter" if is_getter else "",
@@ -276,11 +276,11 @@ class Language(Lowering):
 
     def _body(self, function: Syntax, parameters: list[Syntax]) -> Node:
         first: list[Node] = []
-        for each in parameters:
-            given = Name(each.start_byte, self._parameter(each).name)
+        for parameter in parameters:
+            given = Name(parameter.start_byte, self._parameter(parameter).name)
             if given.name.startswith("$parameter"):
-                first.append(self._bound(each.child_by_field_name("pattern"), given))
-            elif self.has(each, "accessibility_modifier", "readonly"):
+                first.append(self._bound(parameter.child_by_field_name("pattern"), given))
+            elif self.has(parameter, "accessibility_modifier", "readonly"):
                 first.append(stored(*given))
         body = function.child_by_field_name("body")
         whole = Block(function.start_byte, (*first, self._left_out(body) or self.lower(body)))
@@ -303,11 +303,11 @@ class Language(Lowering):
     def on_enum_declaration(self, node: Syntax) -> Node:
         members = [
             Enumerator(
-                each.start_byte,
-                last_name(self.string(each.child_by_field_name("name") or each)),
-                self.optional(each, "value"),
+                member.start_byte,
+                last_name(self.string(member.child_by_field_name("name") or member)),
+                self.optional(member, "value"),
             )
-            for each in self.listed(node, "body")
+            for member in self.listed(node, "body")
         ]
         return Enum(node.start_byte, self.source.field(node, "name"), tuple(members))
 
@@ -320,31 +320,32 @@ class Language(Lowering):
         if isinstance(declared, Container | Function) and node.children[1].type == "default":
             return Block(at, (declared, declare(at, "default", Name(at, declared.name))))
         renamed = [
-            Assign(each.start_byte, alias, self.lower_field(each, "name"))
-            for each in ([] if declared else descendants(node, "export_specifier"))
-            if (alias := self.optional(each, "alias"))
+            Assign(specifier.start_byte, alias, self.lower_field(specifier, "name"))
+            for specifier in ([] if declared else descendants(node, "export_specifier"))
+            if (alias := self.optional(specifier, "alias"))
         ]
         return declared or Block(at, tuple(renamed))
 
     def on_import_statement(self, node: Syntax) -> Node:
         path = self.source.text(self.find(node, "string"))[1:-1]
         imports = []
-        for each in descendants(node, "import_specifier", "export_specifier", "identifier"):
-            original = self.source.field(each, "name")
-            name = self.source.field(each, "alias") or original or self.source.text(each)
-            if each.parent and each.parent.type == "import_clause" and path.startswith("."):
+        for specifier in descendants(node, "import_specifier", "export_specifier", "identifier"):
+            original = self.source.field(specifier, "name")
+            name = self.source.field(specifier, "alias") or original or self.source.text(specifier)
+            is_default = specifier.parent and specifier.parent.type == "import_clause"
+            if is_default and path.startswith("."):
                 original = "default"
-            imports.append(self._imported(each.start_byte, name, _origin(path), original))
+            imports.append(self._imported(specifier.start_byte, name, _origin(path), original))
         return Block(node.start_byte, (*imports,) or (Import(node.start_byte, "", _origin(path)),))
 
     def _required(self, target: Syntax, origin: tuple[str, ...]) -> Node:
         if target.type != "object_pattern":
             return Import(target.start_byte, self.source.text(target), origin)
         imports = []
-        for each in self.children(target):
-            original = self.source.field(each, "key") or self.source.text(each)
-            name = self.source.field(each, "value") or original
-            imports.append(self._imported(each.start_byte, name, origin, original))
+        for entry in self.children(target):
+            original = self.source.field(entry, "key") or self.source.text(entry)
+            name = self.source.field(entry, "value") or original
+            imports.append(self._imported(entry.start_byte, name, origin, original))
         return Block(target.start_byte, tuple(imports))
 
     def _imported(self, at: int, name: str, origin: tuple[str, ...], original: str) -> Node:
@@ -355,5 +356,5 @@ class Language(Lowering):
 
 def _origin(path: str) -> tuple[str, ...]:
     return tuple(
-        each for each in re.sub(r"\.[cm]?[jt]sx?$", "", path).split("/") if each.strip(".")
+        part for part in re.sub(r"\.[cm]?[jt]sx?$", "", path).split("/") if part.strip(".")
     )

@@ -108,8 +108,8 @@ def _from_c(text: str, at: int) -> Node | None:
 def definition(listed: Items) -> Node:
     """Bun's `{ptr, args, returns}` and Deno's `{parameters, result}`. Other objects stay."""
     at = listed.at
-    parts = {last_name(each.key): each.value for each in listed.items if isinstance(each, Pair)}
-    bases = [each.value for each in listed.items if isinstance(each, Spread)]
+    parts = {last_name(entry.key): entry.value for entry in listed.items if isinstance(entry, Pair)}
+    bases = [entry.value for entry in listed.items if isinstance(entry, Spread)]
     parameters = parts.get("args") or parts.get("parameters")
     result = parts.get("returns") or parts.get("result")
     declared: Node
@@ -124,7 +124,7 @@ def definition(listed: Items) -> Node:
     if parts.keys() - _DEFINITION_KEYS - _OPTION_KEYS:
         # A row of the binding's own, such as `{slot: 9, args, returns}`.
         listed = Items(at, (*listed.items, Pair(at, Text(NOWHERE, "$type"), declared)))
-    # It stays an object too, as its parts may be taken out again.
+    # `type || object` gives both values, since `definition.args` may still be read.
     both = Operation(at, "||", declared, listed)
     return Cast(at, RawAddress(at, parts["ptr"]), declared) if "ptr" in parts else both
 
@@ -160,7 +160,7 @@ def _with_symbols(inner: Rewrite) -> Rewrite:
 
 
 def _prototype(at: int, given: Sequence[Node], stdcall: bool) -> tuple[Node, FunctionType] | None:
-    """koffi's `"int f(int)"`, or its `convention, name, result, parameters` from the right."""
+    """koffi's `("int f(int)")`, or `(convention, name, result, parameters)` with 2 to 4 parts."""
     match given:
         case [Text() as spelled]:
             match _from_c(spelled.value, spelled.at + 1):
@@ -168,13 +168,13 @@ def _prototype(at: int, given: Sequence[Node], stdcall: bool) -> tuple[Node, Fun
                     stdcall = stdcall or "stdcall" in spelled.value
                     return Text(name.at, name.name), declared._replace(stdcall=stdcall)
         case [*names, result, parameters] if not isinstance(parameters, Text):
-            stdcall = stdcall or any(last_name(each) == "__stdcall" for each in names)
+            stdcall = stdcall or any(last_name(name) == "__stdcall" for name in names)
             return names[-1] if names else Other(at), FunctionType(at, result, parameters, stdcall)
     return None
 
 
 def _registered(name: Node | None, declared: Node) -> Node:
-    """koffi knows a type by the name that it was made with."""
+    """After `koffi.proto("Drop", ...)`, the string `"Drop"` names that type."""
     if isinstance(name, Text) and name.value.isidentifier() and name.value != "__stdcall":
         return declare(name.at, name.value, declared)
     return declared
@@ -275,7 +275,7 @@ def _read(call: Call) -> Node | None:
 
 
 def _memory(access: Rewrite) -> Rewrite:
-    """Some methods are also functions of a module, which take the memory first."""
+    """For what is both `buffer.readPointer(8)` and `ref.readPointer(buffer, 8)`."""
 
     def rewrite(call: Call) -> Node | None:
         owner = operands(call)[0]
@@ -364,4 +364,6 @@ def member(owner: Node, name: str) -> Node | None:
     return None
 
 
-FFI_TYPE = Items(NOWHERE, tuple(Pair(NOWHERE, Text(NOWHERE, n), t) for n, t in TYPES.items()))
+FFI_TYPE = Items(
+    NOWHERE, tuple(Pair(NOWHERE, Text(NOWHERE, name), scalar) for name, scalar in TYPES.items())
+)

@@ -19,6 +19,7 @@ from ortgate.bindings.languages.shared.rewrites import (
     casts_to,
     finds_symbol,
     library,
+    operates,
     passes,
     takes,
 )
@@ -89,7 +90,7 @@ _BUILTINS = library(
     ("@field", takes(lambda at, owner, key: Subscript(at, owner, key))),
     ("@call", takes(lambda at, _, function, given: applied_to(at, function, given))),
     ("@extern", takes(_extern)),
-    ("@divExact @divTrunc @divFloor", takes(lambda at, a, b: Operation(at, "/", a, b))),
+    ("@divExact @divTrunc @divFloor", operates("/", 1)),
     ("@TypeOf", passes(1)),
     ("@panic @compileError", lambda call: VOID),
     ("@alignCast", takes(lambda at, first, value=None: value or first)),
@@ -126,7 +127,7 @@ class Language(DeclarationLowering):
         "void": "null undefined unreachable error_type",
         "repeating": "while_statement while_expression",
     }
-    SHAPES = {"range_expression": (lambda at, a, b: Operation(at, "..", a, b), "left", "right")}
+    SHAPES = {"range_expression": (lambda at, *ends: Operation(at, "..", *ends), "left", "right")}
     NAMES = (
         scalars(
             void="void anyopaque noreturn",
@@ -156,7 +157,7 @@ class Language(DeclarationLowering):
         return self.lower_children(self.part(node, "payload"))
 
     def _operands(self, node: Syntax) -> tuple[Node, ...]:
-        return self.lower_all(each for each in self.children(node) if each.type != "payload")
+        return self.lower_all(self.besides(node, "payload"))
 
     def on_if_statement(self, node: Syntax) -> Node:
         at, parts = node.start_byte, self._operands(node)
@@ -165,18 +166,18 @@ class Language(DeclarationLowering):
         test, body, *others = parts
         if captures := self._captures(node):
             test = Other(at, (Assign(at, captures[0], test),))
-        return Choice(at, (Case(test, body), *(Case(None, each) for each in others)))
+        return Choice(at, (Case(test, body), *(Case(None, other) for other in others)))
 
     on_if_expression = on_if_type_expression = on_if_statement
 
     def on_switch_expression(self, node: Syntax) -> Node:
         subject, cases = self.first(node), []
-        for each in self.parts(node, "switch_case"):
-            *labels, body = self._operands(each) or (VOID,)
+        for arm in self.parts(node, "switch_case"):
+            *labels, body = self._operands(arm) or (VOID,)
             tests = [self.operation_of(label.at, "==", subject, label) for label in labels]
             test = chained("||", tests)
-            is_range = self.has(each, "...")
-            cases.append(Case(Other(each.start_byte) if is_range else test, body))
+            is_range = self.has(arm, "...")
+            cases.append(Case(Other(arm.start_byte) if is_range else test, body))
         return Choice(node.start_byte, tuple(cases))
 
     def on_for_statement(self, node: Syntax) -> Node:
@@ -186,14 +187,14 @@ class Language(DeclarationLowering):
         body = Block(at, parts[len(captures) :])
         if len(captures) == 1:
             return Loop(at, captures[0], parts[0], body)
-        # Each further sequence is read at the position that the first has reached.
+        # In `for (names, slots, 0..) |name, slot, i|`, the first sequence leads the others.
         position = Name(NOWHERE, f"${at}")
         others: list[Node] = []
-        for name, each in zip(captures[1:], parts[1:], strict=False):
-            counted = (
-                Operation(at, "+", each.left, position) if isinstance(each, Operation) else None
-            )
-            others.append(Assign(at, name, counted or Subscript(at, each, position)))
+        for name, sequence in zip(captures[1:], parts[1:], strict=False):
+            item: Node = Subscript(at, sequence, position)
+            if isinstance(sequence, Operation):
+                item = Operation(at, "+", sequence.left, position)
+            others.append(Assign(at, name, item))
         return Loop(
             at, Items(at, (position, captures[0])), parts[0], Block(at, (*others, body)), True
         )
@@ -234,10 +235,10 @@ class Language(DeclarationLowering):
 
     def on_initializer_list(self, node: Syntax) -> Items:
         items = [
-            Pair(each.start_byte, self.lower_field(each, "left"), self.lower(each.children[-1]))
-            if each.type == "assignment_expression"
-            else self.lower(each)
-            for each in self.children(node)
+            Pair(child.start_byte, self.lower_field(child, "left"), self.lower(child.children[-1]))
+            if child.type == "assignment_expression"
+            else self.lower(child)
+            for child in self.children(node)
         ]
         return Items(node.start_byte, tuple(items))
 

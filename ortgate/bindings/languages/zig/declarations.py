@@ -71,7 +71,9 @@ class DeclarationLowering(Lowering):
     def children(node: Syntax | None) -> list[Syntax]:
         """`null` and its like are keywords, which the grammar leaves without a name."""
         listed = node.children if node else []
-        return [e for e in listed if (e.is_named and not e.is_extra) or e.type in _NOTHING]
+        return [
+            own for own in listed if (own.is_named and not own.is_extra) or own.type in _NOTHING
+        ]
 
     def on_field_expression(self, node: Syntax) -> Node:
         member = node.child_by_field_name("member") or node
@@ -99,7 +101,7 @@ class DeclarationLowering(Lowering):
         return Array(at, parts[-1], plus(parts[0], 1) if has_sentinel else parts[0])
 
     def on_error_union_type(self, node: Syntax) -> Node:
-        """The grammar takes a negation for one of these."""
+        """`Error!T`. The grammar also gives `!done` this kind of node."""
         value = self.inner(node)
         return (
             Operation(node.start_byte, "==", value, _FALSE)
@@ -114,14 +116,14 @@ class DeclarationLowering(Lowering):
     def _parameters(self, function: Syntax) -> list[Parameter]:
         listed = self.part(function, "parameters")
         return [
-            Parameter(self.word(each.child_by_field_name("name")), self.optional(each, "type"))
-            for each in self.children(listed)
+            Parameter(self.word(given.child_by_field_name("name")), self.optional(given, "type"))
+            for given in self.children(listed)
         ]
 
     def on_function_signature(self, node: Syntax) -> Node:
         at = node.start_byte
-        parameters = [each.type or unknown_rest(at) for each in self._parameters(node)]
-        stated = [self.inner(each) for each in node.children if each.type == "calling_convention"]
+        parameters = [parameter.type or unknown_rest(at) for parameter in self._parameters(node)]
+        stated = [*map(self.inner, self.parts(node, "calling_convention"))]
         convention = last_name(stated[0]).lower() if stated else ""
         stdcall = {"c": False, "winapi": True, "stdcall": True}.get(convention)
         return FunctionType(at, self._returned_type(node), Items(at, tuple(parameters)), stdcall)
@@ -131,30 +133,31 @@ class DeclarationLowering(Lowering):
     def on_struct_declaration(self, node: Syntax, name: str = "") -> Node:
         at, outer, self._container = node.start_byte, self._container, name
         # The grammar finds a field with no name in every empty container.
-        listed = [each for each in self.children(node) if each.end_byte > each.start_byte]
-        rows = [each for each in listed if each.type == "container_field" or each.is_error]
-        body = self.lower_all(each for each in listed if each.type.endswith("_declaration"))
+        listed = [child for child in self.children(node) if child.end_byte > child.start_byte]
+        rows = [child for child in listed if child.type == "container_field" or child.is_error]
+        body = self.lower_all(child for child in listed if child.type.endswith("_declaration"))
         self._container = outer
         if node.type == "enum_declaration":
             tag = self.lower_after(node, "(")
             members = tuple(
-                Enumerator(each.start_byte, word, self.lower_after(each, "="))
-                for each in rows
-                if not each.is_error and (word := self.word(each.children[0])) != "_"
+                Enumerator(member.start_byte, word, self.lower_after(member, "="))
+                for member in rows
+                if not member.is_error and (word := self.word(member.children[0])) != "_"
             )
             return Enum(at, name, members, tag, tag is not None, 0, body)
-        if node.type == "union_declaration" or (body and not rows and node.type == _CONTAINERS[0]):
+        is_struct = node.type == "struct_declaration"
+        if node.type == "union_declaration" or (body and not rows and is_struct):
             return Container(at, name, body)
         fields = []
-        for each in rows:
-            if not each.is_error:
-                label = self.word(each.child_by_field_name("name"))
-                fields.append(Field(each.start_byte, label, self.lower_field(each, "type")))
-            if each.has_error:
-                fields.append(gap(each.start_byte))
+        for row in rows:
+            if not row.is_error:
+                label = self.word(row.child_by_field_name("name"))
+                fields.append(Field(row.start_byte, label, self.lower_field(row, "type")))
+            if row.has_error:
+                fields.append(gap(row.start_byte))
         kind = node.children[0].type
         if kind == "struct":
-            body += self.lower_all(each for each in rows if self.after(each, "="))
+            body += self.lower_all(member for member in rows if self.after(member, "="))
             return StructDeclaration(
                 at, name, tuple(fields), "free", None, body, remedy="make it extern"
             )
@@ -169,13 +172,13 @@ class DeclarationLowering(Lowering):
         return Assign(node.start_byte, name, value, self.optional(node, "type"))
 
     def on_variable_declaration(self, node: Syntax) -> Node:
-        """The grammar takes most assignments for declarations."""
+        """`const x = 1`, and also `x = 1` and `x += 1`, which the grammar takes for the same."""
         at, declared = node.start_byte, self.optional(node, "type")
-        parts = [each for each in node.children if not each.is_extra and each.type != ";"]
-        signs = [n for n, each in enumerate(parts) if not each.is_named and each.type[-1] == "="]
+        parts = [child for child in node.children if not child.is_extra and child.type != ";"]
+        signs = [parts.index(part) for part in parts if not part.is_named and part.type[-1] == "="]
         left, right = (parts[: signs[0]], parts[-1]) if signs else (parts, None)
-        names = [b for a, b in pairwise(left) if a.type in ("const", "var")]
-        targets = self.lower_all(names or [each for each in left if each.is_named])
+        names = [child for before, child in pairwise(left) if before.type in ("const", "var")]
+        targets = self.lower_all(names or [part for part in left if part.is_named])
         if not targets:
             return Other(at)
         target = targets[0] if len(targets) == 1 else Items(at, targets)
@@ -191,8 +194,8 @@ class DeclarationLowering(Lowering):
             case Attribute(owner=Import() as origin):
                 return origin._replace(name=name, original=value.name)
             case Block(statements=(Import(), *_)):
-                headers = [each for each in value.statements if isinstance(each, Import)]
-                return Block(at, tuple(each._replace(name=name) for each in headers))
+                headers = [line for line in value.statements if isinstance(line, Import)]
+                return Block(at, tuple(header._replace(name=name) for header in headers))
         if sign := parts[signs[0]].type[:-1]:
             value = self.operation_of(at, sign, target, value)
         return value if name == "_" else Assign(at, target, value, declared, bool(names))
