@@ -168,7 +168,8 @@ class Language(Lowering):
             case Attribute(owner=owner):  # `(function () {...}).call(this)`
                 return operand._replace(owner=self._hoisted(owner))
             case Function(name=""):
-                operand.name = f"${operand.at}"
+                # The search asks for it by this name if its result matters, so it must be a word.
+                operand.name = f"wrapper{operand.at}"
                 self._wrappers.append(operand)
                 return Name(operand.at, operand.name)
         return operand
