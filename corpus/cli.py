@@ -283,7 +283,7 @@ def _runnable(seeds: range, named: Sequence[str], downloads: Path) -> dict[int, 
 def _problems(row: Row, verdict: Verdict, snapshot_file: Path, update: bool) -> list[str]:
     if update:
         _save(snapshot_file, snapshot.render(verdict))
-    untrue = [f"truth: {each}" for each in truth.shortfalls(row, verdict)]
+    untrue = [f"truth: {shortfall}" for shortfall in truth.shortfalls(row, verdict)]
     return untrue + snapshot.difference(snapshot_file, verdict)
 
 
@@ -293,8 +293,8 @@ def _save(path: Path, text: str) -> None:
 
 
 def _mutate(trials: Sequence[Trial], jobs: int, choice: _Choice) -> None:
-    found = [[*filter(each.is_pin, find_mutants(each.tree, each.paths))] for each in trials]
-    chosen = [choice.among(each) for each in found]
+    found = [[*filter(trial.is_pin, find_mutants(trial.tree, trial.paths))] for trial in trials]
+    chosen = [choice.among(mutants) for mutants in found]
     total = sum(map(len, chosen))
     if not total:
         raise CorpusError("found no mutant to make; check the paths and --only")

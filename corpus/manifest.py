@@ -68,7 +68,9 @@ def select(rows: Sequence[Row], patterns: Sequence[str], only_packages: bool) ->
     for pattern in patterns:
         if not any(fnmatchcase(row.name, pattern) for row in rows):
             raise CorpusError(f"no row is named {pattern}; `python -m corpus list` names them")
-    return [row for row in rows if any(fnmatchcase(row.name, each) for each in patterns or ["*"])]
+    return [
+        row for row in rows if any(fnmatchcase(row.name, wanted) for wanted in patterns or ["*"])
+    ]
 
 
 def _rows(table: dict[str, Any]) -> list[Row]:

@@ -35,7 +35,7 @@ def _part(verdict: Verdict, key: str) -> object:
 
 def _bystander(tree: Path, row: Row, usual: Verdict) -> str | None:
     """A file below the row's folders that is in a binding's language, but holds no pin."""
-    bindings = {each["path"] for each in json.loads(usual.report or "{}").get("bindings", ())}
+    bindings = {binding["path"] for binding in json.loads(usual.report or "{}").get("bindings", ())}
     beside = (
         file.relative_to(tree).as_posix()
         for binding in sorted(map(Path, bindings))

@@ -68,8 +68,8 @@ def _find_clone(clones: Path, source: Source) -> Path:
     """Return a git directory that has the commit. Forks share a name, so the name is not enough."""
     owner, name = source.name.split("/")
     names = [f"{owner}+{name}", f"{owner}/{name}", name]
-    for each in names:
-        for folder in (clones / each, clones / f"{each}.git", clones / each / "repo"):
+    for spelling in names:
+        for folder in (clones / spelling, clones / f"{spelling}.git", clones / spelling / "repo"):
             git_dir = folder / ".git" if (folder / ".git").exists() else folder
             has_commit = ["git", "--git-dir", str(git_dir), "cat-file", "-e", source.version]
             if git_dir.exists() and subprocess.run(has_commit, capture_output=True).returncode == 0:

@@ -69,14 +69,14 @@ def verify(ortgate: Sequence[str], tree: Path, paths: Sequence[str], **settings:
         raise Crash(f"ortgate exited with {done.returncode} and no report: {last_line}") from error
     findings = [
         Finding(
-            f["path"] or "",
-            f["line"] or 0,
-            f["severity"],
-            f.get("case") or f["rule"],
-            f["subject"] or "",
-            len(f.get("other_places", ())),
+            finding["path"] or "",
+            finding["line"] or 0,
+            finding["severity"],
+            finding.get("case") or finding["rule"],
+            finding["subject"] or "",
+            len(finding.get("other_places", ())),
         )
-        for f in report["findings"]
+        for finding in report["findings"]
     ]
     return Verdict(
         done.returncode,

@@ -56,7 +56,7 @@ def _table(code: Code, name: int, table: str) -> list[_Field]:
         if _is_in_record(code, start):
             for terminator in (";", ",", "\n"):
                 fields = list(_fields(code, _items(code, start, terminator), table))
-                if [(each.position, each.member.slot) for each in fields[:3]] == [
+                if [(field.position, field.member.slot) for field in fields[:3]] == [
                     (slot, slot) for slot in range(3)
                 ]:
                     return fields
@@ -104,7 +104,7 @@ def _fields(code: Code, items: Iterator[range], table: str) -> Iterator[_Field]:
         strangers = 0 if named else strangers + 1
         if named:
             # A parameter such as `run_options` names a member too.
-            name, member = min(named, key=lambda each: abs(each[1].slot - position))
+            name, member = min(named, key=lambda pair: abs(pair[1].slot - position))
             position -= member == previous
             yield _Field(item, name, member, position)
             previous = member

@@ -81,5 +81,8 @@ def _inline_tests(code: Code) -> Iterator[range]:
             continue
         start = code.line_of(index).start
         if (code.suffix, code.text(start)) in ((".rs", "#"), (".zig", "test")):
-            body = next((i for i in code.siblings(start) if code.text(i) in ("{", ";")), start)
+            body = next(
+                (sibling for sibling in code.siblings(start) if code.text(sibling) in ("{", ";")),
+                start,
+            )
             yield range(token.start, code.tokens[code.closer.get(body, body)].end)

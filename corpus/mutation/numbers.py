@@ -33,7 +33,7 @@ class _Number(NamedTuple):
 
 def slot_mutants(code: Code) -> list[Mutant]:
     """`SLOT_RUN = 9`, `{"Run": 72}`, `slot<RunFn>(api, 9)`: the next slot takes its place."""
-    found = [each for number in _numbers(code) if (each := _slot_mutant(code, number))]
+    found = [mutant for number in _numbers(code) if (mutant := _slot_mutant(code, number))]
     # `retry_run = 9` is chance, unless other members of the table have their numbers too.
     company = Counter(member.table for member in {member for member, _ in found})
     return [
@@ -49,7 +49,7 @@ def enum_mutants(code: Code) -> Iterator[Mutant]:
         for name in _defined_names(code, number):
             text = code.text(name)
             named = enumerators_in(text) or short_enumerators_in(text, *_enum_context(code, name))
-            values = {each.value: each.name for each in named}
+            values = {candidate.value: candidate.name for candidate in named}
             if number.value in values and number.value + 1 not in values:
                 yield _changed(code, number, 1, name, "enum", values[number.value])
                 break
@@ -87,7 +87,11 @@ def _names_beside(code: Code, number: int) -> list[int]:
     call = code.parent[number]
     if code.text(call) == "(" and code.tokens[call - 1].text != "const":
         near |= set(code.line_of(call))
-    names = [i for i in near if code.tokens[i].kind == "name" and abs(i - number) <= REACH]
+    names = [
+        neighbour
+        for neighbour in near
+        if code.tokens[neighbour].kind == "name" and abs(neighbour - number) <= REACH
+    ]
     return sorted(
         (name for name in names if not _is_called(code, name, number)),
         key=lambda name: (abs(name - number), name),
@@ -131,9 +135,11 @@ def _defined_names(code: Code, number: _Number) -> list[int]:
 
 def _enum_context(code: Code, name: int) -> tuple[list[str], list[str]]:
     """The other words on the name's line, and those on the line that declares its enum."""
-    line = [word for i in code.line_of(name) if i != name for word in words(code.text(i))]
+    line = [
+        word for token in code.line_of(name) if token != name for word in words(code.text(token))
+    ]
     if (block := code.parent[name]) == TOP:
         return line, []
     opening = code.line_of(max(0, block - code.starts_line(block)))
-    heading = [word for i in opening if i < block for word in words(code.text(i))]
+    heading = [word for opener in opening if opener < block for word in words(code.text(opener))]
     return line, heading if _ENUM_KEYWORDS.intersection(heading) else []

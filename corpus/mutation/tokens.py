@@ -19,7 +19,9 @@ _COMMENTS_BY_SUFFIXES = {
     ".jl": rf"\#=.*?=\#|{_HASH}",
     ".hs .hsc": r"--[^\n]*|\{-.*?-\}" + _DIRECTIVE,
 }
-COMMENTS = {suffix: each for key, each in _COMMENTS_BY_SUFFIXES.items() for suffix in key.split()}
+COMMENTS = {
+    suffix: comments for key, comments in _COMMENTS_BY_SUFFIXES.items() for suffix in key.split()
+}
 _SINGLE_QUOTED_STRINGS = {".php", ".py", ".rb", ".dart", ".js", ".mjs", ".cjs", ".ts", ".mts"}
 _EMBEDS_C = {".php", ".py"}
 _C_DECLARATION = re.compile(r"^\s*(?:typedef|struct|enum)\b[^\n]*[{;]", re.MULTILINE)
@@ -84,7 +86,7 @@ class Code:
         """The items between a pair of brackets."""
         cuts = [index for index in self.siblings(opener + 1) if self.text(index) == separator]
         cuts = [opener, *(cut for cut in cuts if self.parent[cut] == opener), self.closer[opener]]
-        return [range(a + 1, b) for a, b in pairwise(cuts) if b > a + 1]
+        return [range(start + 1, end) for start, end in pairwise(cuts) if end > start + 1]
 
     def _pair_brackets(self) -> None:
         """`<` is a bracket where it touches what it follows, and a `>` closes it in time."""
@@ -135,5 +137,5 @@ def _pattern(suffix: str) -> re.Pattern[str]:
         "number": r"\d\w*(?:\.\d\w*)*",
         "sign": r"->|=>|::|[=!<:]=|(?<=\s)>=|<<|\S",
     }
-    pattern = "|".join(f"(?P<{kind}>{each})" for kind, each in kinds.items())
+    pattern = "|".join(f"(?P<{kind}>{form})" for kind, form in kinds.items())
     return re.compile(pattern, re.DOTALL | re.MULTILINE)

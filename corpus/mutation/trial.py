@@ -91,7 +91,9 @@ class Trial(NamedTuple):
         shutil.copytree(
             self.tree,
             folder,
-            ignore=lambda parent, names: [n for n in names if is_left_out(Path(parent, n))],
+            ignore=lambda parent, names: [
+                name for name in names if is_left_out(Path(parent, name))
+            ],
             copy_function=shutil.copyfile,
         )
         mark_as_root(folder)
@@ -105,14 +107,16 @@ def judge(mutant: Mutant, before: Verdict, after: Verdict) -> str:
     known = [finding for finding in before.findings if finding.path == mutant.path]
     same_fault = ("error", "wrong-signature", mutant.subject)
     if mutant.kind == "signature" and same_fault in [
-        (f.severity, f.rule, f.subject) for f in known
+        (fault.severity, fault.rule, fault.subject) for fault in known
     ]:
         return MOOT
     is_admitted = (
         "warning" in new
         or after.exit_code == CANNOT_CHECK
         or after.checked["unchecked"] > before.checked["unchecked"]
-        or any(f.line in mutant.lines and f.rule.startswith(ADMITTING_RULES) for f in known)
+        or any(
+            fault.line in mutant.lines and fault.rule.startswith(ADMITTING_RULES) for fault in known
+        )
     )
     return ADMITTED if is_admitted else MISSED
 

@@ -83,9 +83,9 @@ def short_enumerators_in(
     own = words(identifier)
     for cut in range(len(own)):
         found = [
-            each
-            for each in upstream().short_enumerators.get("".join(own[cut:]), ())
-            if _names(each.enum, [*line, *own[:cut]]) or _names(each.enum, heading)
+            enumerator
+            for enumerator in upstream().short_enumerators.get("".join(own[cut:]), ())
+            if _names(enumerator.enum, [*line, *own[:cut]]) or _names(enumerator.enum, heading)
         ]
         if found:
             return sorted(found)
@@ -98,7 +98,9 @@ def _names(enum: str, context: Sequence[str]) -> bool:
     if len(wanted) > 2:  # ONNXType needs its first word; ONNXTensorElementDataType does not.
         wanted = [word for word in wanted if word != "onnx"]
     telling = [word for word in context if len(word) > 2]
-    return all(any(a.startswith(b) or b.startswith(a) for b in telling) for a in wanted)
+    return all(
+        any(word.startswith(own) or own.startswith(word) for own in telling) for word in wanted
+    )
 
 
 def _members(table: str, fields: Mapping[str, str], typedefs: Mapping[str, str]) -> list[Member]:
@@ -117,6 +119,10 @@ def _shared_words(names: Sequence[str]) -> int:
 
 
 def _longest(own: Sequence[str], known: Mapping[str, set[_Found]]) -> set[_Found]:
-    runs = ("".join(own[i:j]) for i in range(len(own)) for j in range(i + 1, len(own) + 1))
+    runs = (
+        "".join(own[start:end])
+        for start in range(len(own))
+        for end in range(start + 1, len(own) + 1)
+    )
     name = max((run for run in runs if run in known), key=len, default=None)
     return known[name] if name else set()

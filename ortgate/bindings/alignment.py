@@ -36,7 +36,7 @@ def stretches(entries: Sequence[MirrorEntry], slots: Mapping[str, int]) -> Itera
 def _anchors(entries: Sequence[MirrorEntry], slots: Mapping[str, int]) -> list[int]:
     """The positions of the longest run of fields, gaps allowed, that is in upstream's order."""
     known = [
-        (at, slots[each.member or ""]) for at, each in enumerate(entries) if each.member in slots
+        (at, slots[entry.member or ""]) for at, entry in enumerate(entries) if entry.member in slots
     ]
     ends: list[int] = []
     last: list[int] = []

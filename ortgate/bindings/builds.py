@@ -49,7 +49,7 @@ def both(one: Guard, other: Guard) -> Guard | None:
     """The guard that holds where both do. None when no build satisfies both."""
     if one == ALWAYS or other in (ALWAYS, one):
         return other if one == ALWAYS else one
-    parts = [each.parts if each.kind == "all" else {each} for each in (one, other)]
+    parts = [guard.parts if guard.kind == "all" else {guard} for guard in (one, other)]
     joined = Guard("all", parts=frozenset(parts[0] | parts[1]))
     return joined if _solution(joined) else None
 
@@ -157,7 +157,7 @@ def every_build(target: Target) -> Iterator[Build]:
             is_tried_alone = guard in build.field_guards and any(
                 on for _, on in requirement.options
             )
-            if is_tried_alone or not any(each._holds(guard) for each in builds):
+            if is_tried_alone or not any(build._holds(guard) for build in builds):
                 met.add(requirement)
                 platform = nearest(target, requirement.platforms)
                 builds.append(
@@ -211,8 +211,8 @@ def _solutions(guard: Guard, requirement: _Requirement) -> Iterator[_Requirement
         requirements = [requirement]
         # Plain flags come first, since they rule out the most. Only a few solutions are kept at
         # each step, which bounds the work.
-        for part in sorted(guard.parts, key=lambda each: (not each.flag, _sort_key(each))):
-            ways = (way for each in requirements for way in _solutions(part, each))
+        for part in sorted(guard.parts, key=lambda inner: (not inner.flag, _sort_key(inner))):
+            ways = (way for earlier in requirements for way in _solutions(part, earlier))
             requirements = list(dict.fromkeys(islice(ways, len(TARGETS) + len(part.parts))))
         yield from requirements
 
@@ -227,7 +227,7 @@ def _with_flag(requirement: _Requirement, flag: str, is_on: bool) -> _Requiremen
         return requirement._replace(platforms=left) if left else None
     key = _ONE_VALUE.match(flag)
     has_rival = key and any(
-        on and e != flag and e.startswith(key[0]) for e, on in requirement.options
+        on and option != flag and option.startswith(key[0]) for option, on in requirement.options
     )
     left = requirement.platforms & platforms_allowing(flag) if is_on else requirement.platforms
     if (flag, not is_on) in requirement.options or (is_on and has_rival) or not left:

@@ -53,7 +53,7 @@ def beside(site: Site, statement: int) -> Iterator[str]:
             later = rb"(?:;|,\s*\w+\s*=)[^;]*\d"
             yield from [comment.text] * (not re.search(later, data[site.at : comment.start]))
             break
-    before = [each for each in listed if each.end <= site.at]
+    before = [comment for comment in listed if comment.end <= site.at]
     if before and not re.search(rb"[;,]|\b\d", data[before[-1].end : site.at]):
         yield before[-1].text
     for first in dict.fromkeys((line, module.source.line_of(statement))):
@@ -100,7 +100,7 @@ def heading(site: Site) -> str:
 
 def label_of(site: Site, names: Vocabulary, statement: int | None = None) -> str:
     """The member that a number's comments are a label for, if any."""
-    found = (label_in(each, names) for each in beside(site, statement or site.at))
+    found = (label_in(comment, names) for comment in beside(site, statement or site.at))
     return next(filter(None, found), "") if site.at >= 0 else ""
 
 
@@ -110,7 +110,7 @@ def identifiers(comment: str) -> list[str]:
 
 def cited(comment: str, names: Vocabulary) -> list[str]:
     """The members that a comment spells as upstream does."""
-    found = (each for each in identifiers(comment) if each in names.members_spelled(each).values())
+    found = (name for name in identifiers(comment) if name in names.members_spelled(name).values())
     return list(dict.fromkeys(found))
 
 
@@ -119,7 +119,7 @@ def label_in(comment: str, names: Vocabulary) -> str:
     if len(found := cited(comment, names)) != 1:
         return ""
     listed = identifiers(comment)
-    lead = {word for each in listed[: listed.index(found[0])] for word in words(each)}
+    lead = {word for name in listed[: listed.index(found[0])] for word in words(name)}
     ending = (
         r"[ \t]*(?:[(*=:\[\n]|$)" if len(words(found[0])) == 1 else r"\b(?! +(?!slot|index)[a-z])"
     )

@@ -42,7 +42,7 @@ def no_pins(paths: Sequence[str], files: SearchResult, remarks: Sequence[str] = 
         f"no pins found in {', '.join(paths)}{skipped}; give the source that holds the slot "
         "numbers, or state them in a pin file (see docs/reference/pin-files.md)"
     )
-    return CannotCheck(". ".join([advice, *(each.strip(" .") for each in remarks)]))
+    return CannotCheck(". ".join([advice, *(remark.strip(" .") for remark in remarks)]))
 
 
 def import_language_reader() -> None:
@@ -75,7 +75,11 @@ def discover(
 
 def _without_end_markers(binding: Binding) -> Binding:
     """COREML_FLAG_LAST repeats the newest flag of its release, and is never meant for ORT."""
-    pins = (p for p in binding.pins if not (type(p) is EnumPin and p.name.endswith("_FLAG_LAST")))
+    pins = (
+        pin
+        for pin in binding.pins
+        if not (type(pin) is EnumPin and pin.name.endswith("_FLAG_LAST"))
+    )
     builds = map(_without_end_markers, binding.other_builds)
     return binding._replace(pins=tuple(pins), other_builds=tuple(builds))
 
@@ -100,10 +104,10 @@ def _read(found: SearchResult, history: History, config: Config, target: Target)
         from ortgate.bindings.pin_file import read_pin_file
 
         listed = (read_pin_file(path, data, history) for path, data in found.pin_files.items())
-        bindings += [each for each in listed if each.pins]
+        bindings += [binding for binding in listed if binding.pins]
     loaders: list[VersionPin] = []
     accessors = {re.split(r"\W+", name)[-1]: unit for name, unit in config.accessors.items()}
-    for language in sorted(found.by_language, key=lambda each: each == "c"):
+    for language in sorted(found.by_language, key=lambda name: name == "c"):
         files = found.by_language[language]
         files.seeds |= files.mentioning(accessors)
         if files.seeds:
@@ -115,9 +119,11 @@ def _read(found: SearchResult, history: History, config: Config, target: Target)
             loaders += reader.stated if language in _LOADERS_OF_C else []
             unfollowed += filter(None, [reader.unfollowed])
     has_slots = any(
-        isinstance(p, SlotPin) and p.table != "OrtApiBase" for b in bindings for p in b.pins
+        isinstance(pin, SlotPin) and pin.table != "OrtApiBase"
+        for binding in bindings
+        for pin in binding.pins
     )
     if unfollowed and not has_slots:
         bindings.append(Binding(unfollowed[0].path, None, (), unfollowed=unfollowed[0]))
     order: Mapping[str, int] = {path: position for position, path in enumerate(found.order)}
-    return Discovery(sorted(bindings, key=lambda each: order.get(each.path, 0)), found)
+    return Discovery(sorted(bindings, key=lambda binding: order.get(binding.path, 0)), found)

@@ -25,7 +25,11 @@ _SYNONYMS = {
     **dict.fromkeys(("float32", "f32", "fp32", "single"), "float"),
     **dict.fromkeys(("float64", "f64", "fp64"), "double"),
     **dict.fromkeys(("f16", "fp16", "half"), "float16"),
-    **{f"{sign}{n}": f"{'u' * (sign == 'u')}int{n}" for sign in "iu" for n in (4, 8, 16, 32, 64)},
+    **{
+        f"{sign}{bits}": f"{'u' * (sign == 'u')}int{bits}"
+        for sign in "iu"
+        for bits in (4, 8, 16, 32, 64)
+    },
     "bf16": "bfloat16",
     "long": "int64",
     "short": "int16",
@@ -55,7 +59,7 @@ class KnownEnum(NamedTuple):
 
     def knows(self, word: str) -> bool:
         return word in self.context or any(
-            shortens(word, each) or (each == "mem" and word == "memory") for each in self.context
+            shortens(word, known) or (known == "mem" and word == "memory") for known in self.context
         )
 
     def fits_title(self, title: str) -> bool:
@@ -84,7 +88,9 @@ class KnownEnum(NamedTuple):
             if short := self.own(parts[count:]):
                 if exact := self.spelled(parts[count:]):
                     return [exact]
-                if found := [n for n, own in self.own_words.items() if abbreviates(short, own)]:
+                if found := [
+                    name for name, own in self.own_words.items() if abbreviates(short, own)
+                ]:
                     return found
         return []
 
@@ -169,21 +175,28 @@ class EnumVocabulary:
 
     def is_named_after(self, title: str) -> KnownEnum | None:
         """`OrtLoggingLevel`, `ort_logging_level_t`, or `LoggingLevel`, which lacks only the Ort."""
-        own = {"mem" if w == "memory" else w for w in words(title) if w not in _GENERIC_WORDS}
+        own = {
+            "mem" if word == "memory" else word
+            for word in words(title)
+            if word not in _GENERIC_WORDS
+        }
         return self._by_title.get(letters(title)) or self._by_title.get(frozenset(own))
 
     @cached_property
     def _by_title(self) -> dict[object, KnownEnum]:
-        found = ((each.title - _GENERIC_WORDS, each) for each in self.enums.values())
+        found = ((enum.title - _GENERIC_WORDS, enum) for enum in self.enums.values())
         by_title: dict[object, KnownEnum] = {
-            title: each for title, each in found if not title.issubset(ORT_WORDS)
+            title: enum for title, enum in found if not title.issubset(ORT_WORDS)
         }
-        return by_title | {letters(name): each for name, each in self.enums.items()}
+        return by_title | {letters(name): enum for name, enum in self.enums.items()}
 
     def resembled(self, name: str, title: str) -> list[tuple[KnownEnum, str]]:
         """Enumerators that a name only resembles: `LOG_WARNING`, or `Warning` in `LogLevel`."""
         if (name, title) not in self._resembled:
-            parts, outer = words(name), [w for w in words(title) if w not in _GENERIC_WORDS]
+            parts, outer = (
+                words(name),
+                [word for word in words(title) if word not in _GENERIC_WORDS],
+            )
             self._resembled[name, title] = [
                 (enum, enumerator)
                 for enum in (self.enums.values() if self._may_resemble(parts) else ())
@@ -218,7 +231,7 @@ class EnumVocabulary:
     @cached_property
     def _own_words(self) -> frozenset[str]:
         listed = [own for enum in self.enums.values() for own in enum.own_words.values()]
-        return frozenset(each for own in listed for each in (*own, "".join(own)))
+        return frozenset(word for own in listed for word in (*own, "".join(own)))
 
 
 def _described(enum: str, names: list[str]) -> KnownEnum:
@@ -230,7 +243,9 @@ def _described(enum: str, names: list[str]) -> KnownEnum:
     title = frozenset(words(enum)) if title <= {"type"} else title
     own = {
         name: tuple(
-            _SYNONYMS.get(w, w) for w in words(name) if w not in context and w not in _IMPLIED_WORDS
+            _SYNONYMS.get(word, word)
+            for word in words(name)
+            if word not in context and word not in _IMPLIED_WORDS
         )
         for name in names
     }

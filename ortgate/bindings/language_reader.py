@@ -127,7 +127,9 @@ class LanguageReader:
         # After `from core import bind as native`, each name leads to the other.
         names, wanted = set(mentioned), set(declared)
         bare = {name.rpartition(".")[2] for name in names}
-        while more := {a for a in aliases.keys() - names if not bare.isdisjoint(aliases[a])}:
+        while more := {
+            name for name in aliases.keys() - names if not bare.isdisjoint(aliases[name])
+        }:
             names, bare = names | more, bare | more
         wanted.update(*[aliases.get(name, ()) for name in wanted])
         has_files = self._add(files.mentioning(names, raw_call) | files.declaring(wanted))
@@ -192,7 +194,7 @@ class LanguageReader:
                     step = f"install {grammar}, or {step}"
                 subject, first = (
                     f"the signatures and layouts of {path}",
-                    min(places, key=lambda p: p.line),
+                    min(places, key=lambda place: place.line),
                 )
                 yield UnreadPin(subject, reason, first, step, "signature", bool(grammar))
 
@@ -202,8 +204,8 @@ class LanguageReader:
         That is no fault if it uses upstream's header, or a table from another package.
         """
         if any(
-            isinstance(e, (SlotPin, UnresolvedPin)) and e.table not in (None, ENTRY_TABLE)
-            for e in pins
+            isinstance(pin, (SlotPin, UnresolvedPin)) and pin.table not in (None, ENTRY_TABLE)
+            for pin in pins
         ):
             return None
         # Tokens do not show that a module, such as Swift's, brings upstream's header.
@@ -212,10 +214,10 @@ class LanguageReader:
         )
         if events.flow.has_real_header or by_name:
             return None
-        calls = [each for each in events.of(EntryCalled) if each.site.module in events.modules]
-        is_declared = any(each.name == MAIN_TABLE for each in events.of(Fields))
+        calls = [call for call in events.of(EntryCalled) if call.site.module in events.modules]
+        is_declared = any(record.name == MAIN_TABLE for record in events.of(Fields))
         if not is_declared and any(
-            isinstance(e.entry, NamedEntry) and e.entry.table == MAIN_TABLE for e in calls
+            isinstance(call.entry, NamedEntry) and call.entry.table == MAIN_TABLE for call in calls
         ):
             return None
         for _, site, _, is_certain in events.of(Request):
@@ -237,7 +239,7 @@ def _by_file(ledgers: Ledgers, target: Target, paths: Set[str]) -> Iterator[Bind
     variants: dict[tuple[str, Target], dict[object, Binding]] = {}
     covered: set[object] = set()
     selectable = versions_in(guard for facts, _ in ledgers for guard in facts.build.asked)
-    for facts, ledger in sorted(ledgers, key=lambda each: each[0].build.target != target):
+    for facts, ledger in sorted(ledgers, key=lambda pair: pair[0].build.target != target):
         build, by_path = facts.build, dict[str, list[Pin]]()
         for pin in ledger.pins:
             if pin.place.path in paths and (
@@ -269,7 +271,7 @@ def _identity(pin: Pin) -> object:
 
 def _selected(build: Build, selectable: Set[int], path: str) -> VersionPin | None:
     """Where no source states a version, the feature that selects one does."""
-    version = max((each for each in selectable if each <= build.version), default=0)
+    version = max((selected for selected in selectable if selected <= build.version), default=0)
     return VersionPin(version, Place(path), is_assumed=True) if version else None
 
 

@@ -75,7 +75,7 @@ def shortens(short: str, word: str) -> bool:
 def abbreviates(short: Words, full: Words) -> bool:
     """Does each word shorten one of the full name's, in their order?"""
     remaining = iter(full)
-    return all(any(shortens(each, word) for word in remaining) for each in short)
+    return all(any(shortens(part, word) for word in remaining) for part in short)
 
 
 def similarity(name: str, other: str) -> float:
@@ -92,7 +92,7 @@ def trimmed(parts: Sequence[str], affixes: Iterable[str]) -> Words:
 
 @cache
 def _expanded(parts: Words) -> Words:
-    return tuple(each for word in parts for each in _EXPANSIONS.get(word, (word,)))
+    return tuple(expansion for word in parts for expansion in _EXPANSIONS.get(word, (word,)))
 
 
 class Mention(NamedTuple):
@@ -135,7 +135,10 @@ class Vocabulary:
         self._holders: dict[str, dict[int, str]] = {}
         for own, upstream in mappings.items():
             if upstream not in history.enum_of and not self._mapped_members(upstream):
-                known = [*history.enum_of, *(n for names in history.tables.values() for n in names)]
+                known = [
+                    *history.enum_of,
+                    *(name for names in history.tables.values() for name in names),
+                ]
                 raise CannotCheck(
                     f"{own} is mapped to {upstream}, which is no function or enumerator of any "
                     f"release{did_you_mean(upstream, known)}; correct the mapping in the config"
@@ -144,14 +147,14 @@ class Vocabulary:
     @cached_property
     def _members(self) -> dict[str, dict[str, str]]:
         members: dict[str, dict[str, str]] = {}
-        for table in sorted(self.tables, key=lambda each: each != MAIN_TABLE):
+        for table in sorted(self.tables, key=lambda name: name != MAIN_TABLE):
             for name in self.tables[table]:
                 members.setdefault(letters(name), {})[table] = name
         return members
 
     @cached_property
     def _beginnings(self) -> frozenset[str]:
-        return frozenset(each[:length] for each in self._members for length in (1, 2, 3))
+        return frozenset(spelling[:length] for spelling in self._members for length in (1, 2, 3))
 
     @cached_property
     def affixes(self) -> frozenset[str]:
@@ -207,7 +210,9 @@ class Vocabulary:
         # ReleaseOpAddr is a misspelling, and not the address of ReleaseOp.
         found = self.members_named(name) if {"addr", "address"}.isdisjoint(parts) else {}
         own = parts[1:] if parts and parts[0][-1].isdecimal() else parts
-        return found or self.members_spelled("".join(w for w in own if w not in PLACEHOLDER_WORDS))
+        return found or self.members_spelled(
+            "".join(word for word in own if word not in PLACEHOLDER_WORDS)
+        )
 
     def mention(self, name: str) -> Mention | None:
         """The longest run of a name's words that spells a member."""
@@ -222,7 +227,7 @@ class Vocabulary:
         parts = words(name)[:_MAX_WORDS] if len(name) < _MAX_LETTERS else ()
         starts = [at for at, word in enumerate(parts) if word[:3] in self._beginnings]
         for length in range(len(parts), 0, -1) if starts else ():
-            for start in (each for each in starts if each + length <= len(parts)):
+            for start in (at for at in starts if at + length <= len(parts)):
                 if found := self._members.get("".join(parts[start : start + length])):
                     return Mention(parts[:start], parts[start + length :], found)
         return None
@@ -230,7 +235,7 @@ class Vocabulary:
     def candidates(self, parts: Words, table: str) -> list[str]:
         """The members that some words could abbreviate, the closest first."""
         if (parts, table) not in self._candidates:
-            short = tuple(each for word in _expanded(parts) for each in self._split(word))
+            short = tuple(part for word in _expanded(parts) for part in self._split(word))
             self._candidates[parts, table] = self._abbreviated(short, table)
         return self._candidates[parts, table]
 
@@ -259,7 +264,11 @@ class Vocabulary:
         spelled = self._spelled[table]
         likely = {name: _expanded(words(name)) for name in spelled if longest in spelled[name]}
         in_order = [name for name, full in likely.items() if abbreviates(short, full)]
-        shuffled = [n for n, full in likely.items() if all(abbreviates((w,), full) for w in short)]
+        shuffled = [
+            name
+            for name, full in likely.items()
+            if all(abbreviates((part,), full) for part in short)
+        ]
         return sorted(shuffled, key=lambda name: (name not in in_order, len(likely[name])))
 
     @cached_property
@@ -279,7 +288,7 @@ class Vocabulary:
         if (table, member) not in self._enum_uses:
             declared = (self.history.members[table] if table else self.exports).get(member)
             function = self.newest.prototype(declared) if declared else None
-            types = [bare(each.ctype) for each in function.parameters] if function else []
+            types = [bare(parameter.ctype) for parameter in function.parameters] if function else []
 
             def enum(ctype: str) -> str:
                 return ctype if ctype in self.newest.enums else ""
@@ -307,7 +316,7 @@ class Vocabulary:
         if table not in self._slots:
             self._slots[table] = {}
             for slots in {
-                id(each): each for each in self.history.lineages(table).values()
+                id(order): order for order in self.history.lineages(table).values()
             }.values():
                 for name, slot in slots.items():
                     self._slots[table].setdefault(name, set()).add(slot)

@@ -64,18 +64,18 @@ def platform_of(target: Target) -> Platform:
 @cache
 def every_platform() -> tuple[Platform, ...]:
     """Those that can be measured come first."""
-    known = {each.name: each for each in map(platform_of, (*TARGETS.values(), host()))}
+    known = {platform.name: platform for platform in map(platform_of, (*TARGETS.values(), host()))}
     for system, like in _SYSTEMS.items():
         for processor, size in _PROCESSORS.items():
-            fitting = [each for each in TARGETS.values() if each.pointer_size == size]
+            fitting = [target for target in TARGETS.values() if target.pointer_size == size]
             endings = (processor, processor.replace("aarch64", "arm64"))
             # The processor decides more of a layout than a kind of Unix does.
             target = max(
                 fitting,
-                key=lambda e: (
-                    e.is_windows == (like == "windows"),
-                    e.name.endswith(endings),
-                    like in e.name,
+                key=lambda candidate: (
+                    candidate.is_windows == (like == "windows"),
+                    candidate.name.endswith(endings),
+                    like in candidate.name,
                 ),
             )
             known.setdefault(name := f"{system}-{processor}", Platform(name, target))
@@ -83,10 +83,15 @@ def every_platform() -> tuple[Platform, ...]:
 
 
 def nearest(target: Target, allowed: Set[Platform]) -> Platform:
-    ranked = [each for each in (platform_of(target), *every_platform()) if each in allowed]
+    ranked = [
+        platform for platform in (platform_of(target), *every_platform()) if platform in allowed
+    ]
     return max(
         ranked,
-        key=lambda e: (e == platform_of(e.target), e.target.pointer_size == target.pointer_size),
+        key=lambda platform: (
+            platform == platform_of(platform.target),
+            platform.target.pointer_size == target.pointer_size,
+        ),
     )
 
 
@@ -110,7 +115,11 @@ def platforms_allowing(option: str) -> frozenset[Platform]:
 
 
 def _matching(*patterns: str) -> frozenset[Platform]:
-    return frozenset(e for e in every_platform() if all(re.search(p, e.name) for p in patterns))
+    return frozenset(
+        platform
+        for platform in every_platform()
+        if all(re.search(pattern, platform.name) for pattern in patterns)
+    )
 
 
 def tokens(text: str) -> list[str]:

@@ -131,7 +131,11 @@ def is_upstream_header(data: bytes, history: History) -> bool:
     if MAIN_TABLE in tables and version is None:
         return False
     # With a whole OrtApi it is a copy, and what its other tables lack is an alteration.
-    known = [MAIN_TABLE] if MAIN_TABLE in tables else [n for n in tables if n in history.tables]
+    known = (
+        [MAIN_TABLE]
+        if MAIN_TABLE in tables
+        else [name for name in tables if name in history.tables]
+    )
     return bool(known) and all(
         _is_whole(name, tables[name], int(version[1]) if version else 0, history) for name in known
     )
@@ -143,8 +147,10 @@ def _is_whole(table: str, body: bytes, version: int, history: History) -> bool:
         for releases, handle, name in re.findall(_MEMBER, re.sub(_COMMENT, b"", body))
     ]
     # A copy from between two releases has only some of what its version came to have.
-    having = [each for each in history.releases if table in each.abi.structs]
-    reached = {each.api_version: each.abi for each in having if each.api_version <= version}
+    having = [release for release in history.releases if table in release.abi.structs]
+    reached = {
+        release.api_version: release.abi for release in having if release.api_version <= version
+    }
     abis = [*reached.values()][-1 - _UNSETTLED_VERSIONS :] or [having[0].abi]
     if len(declared) < min(abi.slot_count(table) for abi in abis):
         return False

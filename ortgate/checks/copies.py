@@ -14,7 +14,9 @@ from ortgate.report.wording import count
 
 
 def check_copy(header: Release, recorded: Sequence[Release]) -> Iterator[Finding]:
-    peers = {r.abi: r for r in recorded if r.api_version == header.api_version}
+    peers = {
+        release.abi: release for release in recorded if release.api_version == header.api_version
+    }
     differences = {peer.name: differences_from(peer, header) for peer in peers.values()}
     if differences and all(differences.values()):
         nearest = min(differences, key=lambda name: len(differences[name]))

@@ -48,7 +48,9 @@ def _wrong_enum(pin: EnumPin, scope: Scope, found: dict[int, list[Release]]) -> 
     releases = [release for where in wrong.values() for release in where]
     values = releases[-1].abi.enums.get(scope.history.enum_of[pin.name], {})
     other = next((name for name, value in values.items() if value == pin.value), None)
-    truths = [f"{v}{scope.on(where) if len(found) > 1 else ''}" for v, where in found.items()]
+    truths = [
+        f"{value}{scope.on(where) if len(found) > 1 else ''}" for value, where in found.items()
+    ]
     return rules.WRONG_ENUM.finding(
         pin.name,
         f"{pin.name} is pinned as {pin.value}{f', which is {other}' if other else ''}; "
@@ -73,10 +75,10 @@ def _newer_enumerators(enum: str, listed: list[tuple[EnumPin, Release]], scope: 
     lacking = [
         release
         for abi, releases in scope.groups.items()
-        if any(scope.history.value(abi, each.name) is None for each, _ in listed)
+        if any(scope.history.value(abi, newer.name) is None for newer, _ in listed)
         for release in releases
     ]
-    others = ", ".join(each.name for each, _ in listed if each is not pin)
+    others = ", ".join(newer.name for newer, _ in listed if newer is not pin)
     cause = f"newer than API {scope.api_version}, which the binding requests"
     if first.api_version <= scope.api_version:
         cause = f"unknown to {scope.spans(lacking)}"

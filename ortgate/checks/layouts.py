@@ -34,7 +34,9 @@ def misfit(pin: StructPin, abi: Abi, history: History) -> LayoutDifference | Non
     if struct is None:
         return LayoutDifference("longer", "it has no public layout")
     actual = {
-        f: member.offset for f in pin.fields if (member := history.member(abi, pin.name, f.name))
+        field: member.offset
+        for field in pin.fields
+        if (member := history.member(abi, pin.name, field.name))
     }
     faults = [
         f"{field.name} is pinned at byte {field.offset}, "
@@ -126,7 +128,9 @@ def check_struct(pin: StructPin, scope: Scope) -> Iterator[Finding]:
         yield finding("longer", rules.NEWER_LAYOUT, "follows a release newer than", is_harmless)
     if "shorter" in failing and own_kinds == {"shorter"}:
         # Where the requested version has no record, the struct may well be right for it.
-        is_unrecorded = all(e.api_version != scope.api_version for e in scope.history.releases)
+        is_unrecorded = all(
+            release.api_version != scope.api_version for release in scope.history.releases
+        )
         yield finding("shorter", rules.OLDER_LAYOUT, "is shorter than in", is_unrecorded)
 
 

@@ -61,7 +61,9 @@ def _fitting(pin: MirrorPin, scope: Scope) -> dict[Abi, set[_Cause]]:
     orders = {id(slots): slots for slots in lineages.values()}
     causes = {
         order: {
-            _cause(f) for f in _Comparison(pin, slots, False).faults() if isinstance(f, Finding)
+            _cause(fault)
+            for fault in _Comparison(pin, slots, False).faults()
+            if isinstance(fault, Finding)
         }
         for order, slots in orders.items()
     }
@@ -97,9 +99,17 @@ class _Comparison:
 
     def _in_difference(self, difference: Difference) -> Iterator[Finding | MirrorEntry]:
         named = [entry for entry in difference.entries if entry.spelled]
-        moved = [e for e in named if e.member in self._slots and e.member not in self._in_order]
+        moved = [
+            entry
+            for entry in named
+            if entry.member in self._slots and entry.member not in self._in_order
+        ]
         unknown = [entry for entry in named if entry not in moved]
-        yield from (self._misplaced(e) for e in moved if self._slots[e.member or ""] != e.slot)
+        yield from (
+            self._misplaced(entry)
+            for entry in moved
+            if self._slots[entry.member or ""] != entry.slot
+        )
         absent = [slot for slot in difference.members if self._names[slot] not in self._present]
         surplus = difference.length - len(moved) - len(absent)
         if difference.following is None:
@@ -182,7 +192,9 @@ class _Comparison:
         )
 
     def _later(self, slot: int) -> str:
-        return count(sum(bool(e.spelled) and e.slot >= slot for e in self._pin.entries), "field")
+        return count(
+            sum(bool(entry.spelled) and entry.slot >= slot for entry in self._pin.entries), "field"
+        )
 
 
 def _longer_than_requested(pin: MirrorPin, scope: Scope) -> Iterator[Finding]:
@@ -214,7 +226,7 @@ def _longer_than_requested(pin: MirrorPin, scope: Scope) -> Iterator[Finding]:
             pinned=scope.api_version,
             actual=needed,
             help=f"{request_help(needed)}, or make these calls only where the library has them",
-            releases=names(r for r in scope.releases if r.api_version < needed),
+            releases=names(release for release in scope.releases if release.api_version < needed),
         )
     elif newer:
         needed = max(history.needed_for(pin.table, entry.member or "") for entry in newer)

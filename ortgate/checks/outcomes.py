@@ -66,7 +66,7 @@ def outcome_of(pin: Pin) -> Outcome | None:
             )
         case StructPin():
             claim = count(len(pin.fields), "field") + (f", {pin.size} bytes" if pin.size else "")
-            rows = tuple(SourceRow("field", each.name) for each in pin.fields)
+            rows = tuple(SourceRow("field", field.name) for field in pin.fields)
             return Outcome("structs", pin.name, pin.place, claim, rows)
         case SignaturePin() if UNKNOWN_TYPE in (pin.result, *(pin.parameters or ())):
             reason = "a type in it is not declared in the files that were read"

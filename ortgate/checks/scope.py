@@ -39,7 +39,9 @@ class Scope:
         candidates = [release for release in history.releases if release.name in chosen]
         # A version that ortgate inferred is no reason to pass over what the user named.
         takes_all = self.is_named and not is_stated
-        serving = [each for each in candidates if takes_all or each.api_version >= api_version]
+        serving = [
+            release for release in candidates if takes_all or release.api_version >= api_version
+        ]
         self.too_old = [release for release in candidates if release not in serving]
         self.is_past_releases = not serving
         """Nothing at hand serves the version, so the newest stands in and may lack some pins."""
@@ -63,7 +65,7 @@ class Scope:
                 abi.structs[table].offsets if table in abi.structs else {} for abi in self.groups
             ]
             self._agreed[table] = set(layouts[0].items()).intersection(
-                *(each.items() for each in layouts)
+                *(layout.items() for layout in layouts)
             )
         return self._agreed[table]
 

@@ -34,7 +34,7 @@ def layout_rows(pin: StructPin, abi: Abi, history: History) -> Iterator[Compared
     for name, offset in unpinned.items():
         if offset in misused or (pin.size is not None and offset >= pin.size):
             by_offset.append((offset, ComparedRow(name, _ABSENT, _byte(offset), True)))
-    rows = [row for _, row in sorted(by_offset, key=lambda each: each[0])]
+    rows = [row for _, row in sorted(by_offset, key=lambda pair: pair[0])]
     first = next((at for at, row in enumerate(rows) if row.differs), len(rows))
     shown = [*rows[:first][-1:], *(row for row in rows if row.differs)]
     yield from shown[:_MAX_FIELDS]
@@ -53,8 +53,10 @@ def signature_rows(
     pin: SignaturePin, function: Prototype, wrong: Collection[int]
 ) -> Iterator[ComparedRow]:
     """`wrong` holds the positions of the parameters at fault, from 1, and perhaps RESULT."""
-    pinned = [_TYPE_NAMES.get(each, each) for each in pin.parameters or ()]
-    actual = [] if pin.parameters is None else [declare(*each) for each in function.parameters]
+    pinned = [_TYPE_NAMES.get(spelled, spelled) for spelled in pin.parameters or ()]
+    actual = (
+        [] if pin.parameters is None else [declare(*parameter) for parameter in function.parameters]
+    )
     for position, (ours, theirs) in enumerate(zip_longest(pinned, actual, fillvalue=_ABSENT), 1):
         yield ComparedRow(
             str(position), ours, theirs, position in wrong or _ABSENT in (ours, theirs)

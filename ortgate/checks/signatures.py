@@ -28,14 +28,16 @@ def check_signature(pin: SignaturePin, scope: Scope) -> Iterator[Finding]:
     for declared, abis in compared.items():
         for found in mismatches(pin, declared, abis[-1], scope.target):
             releases = [
-                r for abi in abis for r in scope.groups.get(abi) or scope.history.groups[abi]
+                release
+                for abi in abis
+                for release in scope.groups.get(abi) or scope.history.groups[abi]
             ]
             failing.setdefault(found.rule, []).append(_Fault(found, declared, releases))
     for rule, faults in failing.items():
-        worst = [each for each in faults if each.mismatch.severity == "error"] or faults
+        worst = [fault for fault in faults if fault.mismatch.severity == "error"] or faults
         found, declared, (*_, newest) = worst[-1]
         function = newest.abi.prototype(declared) if rule is rules.WRONG_SIGNATURE else None
-        releases = [release for each in worst for release in each.releases]
+        releases = [release for fault in worst for release in fault.releases]
         everywhere = len(worst) >= len(compared)
         name = pin.name if pin.slot is None else f"slot {pin.slot} holds {pin.name}, which"
         finding = rule.finding(
@@ -99,4 +101,6 @@ def is_placeholder(pin: SignaturePin, scope: Scope) -> bool:
     """An empty parameter list, where C takes some, only keeps the slot."""
     if pin.parameters != () or pin.is_exact or not pin.table:
         return False
-    return not all(each.endswith("(void)") for each in declarations(pin.table, pin.name, scope))
+    return not all(
+        declared.endswith("(void)") for declared in declarations(pin.table, pin.name, scope)
+    )

@@ -28,13 +28,17 @@ def alterations(
 ) -> Alterations:
     """`absent` names the files that were not copied. `is_draft`: upstream once had it."""
     version = _drafted_version(copy, recorded)
-    older = [each for each in recorded if each.api_version < version][-1:]
-    newer = [each for each in recorded if each.api_version > version][:1]
-    peers = list({each.abi: each for each in recorded if each.api_version == version}.values())
-    changes = {each.name: _changes(each, copy, absent) for each in (*older, *peers, *newer)}
-    nearest = min(peers or older or newer, key=lambda each: len(changes[each.name]))
+    older = [release for release in recorded if release.api_version < version][-1:]
+    newer = [release for release in recorded if release.api_version > version][:1]
+    peers = list(
+        {release.abi: release for release in recorded if release.api_version == version}.values()
+    )
+    changes = {
+        release.name: _changes(release, copy, absent) for release in (*older, *peers, *newer)
+    }
+    nearest = min(peers or older or newer, key=lambda release: len(changes[release.name]))
     own = changes[nearest.name]
-    around = [_names(each.abi, absent) for each in (*older, *peers, *newer)]
+    around = [_names(release.abi, absent) for release in (*older, *peers, *newer)]
     in_flux = set.union(*around) - set.intersection(*around)
     # A copy from between releases lacks a name that came with its version, or has one of the next.
     is_between = not in_flux.isdisjoint(_names(copy.abi, absent) ^ _names(nearest.abi, absent))
@@ -43,14 +47,14 @@ def alterations(
         return Alterations(nearest.name, own, is_released=not own)
     if not (peers or newer):
         # A release that is newer than the records may have changed a struct, as others did.
-        own = [each for each in own if each.is_enum or each.owner == MAIN_TABLE]
+        own = [change for change in own if change.is_enum or change.owner == MAIN_TABLE]
     # Upstream reworks what it has not released yet, but what the releases around share is settled.
     settled = [
         change
         for change in own
         if change.severity == "error"
         and in_flux.isdisjoint((change.owner, name) for name in change.names[:1])
-        and all(any(_is_alike(change, other) for other in each) for each in changes.values())
+        and all(any(_is_alike(change, other) for other in changed) for changed in changes.values())
     ]
     return Alterations(nearest.name, settled)
 
@@ -68,7 +72,7 @@ def _is_deletion(changes: list[Change], real: Abi) -> bool:
 
 def _drafted_version(copy: Release, recorded: Sequence[Release]) -> int:
     """Upstream raises its version when it branches off a release, and may yet add to that one."""
-    older = [each for each in recorded if each.api_version < copy.api_version]
+    older = [release for release in recorded if release.api_version < copy.api_version]
     return (
         older[-1].api_version
         if older and _members(copy) < _members(older[-1])
@@ -80,9 +84,9 @@ def _changes(real: Release, copy: Release, absent: Set[str]) -> list[Change]:
     uncopied = _owners_in(real.abi, absent)
     # A further type or exported function changes nothing that the release declares.
     return [
-        each
-        for each in differences_from(real, copy)
-        if each.owner not in uncopied and (each.names or each.rule is not ADDED)
+        change
+        for change in differences_from(real, copy)
+        if change.owner not in uncopied and (change.names or change.rule is not ADDED)
     ]
 
 
@@ -90,15 +94,15 @@ def _owners_in(abi: Abi, files: Set[str]) -> set[str]:
     parts = [part for file, part in abi.record.items() if file in files]
     return {
         name
-        for each in parts
-        for names in (each["structs"], each["enums"], each["typedefs"], each["functions"])
-        for name in (*names, *each["opaque"])
+        for part in parts
+        for names in (part["structs"], part["enums"], part["typedefs"], part["functions"])
+        for name in (*names, *part["opaque"])
     }
 
 
 def _names(abi: Abi, absent: Set[str]) -> set[tuple[str, str]]:
     owners = kinds(abi).keys() - abi.borrowed.keys() - _owners_in(abi, absent)
-    members = {name: each.ctypes for name, each in abi.structs.items()}
+    members = {name: struct.ctypes for name, struct in abi.structs.items()}
     return {
         (owner, member)
         for owner in owners
@@ -148,4 +152,4 @@ def findings_of(
 
 def _value(changes: list[Change]) -> str:
     """A folded finding stands for all its changes, so its entry must not cover one more."""
-    return "; ".join(f"{each.subject} {each.value}" for each in changes)
+    return "; ".join(f"{change.subject} {change.value}" for change in changes)

@@ -60,7 +60,7 @@ def verify_binding(
     ]
     findings: dict[object, Finding] = {}
     for result in results:
-        findings = {_cause(each): each for each in result.findings} | findings
+        findings = {_cause(finding): finding for finding in result.findings} | findings
     oldest = results[0]
     return oldest._replace(
         binding=binding,
@@ -68,9 +68,12 @@ def verify_binding(
         safe=[
             name
             for name in oldest.safe
-            if all(name in e.safe or name not in names(e.scope.releases) for e in results)
+            if all(
+                name in result.safe or name not in names(result.scope.releases)
+                for result in results
+            )
         ],
-        outcomes=[each for result in results for each in result.outcomes],
+        outcomes=[outcome for result in results for outcome in result.outcomes],
     )
 
 
@@ -87,10 +90,10 @@ def _selectable(binding: Binding, selection: Selection, override: int | None) ->
         return build.requested.version if build.requested else 0
 
     builds = sorted(binding.builds, key=version)
-    newest = max((each.api_version for each in selection.named), default=None)
-    served = [each for each in builds if version(each) <= (override or newest or version(each))]
+    newest = max((release.api_version for release in selection.named), default=None)
+    served = [build for build in builds if version(build) <= (override or newest or version(build))]
     if override and served:
-        return [each for each in served if version(each) == version(served[-1])]
+        return [build for build in served if version(build) == version(served[-1])]
     return served or builds[:1]
 
 
@@ -118,7 +121,7 @@ def _verify_build(
     if binding.requested and binding.requested.lower and override is None:
         findings += _lower_request(binding.requested.lower, binding.pins, scope)
     checked = list(_check_pins(pins, scope))
-    findings += [each for each in checked if isinstance(each, Finding)]
+    findings += [item for item in checked if isinstance(item, Finding)]
     findings += check_deprecated(pins, history, scope.api_version)
     failing = {
         name
@@ -133,7 +136,7 @@ def _verify_build(
         for release in releases
         if release.name not in failing
     ]
-    outcomes = [each for each in checked if isinstance(each, Outcome)]
+    outcomes = [item for item in checked if isinstance(item, Outcome)]
     safe = [] if scope.is_past_releases else safe
     return BindingResult(binding, scope, findings, needs, safe, outcomes)
 
@@ -153,7 +156,7 @@ def _is_served(pin: Pin, abi: Abi, history: History) -> bool:
 
 
 def _lower_request(lower: VersionPin, pins: Sequence[Pin], scope: Scope) -> Iterator[Finding]:
-    used = [each for each in pins if isinstance(each, SlotPin) and not each.is_mirrored]
+    used = [pin for pin in pins if isinstance(pin, SlotPin) and not pin.is_mirrored]
     if (needs := needed_version(used, scope.history)) > lower.version:
         yield rules.OLDER_REQUEST.finding(
             "ORT_API_VERSION",

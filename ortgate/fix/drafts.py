@@ -33,7 +33,7 @@ class Drafts:
 
     def mend(self) -> None:
         """One fault can hide another, such as its own repeat, so go on until none is left."""
-        while edits := list({(each.path, each.start): each for each in self._edits()}.values()):
+        while edits := list({(edit.path, edit.start): edit for edit in self._edits()}.values()):
             after = self._check_with(edits)
             if refusals := self._still_wrong(edits, after) or self._harmful(edits, after):
                 self.refusals |= refusals
@@ -45,7 +45,9 @@ class Drafts:
     def _insert_members(self) -> None:
         """It comes last, and works upwards, since it moves the lines by which pins are known."""
         gaps = [
-            (each, each.place) for each in self.report.findings if each.insertion and each.place
+            (finding, finding.place)
+            for finding in self.report.findings
+            if finding.insertion and finding.place
         ]
         for finding, place in sorted(gaps, key=lambda gap: gap[1].order, reverse=True):
             assert finding.insertion
@@ -122,7 +124,11 @@ def _is_worse(before: Report, after: Report, mended: Finding) -> bool:
     """The fault is still there, or the new lines bring another."""
 
     def errors(report: Report) -> Counter[tuple[str, str]]:
-        return Counter((e.rule, e.subject) for e in report.findings if e.severity == "error")
+        return Counter(
+            (finding.rule, finding.subject)
+            for finding in report.findings
+            if finding.severity == "error"
+        )
 
     expected = errors(before) - Counter([(mended.rule, mended.subject)])
     is_less_checked = after.checked["unchecked"] > before.checked["unchecked"]
@@ -136,8 +142,11 @@ def _wrong_numbers(report: Report) -> list[Finding]:
 def _harm(before: Report, after: Report) -> str | None:
     if after.checked["unchecked"] > before.checked["unchecked"]:
         return "leave a pin unreadable"
-    known = {(each.place and each.place.path, each.subject) for each in _wrong_numbers(before)}
-    for each in _wrong_numbers(after):
-        if (each.place and each.place.path, each.subject) not in known:
-            return f"make {each.subject} wrong, which is derived from it"
+    known = {
+        (finding.place and finding.place.path, finding.subject)
+        for finding in _wrong_numbers(before)
+    }
+    for later in _wrong_numbers(after):
+        if (later.place and later.place.path, later.subject) not in known:
+            return f"make {later.subject} wrong, which is derived from it"
     return None

@@ -40,7 +40,9 @@ def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
 
 def _label(name: bytes) -> bytes:
     """Quote as git does. A tab ends a name that has spaces."""
-    spelled = b"".join(b"\\%03o" % c if c < 32 or c in b'"\\\x7f' else bytes([c]) for c in name)
+    spelled = b"".join(
+        b"\\%03o" % byte if byte < 32 or byte in b'"\\\x7f' else bytes([byte]) for byte in name
+    )
     if spelled != name:
         return b'"%s"' % spelled
     return name + b"\t" if b" " in name else name

@@ -68,8 +68,8 @@ def truth(values: Values) -> tuple[Guard | None, Guard | None]:
     numbers = of_kind(values, Number)
     if len(numbers) < len(values) or not numbers:
         return ALWAYS, ALWAYS
-    held = [each.guard for each in numbers if each.value or each.pointers]
-    failed = [each.guard for each in numbers if not (each.value or each.pointers)]
+    held = [number.guard for number in numbers if number.value or number.pointers]
+    failed = [number.guard for number in numbers if not (number.value or number.pointers)]
     return either(held) if held else None, either(failed) if failed else None
 
 
@@ -118,5 +118,7 @@ def _by_pointer_size(
 ) -> Iterator[Number]:
     for size in _POINTER_SIZES:
         if narrowed := both(guard, Guard("on" if size == 8 else "off", WIDE_POINTERS)):
-            plain = [each._replace(value=each.on(size), pointers=0) for each in (one, other)]
+            plain = [
+                operand._replace(value=operand.on(size), pointers=0) for operand in (one, other)
+            ]
             yield from _results(sign, plain[0], plain[1], narrowed, origin)

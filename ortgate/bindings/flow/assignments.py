@@ -102,7 +102,7 @@ def change_local(frame: Frame, holder: Node, change: Callable[[Collection], Coll
     if type(holder) is nodes.Name and of_kind(
         held := frame.locals.get(holder.name, ()), Collection
     ):
-        changed = tuple(change(each) if type(each) is Collection else each for each in held)
+        changed = tuple(change(value) if type(value) is Collection else value for value in held)
         functions.set_local(frame, holder.name, changed)
 
 
@@ -215,9 +215,11 @@ def _note_unknown(frame: Frame, values: Values, label: Label) -> None:
 def enum(frame: Frame, node: nodes.Enum) -> Values:
     namespace, outer = frame.task.namespace, frame.guard
     title = node.name or frame.assigned_name()
-    titles = (title, *(each for each in frame.block.titles if each != title))
+    titles = (title, *(outer_title for outer_title in frame.block.titles if outer_title != title))
     block = ConstantBlock(frame.site(node.at), "enum" if node.is_numeric else "ordinals", titles)
-    widths = [each.spelling for each in of_kind(frame.value(node.type), Type)] if node.type else []
+    widths = (
+        [type_.spelling for type_ in of_kind(frame.value(node.type), Type)] if node.type else []
+    )
     upcoming = [Number(node.first, frame.origin(node, node.at, node.at))]
     limit = None
     for member in node.members:
@@ -246,14 +248,14 @@ def enum(frame: Frame, node: nodes.Enum) -> Values:
 
 def _counted(frame: Frame, member: nodes.Enumerator, upcoming: list[Number]) -> Values:
     origin = frame.origin(member, member.at, member.at)
-    origin.inputs.update(each.origin for each in upcoming)
-    return tuple(Number(each.value, origin, each.guard) for each in upcoming) or UNKNOWN
+    origin.inputs.update(number.origin for number in upcoming)
+    return tuple(Number(number.value, origin, number.guard) for number in upcoming) or UNKNOWN
 
 
 def _following(
     frame: Frame, member: nodes.Enumerator, before: list[Number], numbers: list[Number]
 ) -> Iterator[Number]:
     """The next enumerator's values: this one's plus 1, or the same in builds that lack this."""
-    yield from (each._replace(value=each.value + 1) for each in numbers)
+    yield from (number._replace(value=number.value + 1) for number in numbers)
     if absent := frame.absence_at(member.at, frame.task.node.at):
         yield from of_kind(under(tuple(before), absent), Number)

@@ -56,7 +56,9 @@ class _Use:
         """The entry of a table that has this name, if the owner may be that table."""
         # In a macro, `api.$method` may be any member.
         may_unwrap = not name.startswith("$")
-        self.wrapped: Values = tuple([v for v in owners if may_unwrap and isinstance(v, _WRAPPED)])
+        self.wrapped: Values = tuple(
+            [owner for owner in owners if may_unwrap and isinstance(owner, _WRAPPED)]
+        )
 
     @property
     def is_of_a_library(self) -> bool:
@@ -206,7 +208,7 @@ def _possible_owners(frame: Frame, use: _Use) -> tuple[Sequence[Namespace], bool
     if use.wrapped and use.name in _UNWRAPPING:
         # Of all the classes that have a `value`, only an enum's can apply to a number.
         lineage = frame.flow.program.lineage
-        return [own for own in having if own.name and any(p.enum for p in lineage(own))], True
+        return [own for own in having if own.name and any(base.enum for base in lineage(own))], True
     return having, is_outsider
 
 

@@ -95,8 +95,8 @@ def _may_be_own(frame: Frame, callee: nodes.Node) -> bool:
         return False
     if not isinstance(callee, nodes.Attribute):
         return any(
-            frame.flow.program.sees(frame.module, n.module)
-            for n in variables.declaring(frame, spelled)
+            frame.flow.program.sees(frame.module, namespace.module)
+            for namespace in variables.declaring(frame, spelled)
         )
     owner = callee.owner
     if isinstance(owner, nodes.Call) and not isinstance(owner.callee, nodes.Name):
@@ -234,7 +234,9 @@ def _construct(frame: Frame, namespace: Namespace, given: Arguments, node: nodes
         fields.append((name, values))
     home = makers[0].namespace if makers else namespace
     matters = any(maker.function in frame.flow.helpers for maker in makers)
-    matters = matters or any(frame.flow.concerns_ort(v) or of_kind(v, Foreign) for _, v in fields)
+    matters = matters or any(
+        frame.flow.concerns_ort(held) or of_kind(held, Foreign) for _, held in fields
+    )
     own = [field for field in fields if matters and _differs(frame, home, *field)]
     result: Values = (Instance(namespace, tuple(own)),)
     # A class around one entry or one number is a wrapper, and passes that on.
@@ -244,7 +246,9 @@ def _construct(frame: Frame, namespace: Namespace, given: Arguments, node: nodes
         return (*result, *of_kind(given.all[0], Number))
     if not any(of_kind(values, Number) for _, values in pairs):
         return result
-    row = Collection(tuple(v for _, v in pairs), tuple((StringValue(n, site),) for n, _ in pairs))
+    row = Collection(
+        tuple(held for _, held in pairs), tuple((StringValue(key, site),) for key, _ in pairs)
+    )
     return (*result, lists.row(frame, row, node.arguments, node))
 
 
@@ -268,7 +272,9 @@ def _lineage(frame: Frame, namespace: Namespace, given: Arguments) -> list[Names
 def _constructors(frame: Frame, classes: list[Namespace], given: Arguments) -> list[Closure]:
     """A class without a constructor takes its base's."""
     for own in classes:
-        if makers := [f for f in own.functions.get("", ()) if functions.takes(f, given)]:
+        if makers := [
+            function for function in own.functions.get("", ()) if functions.takes(function, given)
+        ]:
             return [Closure(maker, own) for maker in makers]
     return []
 

@@ -65,10 +65,10 @@ def converted(
     if are_unknown(values):
         implied = types.implied(frame, declared, name)
         return implied if of_kind(implied, Table) else merged((values, implied))
-    scalars = [each.spelling for each in of_kind(declared, Type)]
+    scalars = [type_.spelling for type_ in of_kind(declared, Type)]
     signature = next(iter(of_kind(declared, Signature)), None)
     unit: Unit = "slot" if signature else _unit(scalars)
-    enums = [each for each in of_kind(declared, Namespace) if each.enum]
+    enums = [namespace for namespace in of_kind(declared, Namespace) if namespace.enum]
     frame.flow.require(declared if of_kind(values, EnumResult) else ())
     result: list[Value] = []
     for value in values:

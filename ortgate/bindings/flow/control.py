@@ -108,7 +108,7 @@ def land(frame: Frame, jumps: list[Locals]) -> None:
         for name, values in earlier.items():
             if (now := frame.locals.get(name, ())) is not values:
                 frame.locals[name] = merged(
-                    (now, guessed(tuple(v for v in values if v not in now), SEVERAL))
+                    (now, guessed(tuple(value for value in values if value not in now), SEVERAL))
                 )
 
 
@@ -134,7 +134,9 @@ def _in_branch(frame: Frame, values: Values) -> Values:
     """A number that leaves a branch which constants rule out rests on their not being constant."""
     if not frame.guess:
         return values
-    return tuple(guessed((v,), frame.guess)[0] if type(v) is Number else v for v in values)
+    return tuple(
+        guessed((value,), frame.guess)[0] if type(value) is Number else value for value in values
+    )
 
 
 def attempt(frame: Frame, node: nodes.Attempt) -> Values:
@@ -200,7 +202,11 @@ def choice(frame: Frame, node: nodes.Choice) -> Values:
         frame.returned[returns:] = [
             merged((guessed(values, SEVERAL), depends)) for values in frame.returned[returns:]
         ]
-        results = [merged((guessed(v, SEVERAL), depends)) for v in results if v and v != UNKNOWN]
+        results = [
+            merged((guessed(result, SEVERAL), depends))
+            for result in results
+            if result and result != UNKNOWN
+        ]
     return merged(results)
 
 
@@ -208,7 +214,10 @@ def _left(frame: Frame, before: Locals) -> Locals:
     """The locals at the end of a branch."""
     if not frame.guess:
         return frame.locals
-    return {n: v if v is before.get(n) else _in_branch(frame, v) for n, v in frame.locals.items()}
+    return {
+        name: values if values is before.get(name) else _in_branch(frame, values)
+        for name, values in frame.locals.items()
+    }
 
 
 def _narrowed(way: _Way, further: _Way) -> _Way:
@@ -280,5 +289,7 @@ def _joined(outcomes: list[tuple[Guard, Locals]], after: Guard) -> Locals:
     for name in {name for _, local in outcomes for name in local} if len(outcomes) > 1 else ():
         held = [(guard, local[name]) for guard, local in outcomes if name in local]
         if any(values is not joined.get(name) for _, values in held):
-            joined[name] = merged(v if g == after else under(v, g) for g, v in held)
+            joined[name] = merged(
+                values if guard == after else under(values, guard) for guard, values in held
+            )
     return joined

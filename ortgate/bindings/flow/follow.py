@@ -61,7 +61,10 @@ class Follower:
             flow.tasks.changed(Table)
         lines = [(own, line) for own in namespaces for line in own.statements]
         functions = [
-            (own, f) for own in namespaces for same in own.functions.values() for f in same
+            (own, function)
+            for own in namespaces
+            for same in own.functions.values()
+            for function in same
         ]
         # A plain statement ends where the next thing starts. Others are always followed.
         starts = sorted(
@@ -76,7 +79,7 @@ class Follower:
         self.waiting += [Part(own, function, function.end) for own, function in functions]
         for name in (
             *stems(module),
-            *(n for own in namespaces for n in (*own.names, *own.imports)),
+            *(declared for own in namespaces for declared in (*own.names, *own.imports)),
         ):
             flow.tasks.changed(name)
 

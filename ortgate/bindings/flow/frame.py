@@ -83,7 +83,11 @@ class Frame:
     def passed_at(self, at: int, is_meant: Callable[[Value], bool]) -> Site:
         """Where to report what a helper does with an argument: at the call that gives it."""
         task, site = self.task, self.site(at)
-        while task.site and task.caller and any(is_meant(v) for _, a in task.bound for v in a):
+        while (
+            task.site
+            and task.caller
+            and any(is_meant(value) for _, values in task.bound for value in values)
+        ):
             site, task = task.site, task.caller
         return site
 

@@ -55,14 +55,20 @@ def _any_receiver(frame: Frame, namespace: Namespace) -> Values:
 def _leave(frame: Frame, closure: Closure, result: Values) -> Values:
     function = closure.function
     if function.role == "constructor":
-        fields = [(v.name, held) for v, held in frame.stores.items() if v.is_initial]
+        fields = [
+            (variable.name, held) for variable, held in frame.stores.items() if variable.is_initial
+        ]
         return (Instance(closure.namespace, tuple(fields)),)
     if function.result:
         result = casts.cast(frame, result, function.result, function.at)
     name = frame.block.titles[0]
     if not name or function.parameters or closure.receiver:
         return result
-    own = [n for n in of_kind(result, Number) if n.origin.function is function and not n.labels]
+    own = [
+        number
+        for number in of_kind(result, Number)
+        if number.origin.function is function and not number.labels
+    ]
     if not len(own) == len(result) == len({number.guard for number in own}):
         return result
     # `fn slot_run() -> usize { 9 }`

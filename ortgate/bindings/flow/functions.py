@@ -91,7 +91,9 @@ def apply(frame: Frame, closure: Closure, given: Arguments, site: Site) -> Outco
 def as_guess(values: Values, guess: str) -> Values:
     """What is unknown in a namesake is not worth a search, which could lead to any file."""
     if guess == BY_NAME:
-        values = merged((v._replace(source=""),) if type(v) is Unknown else (v,) for v in values)
+        values = merged(
+            (value._replace(source=""),) if type(value) is Unknown else (value,) for value in values
+        )
     return guessed(values, guess)
 
 
@@ -138,7 +140,15 @@ def _gives_orts(frame: Frame, value: Value) -> bool:
 
 
 def _depends(values: Values, function: Function) -> bool:
-    held = [*values, *(v for one in of_kind(values, Instance) for _, f in one.fields for v in f)]
+    held = [
+        *values,
+        *(
+            value
+            for one in of_kind(values, Instance)
+            for _, contents in one.fields
+            for value in contents
+        ),
+    ]
     return any(unknown.source is function for unknown in of_kind(held, Unknown))
 
 
@@ -161,7 +171,9 @@ def _followed(frame: Frame, closure: Closure, bound: dict[str, Values], site: Si
 
 def _without_new(values: Values, given: set[Value]) -> Values:
     kinds = (Number, StringValue, Collection)
-    return merged(UNKNOWN if isinstance(v, kinds) and v not in given else (v,) for v in values)
+    return merged(
+        UNKNOWN if isinstance(value, kinds) and value not in given else (value,) for value in values
+    )
 
 
 def _callers(frame: Frame) -> Iterator[Function]:
@@ -198,7 +210,7 @@ def _returned(frame: Frame, value: Value, function: Function, arguments: Values,
         # The result depends on the arguments, and so on whatever they depend on.
         # Where some are known, following the call would tell more, so it has to be a helper.
         is_known = function not in frame.flow.helpers and any(
-            isinstance(v, _FOLLOWED) for v in arguments
+            isinstance(value, _FOLLOWED) for value in arguments
         )
         source = (
             function

@@ -34,7 +34,7 @@ _MAX_EARLIER_LABELS = 2
 
 def labelled(frame: Frame, values: Values, label: Label) -> Values:
     """Attach a label to some values, and record each as a named constant, entry or type."""
-    return tuple([_labelled(frame, each, label) for each in values])
+    return tuple([_labelled(frame, value, label) for value in values])
 
 
 def _labelled(frame: Frame, value: Value, label: Label) -> Value:
@@ -100,7 +100,7 @@ def labelled_row(
     position = _number_position(collection, is_named)
     if position is None or (label.block.kind != "map" and len(collection.items) > 1):
         return collection
-    key = [each.text for each in of_kind(collection.keys[position], StringValue)]
+    key = [string.text for string in of_kind(collection.keys[position], StringValue)]
     label = label._replace(block=label.block._replace(titles=(*label.block.titles, *key)))
     values = labelled(frame, collection.items[position], label)
     for number in of_kind(values, Number):
@@ -118,23 +118,30 @@ def _number_position(collection: Collection, is_named: bool = False) -> int | No
 
 
 def _is_slot_key(key: Values) -> bool:
-    return any(SLOT_WORDS.issuperset(words(each.text)[-1:]) for each in of_kind(key, StringValue))
+    return any(
+        SLOT_WORDS.issuperset(words(string.text)[-1:]) for string in of_kind(key, StringValue)
+    )
 
 
 def note_types(frame: Frame, number: Number, beside: Sequence[Values], at: int) -> None:
     """Tie a number to the function type beside it, or to a list of types and a result."""
-    if not any(isinstance(each, (Signature, Collection)) for values in beside for each in values):
+    if not any(isinstance(value, (Signature, Collection)) for values in beside for value in values):
         return
     site = frame.site(at)
-    stated = [each for values in beside for each in of_kind(values, Signature)]
-    for signature in stated if len({each.name for each in stated}) == 1 else ():
+    stated = [signature for values in beside for signature in of_kind(values, Signature)]
+    for signature in stated if len({signature.name for signature in stated}) == 1 else ():
         frame.emit(EntryTyped(number, signature, site))
-    lists = [each for values in beside for each in of_kind(values, Collection) if each.is_whole]
-    if stated or len(lists) != 1 or not any(types.is_type(frame, v) for v in lists[0].items):
+    lists = [
+        collection
+        for values in beside
+        for collection in of_kind(values, Collection)
+        if collection.is_whole
+    ]
+    if stated or len(lists) != 1 or not any(types.is_type(frame, item) for item in lists[0].items):
         return
     results = [values for values in beside if types.is_type(frame, values)]
     result = types.spelled(frame, results[0]) if len(results) == 1 else None
-    parameters = tuple(types.spelled(frame, each) for each in lists[0].items)
+    parameters = tuple(types.spelled(frame, item) for item in lists[0].items)
     frame.emit(
         EntryTyped(
             number, Signature(result, parameters, None, site, frame.guard), site, is_guessed=True

@@ -68,7 +68,7 @@ def _entry(frame: Frame, pair: nodes.Pair, block: ConstantBlock) -> tuple[Values
     if isinstance(pair.key, nodes.Integer) and (named := of_kind(values, StringValue)):
         label = Label(named[0].text, frame.site(pair.at), block)
         return labelled(frame, key, label), values
-    spelled = next((each.text for each in of_kind(key, StringValue)), last_name(pair.key))
+    spelled = next((string.text for string in of_kind(key, StringValue)), last_name(pair.key))
     if isinstance(pair.key, nodes.Text):
         types.attach(frame, tuple(entries_in(key)), values, pair.at)
     return key, labelled(
@@ -78,16 +78,20 @@ def _entry(frame: Frame, pair: nodes.Pair, block: ConstantBlock) -> tuple[Values
 
 def _note_names(frame: Frame, collection: Collection, node: Node) -> None:
     """A list of names may be a table's members, in order."""
-    named = [next(iter(of_kind(each, StringValue)), None) for each in collection.items]
-    if sum(bool(each and frame.flow.names.members_spelled(each.text)) for each in named) > 1:
+    named = [next(iter(of_kind(item, StringValue)), None) for item in collection.items]
+    if sum(bool(string and frame.flow.names.members_spelled(string.text)) for string in named) > 1:
         if any(collection.keys):
             return
         site, pointer = frame.site(node.at), (Type("ptr"),)
         fields = (
             FieldOf(
-                each.text if each else "", pointer, None, each.site if each else site, frame.guard
+                string.text if string else "",
+                pointer,
+                None,
+                string.site if string else site,
+                frame.guard,
             )
-            for each in named
+            for string in named
         )
         frame.emit(Fields("", tuple(fields), site, frame.guard))
 
@@ -99,12 +103,14 @@ def row(frame: Frame, collection: Collection, written: Sequence[Node], node: Nod
     spelled = [
         string.text for values in collection.items for string in of_kind(values, StringValue)
     ]
-    spelled = [e for e in spelled if e.isidentifier() and not frame.module.type_named(e)]
+    spelled = [
+        text for text in spelled if text.isidentifier() and not frame.module.type_named(text)
+    ]
     spelled += filter(None, map(_addressed, written))
     upstreams = next(filter(frame.flow.names.is_upstreams, spelled), "")
     if not spelled:
         return collection
-    outer = [each for each in frame.around if isinstance(each, nodes.Items)]
+    outer = [holder for holder in frame.around if isinstance(holder, nodes.Items)]
     block = block_of(frame, outer[-1]) if outer else frame.block._replace(kind="map")
     label = Label(upstreams or spelled[0], frame.site(node.at), block)
     return labelled_row(frame, collection, label, bool(upstreams))
@@ -136,7 +142,9 @@ def operate(frame: Frame, node: nodes.Operation, left: Values, right: Values) ->
         one, times = [Collection((UNKNOWN,), ((),))], counts[0].value - starts[0].value
         if 0 < times < _MAX_SHORT_RANGE:
             origin = frame.origin(node, node.at, node.at)
-            counted = [(Number(starts[0].value + n, origin, guess=SEVERAL),) for n in range(times)]
+            counted = [
+                (Number(starts[0].value + step, origin, guess=SEVERAL),) for step in range(times)
+            ]
             return (Collection(tuple(counted), ((),) * times),)
     elif sign == "*" and len(one) == len(counts) == 1:
         times = counts[0].value

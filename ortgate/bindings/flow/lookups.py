@@ -55,7 +55,9 @@ def _spelled(key: Values) -> int | str | None:
 def position_of(collection: Collection, string: StringValue) -> Values:
     """`NAMES.index("Run")` gives the name itself, since the list is checked as a mirror."""
     is_there = any(
-        item.text == string.text for v in collection.items for item in of_kind(v, StringValue)
+        item.text == string.text
+        for values in collection.items
+        for item in of_kind(values, StringValue)
     )
     return (string,) if is_there and not any(collection.keys) else ()
 
@@ -67,7 +69,10 @@ def item_at(collection: Collection, position: Values) -> Values:
         return guessed(merged(collection.items), SEVERAL) if is_short else UNKNOWN
     guess = next(filter(None, (number.guess for number in numbers)), "")
     if collection.is_whole and not any(collection.keys):
-        return guessed(merged(v for n in numbers for v in collection.items[n.value :][:1]), guess)
+        return guessed(
+            merged(values for number in numbers for values in collection.items[number.value :][:1]),
+            guess,
+        )
     wanted = {number.value for number in numbers}
     found = []
     for index, (values, keys) in enumerate(zip(collection.items, collection.keys, strict=True)):
@@ -83,24 +88,28 @@ def item_at(collection: Collection, position: Values) -> Values:
 def unpacked(target: nodes.Items, values: Values) -> Iterator[tuple[Node, Values]]:
     """Split `a, b = pair` or `{a, b: c} = object`. Any other value goes to the first name."""
     collection = of_kind(values, Collection)
-    rest = tuple(each for each in values if not isinstance(each, Collection))
+    rest = tuple(value for value in values if not isinstance(value, Collection))
     is_from_end = False
     for position, inner in enumerate(target.items):
         following = len(target.items) - position - 1
         if isinstance(inner, nodes.Pair):
             key = last_name(inner.key)
-            found = [look_up(each, key) for each in collection]
+            found = [look_up(held, key) for held in collection]
             yield inner.value, merged(found) or renamed(obscured(rest), key)
         elif isinstance(inner, nodes.Spread):
             part, is_from_end = slice(position, -following or None), True
-            parts = tuple(Collection(e.items[part], e.keys[part], e.is_whole) for e in collection)
+            parts = tuple(
+                Collection(held.items[part], held.keys[part], held.is_whole) for held in collection
+            )
             yield inner.value, parts or UNKNOWN
         elif is_from_end:  # `*others, last = values`
             found = [
-                e.items[-following - 1] if e.is_whole and len(e.items) > following else UNKNOWN
-                for e in collection
+                held.items[-following - 1]
+                if held.is_whole and len(held.items) > following
+                else UNKNOWN
+                for held in collection
             ]
             yield inner, merged(found) or obscured(rest)
         else:
-            found = [v for each in collection for v in each.items[position : position + 1]]
+            found = [item for held in collection for item in held.items[position : position + 1]]
             yield inner, merged([*found, () if position else rest]) or obscured(rest)

@@ -33,7 +33,10 @@ def loop(frame: Frame, node: nodes.Loop) -> Values:
         is_orts = any(map(frame.flow.concerns_ort, turns))
         if frame.turn + len(turns) > (lookups.MAX_ITEMS if is_orts else _MAX_PLAIN_TURNS):
             turns = [UNKNOWN] * len(turns)
-    is_whole = all(type(v) is Namespace or (type(v) is Collection and v.is_whole) for v in source)
+    is_whole = all(
+        type(value) is Namespace or (type(value) is Collection and value.is_whole)
+        for value in source
+    )
     is_whole = is_whole and bool(turns)
     results: list[Values] = []
     for item, alike in groupby(turns):
@@ -47,7 +50,9 @@ def loop(frame: Frame, node: nodes.Loop) -> Values:
     if isinstance(node.body, nodes.Pair):
         pairs = [pair for values in results for pair in of_kind(values, Collection)]
         keys = tuple(key for pair in pairs for key in pair.keys)
-        return (Collection(tuple(v for pair in pairs for v in pair.items), keys, is_whole),)
+        return (
+            Collection(tuple(values for pair in pairs for values in pair.items), keys, is_whole),
+        )
     return (Collection(tuple(results), ((),) * len(results), is_whole),)
 
 

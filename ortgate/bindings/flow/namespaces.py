@@ -193,7 +193,7 @@ class Program:
                 namespace.declared.setdefault(member.name, []).append(node)
         else:
             namespace.struct = node
-            namespace.bases += tuple(nodes.last_name(f.type) for f in _embedded(node))
+            namespace.bases += tuple(nodes.last_name(field.type) for field in _embedded(node))
             for field in node.fields:
                 if isinstance(field, nodes.Field):
                     namespace.types.setdefault(field.name, []).append(field.type)
@@ -205,7 +205,7 @@ class Program:
         inner: Sequence[Node] = ()
         match node:
             case nodes.Assign(target=nodes.Items(items=targets)):
-                inner = [node._replace(target=each) for each in targets]
+                inner = [node._replace(target=target) for target in targets]
             case nodes.Assign(target=nodes.Name(name=name)):
                 namespace.declared.setdefault(name, []).append(statement)
                 if not (node.declares or node.value):
@@ -223,15 +223,15 @@ class Program:
             ):
                 self._index(namespace, [node])
             case nodes.Choice():
-                inner = [each.body for each in node.cases]
+                inner = [case.body for case in node.cases]
             case nodes.Block():
                 inner = node.statements
             case nodes.Other():
                 inner = node.parts
             case nodes.Attempt():
                 inner = node.body, *node.handlers, node.final
-        for each in inner:
-            self._declare(namespace, each, statement)
+        for part in inner:
+            self._declare(namespace, part, statement)
 
 
 def _embedded(struct: nodes.StructDeclaration) -> list[nodes.Field]:

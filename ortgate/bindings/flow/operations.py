@@ -56,10 +56,12 @@ def operation(frame: Frame, node: nodes.Operation) -> Values:
     others = tuple([value for value in (*left, *right) if type(value) is not Number])
     if others and sign in ("&&", "||"):
         return merged((left, right))
-    if sign in ("&&", "||") and any(each.value > 1 for each in (*numbers[0], *numbers[1])):
+    if sign in ("&&", "||") and any(number.value > 1 for number in (*numbers[0], *numbers[1])):
         # `override or 17` gives one of its operands.
-        final = tuple(each for each in numbers[0] if bool(each.value) == (sign == "||"))
-        return merged([final, *(under(right, e.guard) for e in numbers[0] if e not in final)])
+        final = tuple(number for number in numbers[0] if bool(number.value) == (sign == "||"))
+        return merged(
+            [final, *(under(right, number.guard) for number in numbers[0] if number not in final)]
+        )
     results = operate(sign, *numbers, lambda *inputs: frame.result_origin(node, inputs))
     return merged((tuple(results), obscured(others) if others else ())) or UNKNOWN
 

@@ -46,7 +46,7 @@ class Origin:
         """Where the literal ends: at its start if it is only implied, and None for arithmetic."""
         self.around = around
         """The calls, casts and assignments that hold it, outermost first."""
-        self.statement = min([site.at, *(each.at for each in around if each.at >= 0)])
+        self.statement = min([site.at, *(node.at for node in around if node.at >= 0)])
         self.function = function
         self.block = block
         self.inputs: set[Origin] = set()
@@ -80,9 +80,9 @@ class Origin:
                 case nodes.Cast():
                     yield last_name(node.type), "outer"
                 case nodes.Call(arguments=arguments):
-                    for each in arguments:
-                        if isinstance(each, (nodes.Text, nodes.Address)):
-                            yield last_name(each), "beside" if is_innermost else "outer"
+                    for argument in arguments:
+                        if isinstance(argument, (nodes.Text, nodes.Address)):
+                            yield last_name(argument), "beside" if is_innermost else "outer"
                     converters = (*node.types, *[node.callee] * (len(arguments) == 1))
-                    yield from ((last_name(each), "outer") for each in converters)
+                    yield from ((last_name(converter), "outer") for converter in converters)
                     is_innermost = False

@@ -41,7 +41,9 @@ def are_raw(values: Values) -> bool:
 
 
 def marked(values: Values, is_raw: bool = True) -> Values:
-    return tuple([v._replace(is_raw=is_raw) if type(v) is Unknown else v for v in values])
+    return tuple(
+        [value._replace(is_raw=is_raw) if type(value) is Unknown else value for value in values]
+    )
 
 
 def _note(frame: Frame, addresses: Values, at: int) -> Values:

@@ -71,8 +71,8 @@ def step(frame: Frame, node: nodes.Operation, left: Values, right: Values) -> Va
         right = (*operate("-", zero, back, lambda *inputs: frame.result_origin(node, inputs)),)
     for owners, position in ((left, right), (right, left)):
         found = [
-            read(frame, t, position, "byte" if t.unit == "byte" else "", node)
-            for t in tables_in(owners)
+            read(frame, table, position, "byte" if table.unit == "byte" else "", node)
+            for table in tables_in(owners)
         ]
         found += [read_on(frame, start, position, "", node) for start in of_kind(owners, Read)]
         if found:
@@ -90,7 +90,10 @@ def others(owners: Values) -> Values:
     """What comes out of the values beside a table, which may be tables too."""
     rest = tuple([value for value in owners if isinstance(value, (Unknown, Foreign))])
     return rest and tuple(
-        [v._replace(is_raw=True) if type(v) is Unknown else v for v in obscured(rest)]
+        [
+            value._replace(is_raw=True) if type(value) is Unknown else value
+            for value in obscured(rest)
+        ]
     )
 
 
@@ -110,7 +113,9 @@ def read(
             found.append(Read(table, number, unit, site, guard, accessor, guess=guess))
     unknowns = of_kind(position, Unknown)
     for unknown in unknowns or ([] if numbers else [Unknown()]):
-        given_at = frame.passed_at(node.at, lambda v: type(v) is Unknown and not v.parameter_of)
+        given_at = frame.passed_at(
+            node.at, lambda value: type(value) is Unknown and not value.parameter_of
+        )
         own = site if unknown.parameter_of else given_at
         found.append(
             Read(table, None, unit, own, frame.guard, accessor, unknown.parameter_of, table.guess)
@@ -146,7 +151,8 @@ def read_on(frame: Frame, start: Read, position: Values, unit: Unit, node: Node)
         own = _unit_of(number, unit) or (first_unit if type(node) is nodes.Operation else "slot")
         is_in_bytes = "byte" in (first_unit, own)
         terms = [
-            [_in_bytes(n, u) if is_in_bytes else n] for n, u in ((first, first_unit), (number, own))
+            [_in_bytes(term, term_unit) if is_in_bytes else term]
+            for term, term_unit in ((first, first_unit), (number, own))
         ]
         totals += operate(
             "+", terms[0], terms[1], lambda *inputs: frame.result_origin(node, inputs)
@@ -157,7 +163,10 @@ def read_on(frame: Frame, start: Read, position: Values, unit: Unit, node: Node)
 
 def is_first(position: Values) -> bool:
     """Is it a plain 0, as in `(table + 9)[0]`?"""
-    return all(type(v) is Number and not (v.on(1) or v.labels or v.is_argument) for v in position)
+    return all(
+        type(value) is Number and not (value.on(1) or value.labels or value.is_argument)
+        for value in position
+    )
 
 
 def _unit_of(number: Number, stated: Unit) -> Unit:

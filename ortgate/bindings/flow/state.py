@@ -170,7 +170,9 @@ class Flow:
 
     def contents(self, values: Iterable[Value]) -> Values:
         """The values, with what each list or instance holds in its place."""
-        return merged(self.held_by(v) if type(v) in _HOLDERS else (v,) for v in values)
+        return merged(
+            self.held_by(value) if type(value) in _HOLDERS else (value,) for value in values
+        )
 
     def held_by(self, holder: Value) -> Values:
         """What may concern ORT at any depth of a list or an instance. It is worked out once."""
@@ -179,7 +181,9 @@ class Flow:
             if isinstance(holder, Instance):
                 parts = tuple([held for _, held in holder.fields])
             inner = self.contents(value for part in parts for value in part)
-            kept = [v for v in inner if type(v) is Closure or self.concerns_ort((v,))]
+            kept = [
+                value for value in inner if type(value) is Closure or self.concerns_ort((value,))
+            ]
             self._holdings[id(holder)] = holder, tuple(kept)
         return self._holdings[id(holder)][1]
 

@@ -42,7 +42,7 @@ def struct_declaration(frame: Frame, node: nodes.StructDeclaration) -> Values:
         frame.flow.own_function_fields.update(
             one.name for one in fields if of_kind(one.type, Signature)
         )
-    packings = tuple((each, taken) for each in node.packings if (taken := _taking(frame, each)))
+    packings = tuple((step, taken) for step in node.packings if (taken := _taking(frame, step)))
     frame.emit(Fields(title, tuple(fields), frame.site(node.at), frame.guard, node, packings))
     return (frame.task.namespace,) if frame.task.namespace.struct else (Type(f"@{title}"),)
 
@@ -64,7 +64,9 @@ def _computed(frame: Frame, values: Values, unread: FieldOf) -> Iterator[FieldOf
     """Rows such as `("Run", c_void_p)` or `Run: "void *"`."""
     lists = of_kind(values, Collection)
     for key, item in zip(lists[0].keys, lists[0].items, strict=True) if lists else ():
-        rows = [(key, item)] if key else [each.items for each in of_kind(item, Collection)]
+        rows = (
+            [(key, item)] if key else [collection.items for collection in of_kind(item, Collection)]
+        )
         if len(rows) != 1 or len(rows[0]) != 2:
             yield unread
             continue
@@ -78,5 +80,7 @@ def _computed(frame: Frame, values: Values, unread: FieldOf) -> Iterator[FieldOf
 def _held(frame: Frame, values: Values) -> Values:
     """A field's type, as a function type, an array, or a spelling."""
     values = types.resolved(frame, values)
-    arrays = [e._replace(element=_held(frame, e.element)) for e in of_kind(values, ArrayType)]
+    arrays = [
+        array._replace(element=_held(frame, array.element)) for array in of_kind(values, ArrayType)
+    ]
     return (*of_kind(values, Signature),) or (*arrays,) or types.spelled(frame, values)

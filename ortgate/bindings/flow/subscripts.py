@@ -30,12 +30,16 @@ def index(frame: Frame, node: nodes.Subscript) -> Values:
     collections = of_kind(owners, Collection)
     if keys := of_kind(position, StringValue):
         found = merged(lookups.position_of(names, keys[0]) for names in collections)
-        found = found or merged(attributes.attribute_of(frame, owners, k.text, node) for k in keys)
+        found = found or merged(
+            attributes.attribute_of(frame, owners, key.text, node) for key in keys
+        )
         # In `table[SLOTS[name] + 1]`, treat the number like an argument of a helper, so that it
         # keeps its origin through the arithmetic.
         return found if isinstance(node.position, nodes.Text) else as_arguments(found)
     if node.first:
-        position = tuple([v.shifted(-node.first) if type(v) is Number else v for v in position])
+        position = tuple(
+            [value.shifted(-node.first) if type(value) is Number else value for value in position]
+        )
     if found := _of_tables(frame, node, owners, position):
         _note_others(frame, owners, position)
         return merged((found, reads.others(owners)))
@@ -55,8 +59,8 @@ def index(frame: Frame, node: nodes.Subscript) -> Values:
 
 def _of_tables(frame: Frame, node: nodes.Subscript, owners: Values, position: Values) -> Values:
     found = [
-        reads.read(frame, t, position, node.unit or t.unit or "element", node)
-        for t in reads.tables_in(owners)
+        reads.read(frame, table, position, node.unit or table.unit or "element", node)
+        for table in reads.tables_in(owners)
     ]
     for entry in () if found else entries_in(owners):
         # A cast since the step may have shown what its number counts.
@@ -70,7 +74,15 @@ def _of_tables(frame: Frame, node: nodes.Subscript, owners: Values, position: Va
 
 def _of_collections(frame: Frame, owners: Values, position: Values) -> Values:
     collections = of_kind(owners, Collection)
-    _note_others(frame, tuple(c for c in collections if c.is_whole and not any(c.keys)), position)
+    _note_others(
+        frame,
+        tuple(
+            collection
+            for collection in collections
+            if collection.is_whole and not any(collection.keys)
+        ),
+        position,
+    )
     for collection in collections:
         operations.note_comparison(frame, position, merged(collection.keys))
     if any(map(_is_parameter, position)):

@@ -38,7 +38,7 @@ def pointer(frame: Frame, node: nodes.Pointer) -> Values:
     values = frame.value(node.to)
     if signatures := of_kind(values, Signature):
         return tuple(signatures)
-    pointers = (_pointer_to(frame, each) for each in spelled(frame, values, is_pointee=True))
+    pointers = (_pointer_to(frame, pointee) for pointee in spelled(frame, values, is_pointee=True))
     return (*pointers, *of_kind(values, Namespace))
 
 
@@ -55,21 +55,21 @@ def array(frame: Frame, node: nodes.Array) -> Values:
 
 def repeated(sign: str, left: Values, right: Values) -> Values:
     """ctypes spells an array `c_void_p * 5`."""
-    is_array = sign == "*" and any(isinstance(each, (Type, Signature)) for each in left)
+    is_array = sign == "*" and any(isinstance(value, (Type, Signature)) for value in left)
     return (ArrayType(left, right),) if is_array else ()
 
 
 def size(frame: Frame, node: nodes.SizeOf) -> Values:
     sizes: list[Value] = []
     values = frame.value(node.type)
-    for each in spelled(frame, values):
+    for type_ in spelled(frame, values):
         origin = frame.origin(node, node.at)
-        if each.spelling in POINTER_SIZED or is_pointer(each.spelling):
-            sizes.append(Number(0, origin, each.guard, pointers=1))
-        elif each.spelling[1:].isdecimal():
-            sizes.append(Number(int(each.spelling[1:]) // 8, origin, each.guard))
-        elif each.spelling.startswith("@"):
-            frame.emit(StructBuilt(each.spelling[1:]))
+        if type_.spelling in POINTER_SIZED or is_pointer(type_.spelling):
+            sizes.append(Number(0, origin, type_.guard, pointers=1))
+        elif type_.spelling[1:].isdecimal():
+            sizes.append(Number(int(type_.spelling[1:]) // 8, origin, type_.guard))
+        elif type_.spelling.startswith("@"):
+            frame.emit(StructBuilt(type_.spelling[1:]))
     return tuple(sizes) or UNKNOWN
 
 
@@ -77,22 +77,22 @@ def function_type(frame: Frame, node: nodes.FunctionType) -> Values:
     result = spelled(frame, frame.value(node.result)) if node.result else None
     site = frame.site(node.at)
     if isinstance(node.parameters, nodes.Items) and not any(
-        isinstance(each, nodes.Spread) for each in node.parameters.items
+        isinstance(parameter, nodes.Spread) for parameter in node.parameters.items
     ):
-        lists = [[frame.value(each) for each in node.parameters.items]]
+        lists = [[frame.value(parameter) for parameter in node.parameters.items]]
     else:
         given = of_kind(frame.value(node.parameters), Collection) if node.parameters else []
-        lists = [list(each.items) for each in given if each.is_whole]
+        lists = [list(collection.items) for collection in given if collection.is_whole]
         site = made_at(frame, node.at)
     if not lists:
         stated = of_kind(frame.value(node.parameters), Unknown) if node.parameters else []
-        frame.flow.require(each for each in stated if not each.parameter_of)
-        if node.parameters and not any(each.parameter_of for each in stated):
+        frame.flow.require(unknown for unknown in stated if not unknown.parameter_of)
+        if node.parameters and not any(unknown.parameter_of for unknown in stated):
             result = spelled(frame, UNKNOWN)  # So the signature is admitted as unchecked.
         return (Signature(result, None, node.stdcall, site, frame.guard),)
     found = []
     for listed in lists:
-        parameters = tuple(spelled(frame, each) for each in listed)
+        parameters = tuple(spelled(frame, parameter) for parameter in listed)
         is_empty = len(parameters) == 1 and parameters[0][0].spelling == "void"
         found.append(
             Signature(result, () if is_empty else parameters, node.stdcall, site, frame.guard)
@@ -104,7 +104,9 @@ def with_either_convention(values: Values) -> Values:
     """After `WINFUNCTYPE if windows else CFUNCTYPE`, the convention is the platform's own."""
     if len({signature.stdcall for signature in of_kind(values, Signature)}) < 2:
         return values
-    return merged((v._replace(stdcall=None) if type(v) is Signature else v,) for v in values)
+    return merged(
+        (value._replace(stdcall=None) if type(value) is Signature else value,) for value in values
+    )
 
 
 def made_at(frame: Frame, at: int) -> Site:
@@ -120,11 +122,11 @@ def resolved(frame: Frame, values: Values) -> Values:
         return values
     node = frame.module.type_named(named[0].text) or nodes.Name(nodes.NOWHERE, named[0].text)
     found = frame.value(node.value or node if isinstance(node, nodes.Assign) else node)
-    return tuple(each for each in found if not isinstance(each, StringValue))
+    return tuple(value for value in found if not isinstance(value, StringValue))
 
 
 def is_type(frame: Frame, values: Values) -> bool:
-    return any(isinstance(each, Type) for each in resolved(frame, values))
+    return any(isinstance(value, Type) for value in resolved(frame, values))
 
 
 def spelled(frame: Frame, values: Values, is_pointee: bool = False) -> tuple[Type, ...]:
@@ -132,7 +134,7 @@ def spelled(frame: Frame, values: Values, is_pointee: bool = False) -> tuple[Typ
     values = resolved(frame, values)
     if plain := of_kind(values, Type):
         return tuple(plain)
-    found = [each for value in values for each in _spelled(frame, value, is_pointee)]
+    found = [type_ for value in values for type_ in _spelled(frame, value, is_pointee)]
     return tuple(dict.fromkeys(found)) or (Type(UNKNOWN_TYPE),)
 
 
@@ -140,8 +142,8 @@ def _spelled(frame: Frame, value: Value, is_pointee: bool) -> Iterator[Type]:
     if isinstance(value, Signature):
         yield Type("ptr", value.guard)
     elif isinstance(value, ArrayType):
-        for each in spelled(frame, value.element):
-            yield each if is_pointee else each._replace(spelling=f"*{each.spelling}")
+        for element in spelled(frame, value.element):
+            yield element if is_pointee else element._replace(spelling=f"*{element.spelling}")
     elif isinstance(value, Unknown) and value.name.isidentifier():
         yield Type(f"@{value.name}")
     elif isinstance(value, Namespace):
@@ -154,8 +156,8 @@ def _declared_type(frame: Frame, namespace: Namespace) -> Iterator[Type]:
         stated = namespace.enum.type
         inner = of_kind(frame.value_in(namespace, stated), Type) if stated else [Type("i32")]
         yield from (
-            each._replace(name=namespace.name, home=namespace.module)
-            for each in inner or [Type("i32")]
+            type_._replace(name=namespace.name, home=namespace.module)
+            for type_ in inner or [Type("i32")]
         )
         return
     # A struct with one field is passed like that field. But the dummy byte in a handle's struct,
@@ -166,8 +168,8 @@ def _declared_type(frame: Frame, namespace: Namespace) -> Iterator[Type]:
         if inner and (not is_handle or inner[0].spelling in POINTER_SIZED):
             wrapped = UNKNOWN_TYPE if is_handle else None
             yield from (
-                Type(wrapped or e.spelling, e.guard, namespace.name, namespace.module)
-                for e in inner
+                Type(wrapped or type_.spelling, type_.guard, namespace.name, namespace.module)
+                for type_ in inner
             )
             return
     is_plain = namespace.struct or namespace.enum
@@ -194,9 +196,9 @@ def attach(frame: Frame, values: Values, declared: Values, at: int) -> None:
 def implied(frame: Frame, declared: Values, name: str) -> Values:
     """What is known of an unknown value by its type: its class, or that it is a table."""
     classes = of_kind(declared, Namespace)
-    if any(not each.struct for each in classes):
-        return tuple(AnyMember(each) if each.enum else each for each in classes)
-    spellings = [each.spelling.lstrip("*@") for each in of_kind(declared, Type)]
+    if any(not namespace.struct for namespace in classes):
+        return tuple(AnyMember(namespace) if namespace.enum else namespace for namespace in classes)
+    spellings = [type_.spelling.lstrip("*@") for type_ in of_kind(declared, Type)]
     tables = {name, *spellings} & frame.flow.names.tables.keys()
     return (*classes, *map(Table, sorted(tables)))
 

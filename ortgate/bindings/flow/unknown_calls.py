@@ -41,8 +41,8 @@ def result(
         flow.require(callees)
     guess = f"it is not known what {name or 'a function'} does"
     called_back = [
-        _called_back(frame, c._replace(guess=guess), operands, node)
-        for c in of_kind(everything, Closure)
+        _called_back(frame, closure._replace(guess=guess), operands, node)
+        for closure in of_kind(everything, Closure)
     ]
     for collection in of_kind(everything, Collection):
         functions.lose(frame, (collection,))
@@ -116,9 +116,13 @@ def _position(arguments: list[Values]) -> Values:
     written = [
         values
         for values in arguments
-        if any(n.origin.site.at >= 0 for n in of_kind(values, Number))
+        if any(number.origin.site.at >= 0 for number in of_kind(values, Number))
     ]
-    named = (v for v in written if any(n.labels or n.is_argument for n in of_kind(v, Number)))
+    named = (
+        values
+        for values in written
+        if any(number.labels or number.is_argument for number in of_kind(values, Number))
+    )
     return next(named, written[0] if written else ())
 
 

@@ -282,8 +282,11 @@ def guessed(values: Values, guess: str) -> Values:
         return values
     if guess == BY_NAME and of_kind(values, EnumResult):
         # It would make an enum of the binding's stand for upstream's, on a namesake's word.
-        values = merged(UNKNOWN if type(v) is EnumResult else (v,) for v in values)
-    return tuple(v._replace(guess=v.guess or guess) if isinstance(v, kinds) else v for v in values)
+        values = merged(UNKNOWN if type(value) is EnumResult else (value,) for value in values)
+    return tuple(
+        value._replace(guess=value.guess or guess) if isinstance(value, kinds) else value
+        for value in values
+    )
 
 
 def obscured(values: Values) -> Values:
@@ -296,7 +299,12 @@ def obscured(values: Values) -> Values:
 
 
 def renamed(values: Values, name: str) -> Values:
-    return tuple([Unknown(name, v.source, v.is_raw) if type(v) is Unknown else v for v in values])
+    return tuple(
+        [
+            Unknown(name, value.source, value.is_raw) if type(value) is Unknown else value
+            for value in values
+        ]
+    )
 
 
 def under(values: Values, guard: Guard) -> Values:
@@ -313,7 +321,9 @@ def under(values: Values, guard: Guard) -> Values:
 
 
 def as_arguments(values: Values) -> Values:
-    return tuple([v._replace(is_argument=True) if type(v) is Number else v for v in values])
+    return tuple(
+        [value._replace(is_argument=True) if type(value) is Number else value for value in values]
+    )
 
 
 class Arguments(NamedTuple):

@@ -144,11 +144,15 @@ def member(
     is_shadowed = spelled in namespace.types or spelled in namespace.inner
     # In a method of `enum Slot(val index: Int)`, the field is the enumerator's number.
     is_enums_field = namespace.enum and spelled in namespace.types and not is_called
-    if is_enums_field and (numbers := [v for v in receiver if isinstance(v, (Number, Unknown))]):
+    if is_enums_field and (
+        numbers := [value for value in receiver if isinstance(value, (Number, Unknown))]
+    ):
         return tuple(numbers)
     if spelled in namespace.functions and (is_called or not is_shadowed):
         own = () if receiver == (namespace,) else receiver
-        found = [Closure(f, namespace, receiver=own) for f in namespace.functions[spelled]]
+        found = [
+            Closure(function, namespace, receiver=own) for function in namespace.functions[spelled]
+        ]
         getters = [closure for closure in found if closure.function.role == "getter"]
         if is_called or not getters:
             return tuple(found)
@@ -203,7 +207,9 @@ def loaded(frame: Frame, owners: Iterable[Namespace | Module], spelled: str) -> 
         if isinstance(owner, Namespace) and owner.name:
             variables.append(Variable(owner, spelled, is_initial=True))
         own = [frame.stores[variable] for variable in variables if variable in frame.stores]
-        if not own or any(not c.is_whole for values in own for c in of_kind(values, Collection)):
+        if not own or any(
+            not collection.is_whole for values in own for collection in of_kind(values, Collection)
+        ):
             own += [frame.flow.tasks.load(variable, frame.task) for variable in variables]
         found += own
         if isinstance(owner, Namespace) and (owner.enum or spelled.isupper()):
@@ -220,8 +226,8 @@ def _one_of(values: Values) -> Values:
     if len(values) < 2:
         return values
     entries = {
-        e.name if isinstance(e, NamedEntry) else e.number and e.number.value
-        for e in entries_in(values)
+        entry.name if isinstance(entry, NamedEntry) else entry.number and entry.number.value
+        for entry in entries_in(values)
     }
     guesses: dict[type, str] = {
         Number: SEVERAL * are_rivals(of_kind(values, Number)),
@@ -230,10 +236,10 @@ def _one_of(values: Values) -> Values:
         NamedEntry: SEVERAL * (len(entries) > 1),
     }
     return tuple(
-        v._replace(guess=guesses[type(v)])
-        if isinstance(v, (Number, Table, Read, NamedEntry)) and not v.guess
-        else v
-        for v in values
+        value._replace(guess=guesses[type(value)])
+        if isinstance(value, (Number, Table, Read, NamedEntry)) and not value.guess
+        else value
+        for value in values
     )
 
 

@@ -44,7 +44,7 @@ class Ledger(NamedTuple):
 def account(facts: BuildFacts, rows: Rows, elsewhere: Sequence[VersionPin]) -> Ledger:
     """`elsewhere` are the versions of the languages that may load these files, if they are C."""
     events = facts.events
-    records = [each for each in events.of(Fields) if each.site.module in events.modules]
+    records = [record for record in events.of(Fields) if record.site.module in events.modules]
     versions = Versions(facts, elsewhere)
     facts.versions = {module.path: versions.of(module) for module in events.modules}
     signatures = SignatureLedger(facts)
@@ -56,10 +56,12 @@ def account(facts: BuildFacts, rows: Rows, elsewhere: Sequence[VersionPin]) -> L
     if is_mirrored(pins) and not any(map(is_numbered, pins)):
         # `api[name]` and `getattr(api, name)` most likely take a field of the mirror.
         pins = [
-            e._replace(is_warned=False) if isinstance(e, UnreadPin) and e.kind == "read" else e
-            for e in pins
+            pin._replace(is_warned=False)
+            if isinstance(pin, UnreadPin) and pin.kind == "read"
+            else pin
+            for pin in pins
         ]
-    pinned = {(each.table, each.name) for each in pins if isinstance(each, SlotPin)}
+    pinned = {(pin.table, pin.name) for pin in pins if isinstance(pin, SlotPin)}
     pins += signatures.by_name(pinned, loose)
     pins += EnumLedger(facts, signatures, slots.members, bool(pinned)).pins(slots.claimed)
     if not any(table == MAIN_TABLE for table, _ in pinned):
@@ -77,7 +79,7 @@ def is_numbered(pin: Pin) -> bool:
 
 
 def is_mirrored(pins: Sequence[Pin]) -> bool:
-    return any(isinstance(each, MirrorPin) and each.table != ENTRY_TABLE for each in pins)
+    return any(isinstance(pin, MirrorPin) and pin.table != ENTRY_TABLE for pin in pins)
 
 
 def _lacks_a_type(pin: Pin) -> bool:
@@ -110,8 +112,8 @@ def _of_records(
             yield from pins
         for field in () if pins or id(record) in parts else record.fields:
             block = ConstantBlock(record.site, "scope", (record.name,))
-            for each in of_kind(field.type, Signature):
-                typed = each._replace(guard=field.guard)
+            for signature in of_kind(field.type, Signature):
+                typed = signature._replace(guard=field.guard)
                 loose.append(NamedType(field.name, typed, field.site, block, True))
 
 
@@ -126,11 +128,15 @@ def _empty_tables(records: Sequence[Fields], pins: Sequence[Pin], facts: BuildFa
 
 
 def _lost_entry_point(facts: BuildFacts) -> Iterator[UnreadPin]:
-    found = ((e, re.finditer(ENTRY_POINT.encode(), e.source.data)) for e in facts.events.modules)
-    mentions = (Site(module, each.start()) for module, all_in in found for each in all_in)
-    for site in sorted((e for e in mentions if not comments.is_comment(*e)), key=lambda e: e.place)[
-        :1
-    ]:
+    found = (
+        (module, re.finditer(ENTRY_POINT.encode(), module.source.data))
+        for module in facts.events.modules
+    )
+    mentions = (Site(module, match.start()) for module, all_in in found for match in all_in)
+    for site in sorted(
+        (mention for mention in mentions if not comments.is_comment(*mention)),
+        key=lambda mention: mention.place,
+    )[:1]:
         reason = f"{ENTRY_POINT} was not followed to its call of GetApi"
         yield UnreadPin(
             GET_API, reason, site.place, "set api_version in the config", "constant", False
@@ -139,16 +145,16 @@ def _lost_entry_point(facts: BuildFacts) -> Iterator[UnreadPin]:
 
 def cross_checked(facts: BuildFacts, pins: Sequence[Pin]) -> Iterator[UnreadPin]:
     """`pins` are those of every build."""
-    seen: dict[str, set[int]] = {each.path: set() for each in facts.events.modules}
+    seen: dict[str, set[int]] = {module.path: set() for module in facts.events.modules}
     for pin in pins:
         seen.get(pin.place.path, set()).add(pin.place.line)
     for label, *_ in facts.events.of(Constant):
         if label.site.module in facts.events.modules:
             seen[label.site.module.path].add(label.site.module.source.line_of(label.site.at))
     with_first_slot = {
-        each.place.path
-        for each in pins
-        if isinstance(each, SlotPin) and (each.table, each.number) == (MAIN_TABLE, 0)
+        pin.place.path
+        for pin in pins
+        if isinstance(pin, SlotPin) and (pin.table, pin.number) == (MAIN_TABLE, 0)
     }
     for module in facts.events.modules:
         yield from unseen(module, seen[module.path], facts)

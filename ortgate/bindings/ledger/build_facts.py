@@ -119,7 +119,7 @@ class Events:
         """The files that declare structs, and neither read a table nor call an entry."""
         users = [read.site for read in self.of(Read)] + [call.site for call in self.of(EntryCalled)]
         users += [read.number.origin.site for read in self.of(Read) if read.number]
-        return {each.site.module for each in self.of(Fields)} - {site.module for site in users}
+        return {record.site.module for record in self.of(Fields)} - {site.module for site in users}
 
     def of(self, kind: type[_Event]) -> Iterable[_Event]:
         return self._by_kind.get(kind, ())
@@ -128,18 +128,25 @@ class Events:
     def blocks(self) -> Mapping[ConstantBlock, Sequence[Constant]]:
         """The constants that are reported on or read, in the order of the source."""
         read = {
-            label for e in self.of(Read) if e.table.name and e.number for label in e.number.labels
+            label
+            for entry in self.of(Read)
+            if entry.table.name and entry.number
+            for label in entry.number.labels
         }
         found: dict[ConstantBlock, list[Constant]] = {}
-        for each in sorted(self.of(Constant), key=lambda each: each.label.site.at):
-            if each.label.site.module in self.modules or each.label in read:
-                found.setdefault(each.label.block, []).append(each)
+        for constant in sorted(self.of(Constant), key=lambda constant: constant.label.site.at):
+            if constant.label.site.module in self.modules or constant.label in read:
+                found.setdefault(constant.label.block, []).append(constant)
         return found
 
     @cached_property
     def numbered_names(self) -> Set[str]:
         """The constants that have a number of their own."""
-        own = (c.label for c in self.of(Constant) if c.number and not c.label.is_reference)
+        own = (
+            constant.label
+            for constant in self.of(Constant)
+            if constant.number and not constant.label.is_reference
+        )
         return {label.name for label in own if label.block.kind != "ordinals"}
 
     @cached_property
@@ -152,7 +159,9 @@ class Events:
         sites = [call.site for call in self.of(EntryCalled)]
         sites += [typed.site for typed in self.of(EntryTyped)]
         sites += [request.site for request in self.of(Request)]
-        named = (e.site for e in self.of(NamedType) if self.flow.names.members_named(e.name))
+        named = (
+            typed.site for typed in self.of(NamedType) if self.flow.names.members_named(typed.name)
+        )
         return {*self.requests_behind, *(site.module for site in (*sites, *named))}
 
     def is_related(self, module: Module) -> bool:
@@ -176,7 +185,9 @@ class Events:
             for origin in pending:
                 found.setdefault(origin, []).append(constant)
                 is_inner = constant.number and origin.statement == constant.number.origin.statement
-                pending += [e for e in origin.inputs if e not in pending] if is_inner else ()
+                pending += (
+                    [term for term in origin.inputs if term not in pending] if is_inner else ()
+                )
         return found
 
 
@@ -203,7 +214,7 @@ class BuildFacts:
         if rest:
             return ""
         version, releases = self.version(module), self.history.releases
-        serving = (each for each in releases if version and each.api_version >= version)
+        serving = (release for release in releases if version and release.api_version >= version)
         layout = next(serving, releases[-1]).abi.structs.get(table)
         is_there = layout and 0 <= slot < len(layout.members)
         return layout.members[slot].name if layout and is_there else self.names.holder(table, slot)
@@ -221,7 +232,7 @@ class BuildFacts:
 
 
 def bears_out(right_numbers: Iterable[int]) -> bool:
-    return prod(abs(each) + 1 for each in set(right_numbers)) >= _ODDS
+    return prod(abs(number) + 1 for number in set(right_numbers)) >= _ODDS
 
 
 def too_narrow(number: Number, value: int) -> str:
@@ -234,6 +245,6 @@ def too_narrow(number: Number, value: int) -> str:
 
 
 def _sized(types: Iterable[str]) -> Iterator[str]:
-    for each in types:
-        if each == "usize" or (each[0] in "iu" and each[1:].isdecimal()):
-            yield "u32" if each == "usize" else each
+    for spelled in types:
+        if spelled == "usize" or (spelled[0] in "iu" and spelled[1:].isdecimal()):
+            yield "u32" if spelled == "usize" else spelled

@@ -38,11 +38,11 @@ def unseen(module: Module, seen_lines: Set[int], facts: BuildFacts) -> Iterator[
             if is_pin and _is_code(module, match, facts):
                 lines.add(line)
                 yield UnreadPin(name, reason, source.place_at(match.start()))
-    for each in (source, *module.embedded):
-        for error in each.syntax_errors():
-            start = each.line_span(each.line_of(error.start_byte))[0]
+    for parsed in (source, *module.embedded):
+        for error in parsed.syntax_errors():
+            start = parsed.line_span(parsed.line_of(error.start_byte))[0]
             start = max(start, error.start_byte - _REACH)
-            yield from _unparsed(each, start, error.end_byte, lines, facts)
+            yield from _unparsed(parsed, start, error.end_byte, lines, facts)
 
 
 def unplaced_runs(module: Module, seen_lines: Set[int], facts: BuildFacts) -> Iterator[UnreadPin]:
@@ -51,18 +51,22 @@ def unplaced_runs(module: Module, seen_lines: Set[int], facts: BuildFacts) -> It
     first = facts.names.holder(MAIN_TABLE, 0)
     starts = list(re.finditer(rb"%b\b(\()?" % first.encode(), source.data))
     # A file that pins the first member, or defines it as a function, only repeats the names.
-    if any(each[1] or source.line_of(each.start()) in seen_lines for each in starts):
+    if any(start[1] or source.line_of(start.start()) in seen_lines for start in starts):
         return
     for start in starts:
         names = _NAME.finditer(source.data, start.start(), start.start() + _RUN_REACH)
-        members = (e for e in names if e[0].decode() in slots and _is_code(module, e, facts))
+        members = (
+            name for name in names if name[0].decode() in slots and _is_code(module, name, facts)
+        )
         run = list(islice(members, _RUN_LENGTH))
         if len(run) < _RUN_LENGTH or run[0].start() != start.start():
             continue
         if source.data[start.start() - 1 : start.start()] == b":":
             continue  # `&OrtApis::CreateStatus` fills a table that a compiler lays out.
-        is_seen = any(source.line_of(each.start()) in seen_lines for each in run)
-        if not is_seen and is_in_order(list(enumerate(slots[e[0].decode()] for e in run))):
+        is_seen = any(source.line_of(member.start()) in seen_lines for member in run)
+        if not is_seen and is_in_order(
+            list(enumerate(slots[member[0].decode()] for member in run))
+        ):
             reason = "it starts a run of upstream's names that was not read as a mirror"
             place = source.place_at(start.start())
             yield UnreadPin(first, reason, place, kind="field", is_warned=False)
@@ -78,7 +82,7 @@ def _unparsed(
     source: SourceFile, start: int, end: int, lines: set[int], facts: BuildFacts
 ) -> Iterator[UnreadPin]:
     """A syntax error may hide the fields of a mirror, or constants. It adds to the `lines` seen."""
-    found = {each[0].decode(): each.start() for each in _NAME.finditer(source.data, start, end)}
+    found = {match[0].decode(): match.start() for match in _NAME.finditer(source.data, start, end)}
     fields = [name for name in found if name in facts.names.members_spelled(name).values()]
     hidden: list[tuple[str, int, Kind]] = [
         (name, at, "constant")

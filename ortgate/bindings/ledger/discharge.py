@@ -62,7 +62,9 @@ class Discharge:
                 continue
             is_named = self._has_name(site)
             is_orts = is_named or site.module in events.with_entries
-            doubts = sorted(self._doubts(addresses, is_orts), key=lambda e: (not e[0], e[1]))
+            doubts = sorted(
+                self._doubts(addresses, is_orts), key=lambda doubt: (not doubt[0], doubt[1])
+            )
             is_suspect, reason = doubts[0] if doubts else (False, "")
             if is_suspect and (is_named or events.is_related(site.module)):
                 line = " ".join(site.place.text.split())

@@ -47,14 +47,18 @@ class EnumBlock:
         self.title = block.titles[0] if block.titles and block.kind != "function" else ""
         # `{"double": FLOAT}` and `level = WARNING` only use a constant.
         is_use = block.kind in ("map", "function")
-        self._constants = [c for c in constants if not (is_use and is_alias(c))]
+        self._constants = [
+            constant for constant in constants if not (is_use and is_alias(constant))
+        ]
 
     def meanings(self) -> list[EnumMeaning]:
         found = [(case.constant, _decided(case)) for case in self._cases()]
         counts = Counter(meaning.enum.name for _, meaning in found if meaning)
         usual = next((name for name, count in counts.items() if 2 * count > len(found)), None)
         kept = {
-            c: meaning for c, meaning in found if meaning and not self._is_chance(meaning, usual)
+            constant: meaning
+            for constant, meaning in found
+            if meaning and not self._is_chance(meaning, usual)
         }
         if not any(meaning.candidates for meaning in kept.values()):
             return []  # Some other ExecutionMode
@@ -89,7 +93,9 @@ class EnumBlock:
         """`OrtLoggingLevel` is upstream's. `LoggingLevel` is only where ORT is the subject."""
         if (enum := self.names.is_named_after(title) if title else None) is None:
             return None
-        is_marked = any(not ORT_WORDS.isdisjoint(words(t)) for t in (title, *self.block.titles))
+        is_marked = any(
+            not ORT_WORDS.isdisjoint(words(name)) for name in (title, *self.block.titles)
+        )
         return enum if is_marked or letters(enum.name) in letters(title) else None
 
     def heading(self, site: Site) -> list[KnownEnum]:
@@ -110,10 +116,18 @@ class EnumBlock:
 
     @cached_property
     def lists_elements(self) -> bool:
-        written = [c for c in self._constants if c.number and not c.number.origin.is_implied]
+        written = [
+            constant
+            for constant in self._constants
+            if constant.number and not constant.number.origin.is_implied
+        ]
         if len(written) < _MIN_ELEMENTS or self.block.kind not in LISTS:
             return False
-        spelled = [c for c in written if self.names.elements.spelled(words(c.label.name))]
+        spelled = [
+            constant
+            for constant in written
+            if self.names.elements.spelled(words(constant.label.name))
+        ]
         return len(spelled) >= _MIN_ELEMENTS and self.facts.events.is_related(
             self.block.site.module
         )
@@ -150,7 +164,8 @@ class _Name:
             return None
         beside = comments.beside(self.label.site, self.label.site.at)
         return next(
-            filter(None, (self._names.in_comment(self.label.name, c) for c in beside)), None
+            filter(None, (self._names.in_comment(self.label.name, comment) for comment in beside)),
+            None,
         )
 
     def reached_enum(self) -> KnownEnum | None:

@@ -119,7 +119,11 @@ class EnumUses:
         exact = (number for number in of_kind(use.values, Number) if not number.guess)
         names = [enumerators.get(number.origin) for number in exact]
         sources = (unknown.source for unknown in of_kind(use.values, Unknown))
-        names += [self._names.exact(s.rpartition(".")[2]) for s in sources if isinstance(s, str)]
+        names += [
+            self._names.exact(source.rpartition(".")[2])
+            for source in sources
+            if isinstance(source, str)
+        ]
         for name in dict.fromkeys(filter(None, names)):
             if name not in use.enum.own_words:
                 enum, value = use.enum.name, self._names.value(name)

@@ -56,7 +56,11 @@ class EnumLedger:
     def _note_reached(self, block: ConstantBlock, constants: Sequence[Constant]) -> None:
         """If one member of an enum gets to ORT, the others are meant for the same place."""
         if block.kind in ("enum", "ordinals") and block.titles[0]:
-            own = (c.number.origin for c in constants if c.number and not is_alias(c))
+            own = (
+                constant.number.origin
+                for constant in constants
+                if constant.number and not is_alias(constant)
+            )
             if enum := next(filter(None, map(self.uses.origins.get, own)), None):
                 self.reached[block] = enum
 
@@ -94,7 +98,9 @@ class _Group:
         first = meanings[0].constant.label
         self.enum, self.block = meanings[0].enum, first.block
         self.title = first.type_name or next(iter(first.block.titles), "")
-        self.spelled = {m.candidates[0] for m in meanings if len(m.candidates) == 1}
+        self.spelled = {
+            meaning.candidates[0] for meaning in meanings if len(meaning.candidates) == 1
+        }
         """The enumerators that some name means beyond doubt."""
         values = [_Value(self, meaning) for meaning in meanings]
         self.right = [value for value in values if value.fitting]
@@ -187,7 +193,9 @@ class _Value:
         named = self._enum.spelled(words(self.label.name))
         if not self._arm.is_decoding and not named:
             return bool(self.candidates)
-        is_widened = self._arm.is_decoding and any(v.fitting == named for v in self.group.right)
+        is_widened = self._arm.is_decoding and any(
+            value.fitting == named for value in self.group.right
+        )
         actual = self._names.named(self._enum, self.value)
         is_storage = self.group.ledger.translations.is_storage
         return bool(named) and not (

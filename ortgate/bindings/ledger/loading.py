@@ -28,7 +28,7 @@ def _is_in_code(pattern: bytes, events: Events) -> bool:
     files = events.flow.program.files
     found = ((file, match) for file in files for match in re.finditer(pattern, file.source.written))
     return events.once(
-        pattern, lambda: any(not comments.is_comment(f, m.start()) for f, m in found)
+        pattern, lambda: any(not comments.is_comment(file, match.start()) for file, match in found)
     )
 
 

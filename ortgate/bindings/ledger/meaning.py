@@ -80,7 +80,9 @@ class Naming:
         if not full or full.member == self.holder or self.is_short_for_holder(full.clue):
             return None
         exact = (clue for clue in self._naming_holder() if clue.name == self.holder)
-        return next((Meant(self.holder, c) for c in exact if c.weight >= full.clue.weight), None)
+        return next(
+            (Meant(self.holder, clue) for clue in exact if clue.weight >= full.clue.weight), None
+        )
 
     def older_short_form(self) -> Meant | None:
         """Before API 23 had a GetTensorData, that was short for GetTensorMutableData."""
@@ -125,7 +127,8 @@ class Naming:
         own = words(self.holder)
         is_akin = any(shortens(clue.core[0], word) for word in own)
         is_twin = any(
-            len(other) == len(own) > 2 and sum(a != b for a, b in zip(own, other, strict=True)) == 1
+            len(other) == len(own) > 2
+            and sum(ours != theirs for ours, theirs in zip(own, other, strict=True)) == 1
             for other in map(words, candidates)
         )
         return len(clue.core) == 2 and is_akin and not is_twin and self.works_as_holder

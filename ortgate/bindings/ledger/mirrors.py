@@ -35,14 +35,19 @@ _Kind = Enum("_Kind", "MIRROR UNSURE OTHER")
 
 def is_in_order(named: Sequence[tuple[int, int]]) -> bool:
     """Each pair is a position and upstream's slot. A gap costs one step, not all after it."""
-    steps = [b - a == y - x for (a, x), (b, y) in pairwise([(-1, -1), *named])]
+    steps = [
+        next_at - at == next_slot - slot
+        for (at, slot), (next_at, next_slot) in pairwise([(-1, -1), *named])
+    ]
     return len(named) > 2 and sum(steps) >= _IN_ORDER * len(steps)
 
 
 def is_titled(name: str, table: str) -> bool:
     """`OrtApi`, `TOrtApiRec` and `ApiV17` are all titles of OrtApi."""
     own = [word for word in words(name) if word not in TITLE_WORDS and not word[-1].isdecimal()]
-    return "api" in letters(name) and own == [w for w in words(table) if w not in FILLER_WORDS]
+    return "api" in letters(name) and own == [
+        word for word in words(table) if word not in FILLER_WORDS
+    ]
 
 
 class MirrorLedger:
@@ -92,7 +97,11 @@ class MirrorLedger:
             named = [names.members_spelled(label) for label in labels]
         counts = Counter(table for members in named for table in members)
         titled = next((table for table in names.tables if is_titled(record.name, table)), "")
-        best = max(counts, key=lambda t: (t == titled, counts[t], t == MAIN_TABLE), default=titled)
+        best = max(
+            counts,
+            key=lambda table: (table == titled, counts[table], table == MAIN_TABLE),
+            default=titled,
+        )
         return best, has_names
 
     def _of_mirror(self, record: Fields, lineup: Lineup, table: str, rule: str) -> Iterator[Pin]:

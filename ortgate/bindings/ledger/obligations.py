@@ -41,7 +41,7 @@ def listed(
             match node:
                 case nodes.Cast(value=nodes.Text() | nodes.Symbol() as symbol):
                     found.symbols.extend(
-                        (site, n) for n in [last_name(symbol)] if is_orts_symbol(n)
+                        (site, name) for name in [last_name(symbol)] if is_orts_symbol(name)
                     )
     return found
 

@@ -39,7 +39,9 @@ class Positions:
         """Each row with each distinct number that it is read at, or with its own if none."""
         has, modules = self._facts.build.has, self._facts.events.modules
         for row in family.rows:
-            if any(each.module in modules for each in (row.site, *(e.site for e in row.reads))):
+            if any(
+                site.module in modules for site in (row.site, *(read.site for read in row.reads))
+            ):
                 reads = [read for read in row.reads if has(read.guard)]
                 # Where a call was followed exactly, the guesses of a summary add nothing.
                 reads = [read for read in reads if read.guess in ("", SEVERAL)] or reads
@@ -60,7 +62,9 @@ class Positions:
         """If the family is too small to tell bytes from slots, its `neighbours` decide."""
         listed = [(row, number, read) for row, number, read in self.in_build(family) if number]
         usual = self._as_read(listed)
-        if usual is None and any(not self._stated_scale(n, read) for _, n, read in listed):
+        if usual is None and any(
+            not self._stated_scale(number, read) for _, number, read in listed
+        ):
             usual = self._guessed_unit(family, [family])
             if not usual.is_known and len(neighbours) > 1:
                 pooled = self._guessed_unit(family, neighbours)
@@ -105,10 +109,10 @@ class Positions:
     def _table(self, row: Row, read: Read | None) -> str:
         if read and not read.accessor:
             return read.table.name
-        siblings = (each.named for each in row.family.rows if each.named and row.constant)
+        siblings = (sibling.named for sibling in row.family.rows if sibling.named and row.constant)
         tables = row.named or next(siblings, {})
         # `TRAINING_SLOT_RELEASE_SESSION`: the table is the one whose words the family has.
-        marked = [each for each in tables if row.family.marks.issuperset(words(each)[1:-1])]
+        marked = [table for table in tables if row.family.marks.issuperset(words(table)[1:-1])]
         return max(marked, key=len, default=next(iter(tables), MAIN_TABLE))
 
     def may_hold(self, row: Row, slot: int) -> bool:
@@ -118,7 +122,7 @@ class Positions:
             return slot in self._facts.names.slots_of(table, member)
         if not (holder := names.holder(table, slot)):
             return False
-        if any(holder in names.candidates(each.core, table) for each in row.clues):
+        if any(holder in names.candidates(clue.core, table) for clue in row.clues):
             return True
         typed = self._signatures.of(row.number, table, holder) if row.number else []
         return bool(typed) and all(map(self._signatures.fits, typed))

@@ -98,7 +98,9 @@ class RowPins:
             # `release_type_info` may well be short for ReleaseTensorTypeAndShapeInfo.
             is_short = holder in names.candidates(clue.core, table)
             if clash or not is_short:
-                sites = (r.site for r in row.reads if clue.name in read_names.get(r.key, ()))
+                sites = (
+                    read.site for read in row.reads if clue.name in read_names.get(read.key, ())
+                )
                 place = next(sites, row.reads[0].site).place
                 pin = MisnamedPin(
                     clue.name, f"{table}.{holder}", place, f"it is read at {row.name}"

@@ -94,12 +94,12 @@ class Row:
     def name(self) -> str:
         if self.constant:
             return self.constant.label.name
-        return next((each.name for each in self.clues if each.members and each.weight), "")
+        return next((clue.name for clue in self.clues if clue.members and clue.weight), "")
 
     @property
     def named(self) -> Mapping[str, str]:
         """The members that its best clue names in full."""
-        return next((each.members for each in self.clues if each.members and each.weight), {})
+        return next((clue.members for clue in self.clues if clue.members and clue.weight), {})
 
 
 class _Neighbour(NamedTuple):
@@ -148,7 +148,9 @@ class Rows:
         self.read_names: dict[object, list[str]] = {}
         """By a read's key, the names that it is assigned to: `run` in `run = table[N]`."""
         self._note_names()
-        self._type_uses = Counter(name for each in self._type_names.values() for name in each)
+        self._type_uses = Counter(
+            name for type_names in self._type_names.values() for name in type_names
+        )
         self.views = {view.read.key for view in events.of(TableViewed)} - events.called_reads
         """The keys of reads that may only give a part of the table: `rest = table + 8`."""
         reads = [
@@ -156,7 +158,7 @@ class Rows:
         ]
         reads = [read for read in reads if not events.is_closed(read.table.parameter_of)]
         reads.sort(key=lambda read: read.guess not in ("", SEVERAL))
-        self._reached = {label for each in reads if each.number for label in each.number.labels}
+        self._reached = {label for read in reads if read.number for label in read.number.labels}
         for block, constants in events.blocks.items():
             self._add_block(block, constants)
         for read in reads:
@@ -165,7 +167,9 @@ class Rows:
         self._weigh_shared_clues()
         self._note_sums()
         self.families = list(self._families.values())
-        self._followed = {e for e in self.families if any(not read.accessor for read in e.reads)}
+        self._followed = {
+            family for family in self.families if any(not read.accessor for read in family.reads)
+        }
         for read in events.of(Read):
             if not read.table.name and read.number and (shared := self._row_of(read.number)):
                 shared.is_read_elsewhere = shared.family in self._followed
@@ -215,7 +219,10 @@ class Rows:
         places: dict[Pattern, list[int]] = {}
         for constant, (pattern, _) in named.items():
             places.setdefault(pattern, []).append(constant.label.site.at)
-        longest_first = {e: places[e] for e in sorted(places, key=lambda e: -sum(map(len, e)))}
+        longest_first = {
+            pattern: places[pattern]
+            for pattern in sorted(places, key=lambda affixes: -sum(map(len, affixes)))
+        }
         # A constant that lies between two slots of one pattern is taken for a slot too.
         for constant in constants if places else ():
             if constant not in named and (found := self._sibling(constant.label, longest_first)):
@@ -235,8 +242,12 @@ class Rows:
     ) -> dict[Constant, tuple[Pattern, Clue]]:
         """Constants that name a member: `SLOT_RUN`, `kRun` beside `kCreateEnv`, or `N9  # Run`."""
         names, found = self._names, {}
-        mentions = [names.mention(each.label.name) for each in constants]
-        distinct = {((e.prefix, e.suffix), *e.members.values()) for e in mentions if e}
+        mentions = [names.mention(constant.label.name) for constant in constants]
+        distinct = {
+            ((mention.prefix, mention.suffix), *mention.members.values())
+            for mention in mentions
+            if mention
+        }
         uses = Counter(pattern for pattern, *_ in distinct)
         for constant, mention in zip(constants, mentions, strict=True):
             name = constant.label.name
@@ -275,15 +286,17 @@ class Rows:
                 if JOINS_SLOTS.decide(neighbour).rule:
                     return (prefix, suffix), Clue(label.name, {}, own)
         if (is_reached or "slot" in parts) and self._names.candidates(core, MAIN_TABLE):
-            return (tuple(each for each in parts if each not in core), ()), Clue(
+            return (tuple(word for word in parts if word not in core), ()), Clue(
                 label.name, {}, core
             )
         return None
 
     def _passes_on(self, number: Number | None, clue: Clue) -> bool:
         """`run_index = SLOT_RUN` says nothing new, and `run_index = SLOT_CREATE_ENV` does."""
-        earlier = [self._names.mention(each.name) for each in number.labels[:-1]] if number else []
-        return any(each and clue.members in ({}, each.members) for each in earlier)
+        earlier = (
+            [self._names.mention(label.name) for label in number.labels[:-1]] if number else []
+        )
+        return any(mention and clue.members in ({}, mention.members) for mention in earlier)
 
     def _row_of(self, number: Number) -> Row | None:
         found = (self._by_label.get((label, number.origin)) for label in number.labels)
@@ -299,7 +312,9 @@ class Rows:
             row = Row(number, site, family, self._clues(number) if number else [])
             self._by_origin[number.origin if number else site] = row
         elif row.constant and number and not row.reads:
-            row.clues += [self._clue(e, HINT) for e in self._entry_names.get(number.origin, ())]
+            row.clues += [
+                self._clue(name, HINT) for name in self._entry_names.get(number.origin, ())
+            ]
         row.reads.append(read)
 
     def _clues(self, number: Number) -> list[Clue]:
@@ -308,15 +323,17 @@ class Rows:
         found = [(name, DIRECT) for name in self._entry_names.get(origin, ())]
         for comment in comments.beside(origin.site, origin.statement):
             label = comments.label_in(comment, names)
-            found += [(e, DIRECT if e == label else HINT) for e in comments.cited(comment, names)]
-            found += [(each, HINT) for each in comments.identifiers(comment)[:2]]
+            found += [
+                (name, DIRECT if name == label else HINT) for name in comments.cited(comment, names)
+            ]
+            found += [(name, HINT) for name in comments.identifiers(comment)[:2]]
         weights = {"beside": DIRECT, "target": NEARBY, "outer": HINT}
         found += [(name, weights[role]) for name, role in origin.names_around()]
         # A type that serves several slots is named after one of them at most.
         for name in sorted(self._type_names.get(origin, ())):
             found.append((name, DIRECT if self._type_uses[name] == 1 else HINT))
-        found += [(each.name, HINT) for each in number.labels]
-        return [clue for each in dict.fromkeys(found) if (clue := self._clue(*each)).core]
+        found += [(label.name, HINT) for label in number.labels]
+        return [clue for weighted in dict.fromkeys(found) if (clue := self._clue(*weighted)).core]
 
     def _clue(self, name: str, weight: int) -> Clue:
         members = self._names.members_named(name)
@@ -330,16 +347,18 @@ class Rows:
         # In `run = table[8:][1]`, the name is the entry's, and not that of the part.
         parts = {row for _, row in rows if all(read.key in self.views for read in row.reads)}
         named = [(row, _statement(origin, row)) for origin, row in rows]
-        uses = [(row, (at, name)) for row, at in named for name in {e.name for e in row.clues}]
+        uses = [
+            (row, (at, name)) for row, at in named for name in {clue.name for clue in row.clues}
+        ]
         by_all = Counter(use for _, use in uses)
         by_entries = Counter(use for row, use in uses if row not in parts)
         for origin, row in rows:
             in_statement = by_all if row in parts else by_entries
             row.clues = [
-                each._replace(weight=HINT)
-                if in_statement[_statement(origin, row), each.name] > 1
-                else each
-                for each in row.clues
+                clue._replace(weight=HINT)
+                if in_statement[_statement(origin, row), clue.name] > 1
+                else clue
+                for clue in row.clues
             ]
             if origin.function and (clue := self._clue(origin.function_name, HINT)).core:
                 is_sole = in_function[origin.function] == 1 and len(clue.core) > 1
@@ -372,7 +391,7 @@ class Rows:
                 by_member.setdefault(member, set()).add(read.accessor)
         for module, by_member in named.items():
             is_enough = len(by_member) > 1 or ENTRY_POINT.encode() in module.source.data
-            if is_enough and any(len(words(each)) > 1 for each in by_member):
+            if is_enough and any(len(words(member)) > 1 for member in by_member):
                 marked.update(*by_member.values())
         return marked
 
@@ -382,7 +401,7 @@ class Rows:
         label = comments.label_of(origin.site, self._names, origin.statement)
         listed = (*around, label, origin.function_name * is_sole)
         # `SLOT_RUN = base + 9` computes a slot, and reads no entry.
-        entries = (each for each in listed if SLOT_WORDS.isdisjoint(words(each)))
+        entries = (name for name in listed if SLOT_WORDS.isdisjoint(words(name)))
         return next(filter(self._names.members_named, entries), "")
 
 

@@ -22,7 +22,9 @@ class _Variants:
 
     def __init__(self, signature: Signature) -> None:
         stated = signature.parameters or ()
-        self.guards = {each.guard for types in (signature.result or (), *stated) for each in types}
+        self.guards = {
+            type_.guard for types in (signature.result or (), *stated) for type_ in types
+        }
         self.guards.discard(ALWAYS)
         type_names = tuple((types[0].name, types[0].home) for types in stated)
         self.type_names = type_names if any(name for name, _ in type_names) else ()
@@ -45,7 +47,9 @@ class SignatureLedger:
             if key := _key(call.entry):
                 self._calls.setdefault(key, []).append(call)
         self._sharers = Counter(
-            s for listed in self._typed.values() for s in {e.signature.site for e in listed}
+            site
+            for listed in self._typed.values()
+            for site in {typed.signature.site for typed in listed}
         )
         self._of_exports = {
             typed.signature.site
@@ -57,9 +61,9 @@ class SignatureLedger:
         )
         """How many different entries each place calls."""
         self._loose: dict[str, list[NamedType]] = {}
-        for each in self._unreached(facts.events.of(NamedType)):
-            member = next(iter(facts.names.members_named(each.name).values()), each.name)
-            self._loose.setdefault(member, []).append(each)
+        for named in self._unreached(facts.events.of(NamedType)):
+            member = next(iter(facts.names.members_named(named.name).values()), named.name)
+            self._loose.setdefault(member, []).append(named)
 
     def of(self, number: Number, table: str, member: str) -> list[SignaturePin]:
         """What a numbered entry is typed or called as, if it is this member."""
@@ -81,13 +85,13 @@ class SignatureLedger:
     ) -> Iterator[tuple[SignaturePin, bool]]:
         has, names = self._facts.build.has, self._facts.names
         typed = [
-            e
-            for e in self._typed.get(key, ())
-            if has(e.signature.guard) and has(getattr(e.subject, "guard", e.signature.guard))
+            use
+            for use in self._typed.get(key, ())
+            if has(use.signature.guard) and has(getattr(use.subject, "guard", use.signature.guard))
         ]
         # A type that the entry itself reaches beats one that is only passed along with its number.
-        typed = [each for each in typed if not isinstance(each.subject, Number)] or typed
-        typed = [each for each in typed if not each.is_guessed] or typed
+        typed = [use for use in typed if not isinstance(use.subject, Number)] or typed
+        typed = [use for use in typed if not use.is_guessed] or typed
         for subject, signature, site, _ in typed:
             if table and subject.guess == BY_NAME and signature.site in self._of_exports:
                 continue  # A field that holds an export may be named like a member.
@@ -135,32 +139,38 @@ class SignatureLedger:
     def named(self, table: str, member: str) -> list[SignaturePin]:
         """The types that have a member's name, and that no entry is seen to reach."""
         loose = self._loose.get(member, ())
-        listed = [e for e in loose if self._struct_of(e.name, e.block) in ("", table)]
-        return [self.pin(each.signature, table, member, each.site) for each in listed]
+        listed = [
+            named for named in loose if self._struct_of(named.name, named.block) in ("", table)
+        ]
+        return [self.pin(typed.signature, table, member, typed.site) for typed in listed]
 
     def by_name(
         self, pinned: Set[tuple[str, str]], fields: Iterable[NamedType]
     ) -> Iterator[SignaturePin]:
         """For entries that are taken by name, and for types that merely have a member's name."""
-        for key in [each for each in {**self._typed, **self._calls} if isinstance(each, str)]:
+        for key in [entry for entry in {**self._typed, **self._calls} if isinstance(entry, str)]:
             for table, member in self._owners(key, pinned):
                 # A right call of what the binding does not pin is the compiler's business.
                 for pin in self._pins(key, table, member, None):
                     if (table, member) in pinned or not pin.is_exact or not self.fits(pin):
                         yield pin
         yield from self._default_results()
-        loose = [each for listed in self._loose.values() for each in listed]
-        for each in (*loose, *self._unreached(fields)):
-            is_callback = self._struct_of(each.name, each.block)
-            name = each.name if is_callback else _export_in(each.name, self._facts.names.exports)
-            for table, member in self._owners(name, pinned, each.block):
-                is_own = member in self._facts.names.members_named(each.signature.name).values()
+        loose = [typed for listed in self._loose.values() for typed in listed]
+        for named in (*loose, *self._unreached(fields)):
+            is_callback = self._struct_of(named.name, named.block)
+            name = named.name if is_callback else _export_in(named.name, self._facts.names.exports)
+            for table, member in self._owners(name, pinned, named.block):
+                is_own = member in self._facts.names.members_named(named.signature.name).values()
                 pin = self.pin(
-                    each.signature, table, member, each.signature.site if is_own else each.site
+                    named.signature, table, member, named.signature.site if is_own else named.site
                 )
                 # `Run func(ctx Context) error` is some other function.
                 is_native = UNKNOWN_TYPE not in (pin.result, *(pin.parameters or ()))
-                if is_native or (len(words(member)) > 1 and not each.is_variable) or self.fits(pin):
+                if (
+                    is_native
+                    or (len(words(member)) > 1 and not named.is_variable)
+                    or self.fits(pin)
+                ):
                     yield pin
 
     def _default_results(self) -> Iterator[SignaturePin]:
@@ -168,7 +178,9 @@ class SignatureLedger:
             if not any(typed.signature.result for typed in self._typed.get(name, ())):
                 for call in self._calls_of(name)[:1]:
                     pins = loading.default_result(call, self._facts)
-                    yield from (p for p in pins if p.result == UNKNOWN_TYPE or not self.fits(p))
+                    yield from (
+                        pin for pin in pins if pin.result == UNKNOWN_TYPE or not self.fits(pin)
+                    )
 
     def _calls_of(self, entry: Origin | str) -> list[EntryCalled]:
         return [call for call in self._calls.get(entry, ()) if self._facts.build.has(call.guard)]
@@ -178,28 +190,28 @@ class SignatureLedger:
         names, listed = self._facts.names, list(listed)
         foreign = {typed.site for typed in self._facts.events.of(ForeignTyped)}
         share: Counter[ConstantBlock] = Counter()
-        for each in listed:
-            if each.is_variable:
-                share[each.block] += 1 if names.members_named(each.name) else -1
-        for each in listed:
-            signature = each.signature
-            is_reached = signature.site in self._sharers and signature.name in ("", each.name)
-            is_callback = bool(self._struct_of(each.name, each.block))
-            is_upstreams = is_callback or names.is_upstreams(_export_in(each.name, names.exports))
-            is_outvoted = each.is_variable and share[each.block] < 0
+        for named in listed:
+            if named.is_variable:
+                share[named.block] += 1 if names.members_named(named.name) else -1
+        for named in listed:
+            signature = named.signature
+            is_reached = signature.site in self._sharers and signature.name in ("", named.name)
+            is_callback = bool(self._struct_of(named.name, named.block))
+            is_upstreams = is_callback or names.is_upstreams(_export_in(named.name, names.exports))
+            is_outvoted = named.is_variable and share[named.block] < 0
             # A plug-in may have a `run` too.
             is_foreign = (
-                each.is_variable and signature.site in foreign and names.members_named(each.name)
+                named.is_variable and signature.site in foreign and names.members_named(named.name)
             )
-            is_inside = each.site.module in self._facts.events.modules
+            is_inside = named.site.module in self._facts.events.modules
             is_open = is_inside and is_upstreams and not (is_reached or is_outvoted or is_foreign)
             if is_open and self._facts.build.has(signature.guard):
-                yield each
+                yield named
 
     def _struct_of(self, name: str, block: ConstantBlock) -> str:
         """The struct of upstream's that a block is named after, if that has such a member."""
         members = self._facts.history.members
-        return next((each for each in block.titles if name in members.get(each, ())), "")
+        return next((title for title in block.titles if name in members.get(title, ())), "")
 
     def _owners(
         self, name: str, pinned: Set[tuple[str, str]], block: ConstantBlock | None = None
@@ -209,7 +221,11 @@ class SignatureLedger:
             return [(struct, name)]
         if name in names.exports:
             return [("", name)]
-        found = [e for e in names.members_named(name).items() if e in pinned or e[0] == ENTRY_TABLE]
+        found = [
+            owner
+            for owner in names.members_named(name).items()
+            if owner in pinned or owner[0] == ENTRY_TABLE
+        ]
         return found[:1]
 
     def calls(self) -> Iterator[tuple[Origin | str, EntryCalled]]:
@@ -253,7 +269,10 @@ class SignatureLedger:
         result = UNSTATED if signature.result is None else self.spelling(signature.result)
         stated, has = signature.parameters or (), self._facts.build.has
         parameters = None if signature.parameters is None else tuple(map(self.spelling, stated))
-        guards = {signature.guard, *(e.guard for types in stated for e in types if has(e.guard))}
+        guards = {
+            signature.guard,
+            *(type_.guard for types in stated for type_ in types if has(type_.guard)),
+        }
         if table and table not in self._facts.names.tables:
             # A callback's text goes to ORT, so the runtime does not free it.
             result = result.replace("freed", "str")
@@ -270,7 +289,7 @@ class SignatureLedger:
     def spelling(self, types: tuple[Type, ...]) -> str:
         """The type in this build. For `a if windows else b`, only what both have in common."""
         found = {
-            self._resolved(each.spelling) for each in types if self._facts.build.has(each.guard)
+            self._resolved(type_.spelling) for type_ in types if self._facts.build.has(type_.guard)
         }
         if len(found) == 1:
             return found.pop()
@@ -301,7 +320,7 @@ def _key(subject: Read | NamedEntry | Number) -> Origin | str | None:
 def _export_in(name: str, exports: Iterable[str]) -> str:
     """Some exported functions are named like members, but for their Ort, and differ from them."""
     return (
-        next((each for each in exports if letters(each) in letters(name)), name)
+        next((export for export in exports if letters(export) in letters(name)), name)
         if "ort" in name.lower()
         else name
     )

@@ -43,7 +43,9 @@ class Layouts:
     def __init__(self, facts: BuildFacts, signatures: SignatureLedger) -> None:
         self._facts, self._signatures = facts, signatures
         self._records = {
-            (e.site.module, f"@{e.name}"): e for e in facts.events.of(Fields) if e.record
+            (record.site.module, f"@{record.name}"): record
+            for record in facts.events.of(Fields)
+            if record.record
         }
         self.parts: dict[int, list[Fields]] = {}
         """By the id of a record, the records that it holds as fields."""
@@ -66,7 +68,11 @@ class Layouts:
                 padding, unaligned = 0, unaligned or field.name
             offset = stated.on(target.pointer_size) if stated else end + padding
             end, widest = max(end, offset + size), max(widest, alignment)
-            typed = [e for e in of_kind(field.type, Signature) if self._facts.build.has(e.guard)]
+            typed = [
+                signature
+                for signature in of_kind(field.type, Signature)
+                if self._facts.build.has(signature.guard)
+            ]
             is_array = bool(of_kind(field.type, ArrayType))
             placed.append(PlacedField(field, offset, size, is_array, typed, stated))
         return Layout(placed, end + -end % widest, [], unaligned)
@@ -77,7 +83,11 @@ class Layouts:
         return (record.record.packing if record.record else None) or packing_after(taken)
 
     def _present(self, record: Fields) -> Iterator[FieldOf]:
-        return (e for e in record.fields if self._facts.build.has_part(e.guard, record.guard))
+        return (
+            field
+            for field in record.fields
+            if self._facts.build.has_part(field.guard, record.guard)
+        )
 
     def _flattened(self, record: Fields, outer: tuple[Fields, ...]) -> Iterator[FieldOf]:
         """A table may hold its first part, or a stretch of padding, as a struct of its own."""
@@ -91,7 +101,9 @@ class Layouts:
                 yield field
 
     def _number(self, values: Values) -> Number | None:
-        numbers = [each for each in of_kind(values, Number) if self._facts.build.has(each.guard)]
+        numbers = [
+            number for number in of_kind(values, Number) if self._facts.build.has(number.guard)
+        ]
         return numbers[0] if len(numbers) == 1 else None
 
     def _measure(self, values: Values, unknown_size: int | None) -> tuple[int | None, int]:
@@ -104,7 +116,7 @@ class Layouts:
             size, alignment = self._measure(first.element, unknown_size)
             length = self._number(first.length)
             if length is None:
-                self._facts.wanted.update(getattr(each, "name", "") for each in first.length)
+                self._facts.wanted.update(getattr(value, "name", "") for value in first.length)
             if size is None or length is None:
                 return None, alignment
             return size * length.on(target.pointer_size), alignment

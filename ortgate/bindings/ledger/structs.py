@@ -53,10 +53,14 @@ def struct_pins(
         name, place = members.get(letters(field.name)), field.site.place
         if name is None and not is_placeholder(field.name):
             there = {
-                a.structs[struct].name_at(offset) for a in history.groups if struct in a.structs
+                abi.structs[struct].name_at(offset)
+                for abi in history.groups
+                if struct in abi.structs
             }
-            rivals = [members[each] for each in sorted(unclaimed) if members[each] in there]
-            name = next((n for n in rivals if similarity(field.name, n) >= NEAR_MISS), None)
+            rivals = [members[key] for key in sorted(unclaimed) if members[key] in there]
+            name = next(
+                (rival for rival in rivals if similarity(field.name, rival) >= NEAR_MISS), None
+            )
             if name:
                 yield MisnamedPin(field.name, f"{struct}.{name}", place)
             else:
@@ -65,7 +69,7 @@ def struct_pins(
                 )
         if name:
             fields.append(FieldPin(name, offset, place))
-            yield from (signatures.pin(each, struct, name, field.site) for each in typed)
+            yield from (signatures.pin(signature, struct, name, field.site) for signature in typed)
     if fields:
         is_sized = not layout.unplaced and not _is_only_read(record, struct, facts)
         size, unaligned = layout.size if is_sized else None, members.get(letters(layout.unaligned))

@@ -10,9 +10,9 @@ from ortgate.bindings.pins import MirrorPin, Pin, SlotPin, StructPin, UnfixedPin
 
 def unfixed(pins: Sequence[Pin], records: Sequence[Fields], facts: BuildFacts) -> list[UnfixedPin]:
     free = {
-        e.site.place: (e.name, e.record.remedy)
-        for e in records
-        if e.record and e.record.remedy and not _is_ordered(e, facts)
+        record.site.place: (record.name, record.record.remedy)
+        for record in records
+        if record.record and record.record.remedy and not _is_ordered(record, facts)
     }
     found = []
     for pin in pins if free else ():
@@ -24,9 +24,12 @@ def unfixed(pins: Sequence[Pin], records: Sequence[Fields], facts: BuildFacts) -
                 found.append(UnfixedPin(pin.table, spelled, pin.place, remedy, bool(pin.called)))
         # Beside a twin with C's layout, or with a field that C cannot hold, it is only a wrapper.
         elif not any(
-            isinstance(e, StructPin) and e.name == pin.name and e.place not in free for e in pins
+            isinstance(twin, StructPin) and twin.name == pin.name and twin.place not in free
+            for twin in pins
         ):
-            is_taken = any(re.search(rf"\b{pin.name}\b", e) for e in _used(pins, facts))
+            is_taken = any(
+                re.search(rf"\b{pin.name}\b", declared) for declared in _used(pins, facts)
+            )
             if is_taken or pin.size is not None:
                 found.append(UnfixedPin(pin.name, spelled, pin.place, remedy, is_taken))
     return found
@@ -40,7 +43,7 @@ def _is_ordered(record: Fields, facts: BuildFacts) -> bool:
 
 def _is_laid_over(mirror: MirrorPin, facts: BuildFacts) -> bool:
     """The program fills a struct of looked-up functions itself, and has no cause to pad it."""
-    spelled = [each.spelled for each in mirror.entries if each.spelled]
+    spelled = [entry.spelled for entry in mirror.entries if entry.spelled]
     is_padded = len(spelled) < len(mirror.entries)
     return is_padded or not set(spelled) <= facts.events.assigned
 

@@ -32,7 +32,11 @@ class Counts:
         may_hold: Callable[[Row, int], bool],
     ) -> None:
         def right(step: int, first: int = 0) -> list[int]:
-            return [n for row, n in rows if n and not n % step and may_hold(row, n // step - first)]
+            return [
+                number
+                for row, number in rows
+                if number and not number % step and may_hold(row, number // step - first)
+            ]
 
         self.family, self.size, self.count = family, size, len(rows)
         self.as_slots, self.as_bytes = right(1), right(size)

@@ -83,7 +83,7 @@ class Versions:
         for number in of_kind(request.versions, Number):
             # The 0 of `uint32_t minor = 0; Parse(text, minor);` is yet to be set.
             is_unset = not number.value and any(
-                e.block.kind == "function" for e in number.labels[:1]
+                label.block.kind == "function" for label in number.labels[:1]
             )
             if not is_unset and number.guess != RULED_OUT and self._facts.build.has(number.guard):
                 is_assumed = number.guess not in ("", SEVERAL)
@@ -116,7 +116,9 @@ def _constants(facts: BuildFacts) -> Iterator[tuple[Module, VersionPin, bool]]:
 
 
 def _shared_folders(path: str, other: str) -> int:
-    return len(os.path.commonpath([os.path.dirname(os.path.abspath(p)) for p in (path, other)]))
+    return len(
+        os.path.commonpath([os.path.dirname(os.path.abspath(file)) for file in (path, other)])
+    )
 
 
 def _rank(pin: VersionPin) -> tuple[int, bool, tuple[str, int]]:

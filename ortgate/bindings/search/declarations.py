@@ -43,7 +43,7 @@ def declared_names(code: bytes) -> set[bytes]:
     word = re.compile(rb"[A-Za-z_]\w*")
     for line in re.finditer(rb".+", code):
         words = word.finditer(code, line.start(), min(line.end(), line.start() + _CONTEXT_BYTES))
-        if first := next((each for each in words if is_declared(code, *each.span())), None):
+        if first := next((word for word in words if is_declared(code, *word.span())), None):
             names.add(first[0])
     return names
 

@@ -51,7 +51,9 @@ class SearchResult(NamedTuple):
     @property
     def read(self) -> set[str]:
         """The files that were looked at, with any .gitignore that lies above them."""
-        files = {*self.order}.union(*(each.handed_out for each in self.by_language.values()))
+        files = {*self.order}.union(
+            *(language.handed_out for language in self.by_language.values())
+        )
         return files | folders.gitignores_above(files)
 
     def containing(self, pattern: bytes) -> dict[str, bytes]:

@@ -91,7 +91,14 @@ def ignore_patterns(folder: str, patterns: Sequence[str]) -> IgnorePatterns:
         if inner.endswith(os.sep):
             # pathspec ranks `*` above a later `!*/`, which keeps folders. Git takes the last.
             folder = inner.replace(os.sep, "/")
-            return next((e.include for e in reversed(spec.patterns) if e.match_file(folder)), None)
+            return next(
+                (
+                    pattern.include
+                    for pattern in reversed(spec.patterns)
+                    if pattern.match_file(folder)
+                ),
+                None,
+            )
         return spec.check_file(inner).include
 
     return check
@@ -115,7 +122,7 @@ def is_ignored(path: str, rules: Sequence[IgnorePatterns]) -> bool:
 
 
 def _last_match(path: str, rules: Sequence[IgnorePatterns]) -> bool | None:
-    return next((found for each in reversed(rules) if (found := each(path)) is not None), None)
+    return next((found for rule in reversed(rules) if (found := rule(path)) is not None), None)
 
 
 def files_below(
@@ -180,7 +187,7 @@ def _entries(folder: str) -> dict[str, os.DirEntry[str]]:
 
 def _git_above(folder: str) -> Git:
     above = _enclosing(folder)
-    ignores = [each for outer in above for each in _gitignore(outer)]
+    ignores = [patterns for outer in above for patterns in _gitignore(outer)]
     # A folder that the user names is searched even when git ignores it.
     is_ignored_whole = is_ignored(folder + os.sep, ignores)
     return Git(Repository(above[0]) if above else None, () if is_ignored_whole else ignores)

@@ -14,7 +14,7 @@ from ortgate.place import Place
 def idle_paths(paths: Sequence[str], found: SearchResult, bindings: Sequence[Binding]) -> list[str]:
     """The paths with no pin, version or header of upstream's, and no name that a pin uses."""
     lines: dict[str, set[int]] = {}
-    for place in (each for binding in bindings for each in _places(binding)):
+    for place in (used for binding in bindings for used in _places(binding)):
         lines.setdefault(place.path, set()).add(place.line)
     serving = [*lines, *found.upstream_headers]
     if idle := _without(paths, serving):

@@ -92,17 +92,17 @@ class NameFinder:
         for parts in self._members:
             self._by_start.setdefault(parts[0][:3], []).append(parts)
         self._endings = _ELEMENT_WORDS | _shortened(parts[-1] for parts in enumerators)
-        self._enum_words = _shortened(word for each in enumerators | self._enums for word in each)
+        self._enum_words = _shortened(word for parts in enumerators | self._enums for word in parts)
         self._meanings: dict[str, IdentifierMeaning] = {}
         # Two patterns are twice as fast as one, whose automaton needs a state for each pair of
         # theirs.
         self._finders = [
-            automaton(f"(?im){each}") for each in (_spelled_out(kinds), self._hinted())
+            automaton(f"(?im){pattern}") for pattern in (_spelled_out(kinds), self._hinted())
         ]
 
     def spans_in(self, code: bytes) -> list[tuple[int, int]]:
         """The stretches of a file in which a name may be declared."""
-        return sorted([found.span() for each in self._finders for found in each.finditer(code)])
+        return sorted([found.span() for finder in self._finders for found in finder.finditer(code)])
 
     def cases_in(self, code: bytes) -> int:
         """How many cases pair a type or a level with a value, as `Float => 1` does."""
@@ -181,7 +181,7 @@ class NameFinder:
                         "create",
                         "release",
                     )
-                    member, enumerator, type_ = (spelled * (kind == each) for each in _KINDS)
+                    member, enumerator, type_ = (spelled * (kind == wanted) for wanted in _KINDS)
                     return IdentifierMeaning(member, enumerator, type_, is_plain, is_distinctive)
         return None
 
@@ -190,7 +190,7 @@ class NameFinder:
         is_enum = (
             len(own) > 1
             and self._enum_words.issuperset(own)
-            and any(abbreviates(own, each) for each in self._enums)
+            and any(abbreviates(own, enum) for enum in self._enums)
         )
         # Protobuf and FlatBuffers make very large files with a `DataType` in them.
         is_vague = not is_marked and {"tensor", "data", "type"}.issuperset(own)
@@ -199,7 +199,7 @@ class NameFinder:
     def _shortens_member(self, own: Words) -> bool:
         if len(own) < 2:
             return own in self._members
-        return any(abbreviates(own, each) for each in self._by_start.get(own[0][:3], ()))
+        return any(abbreviates(own, member) for member in self._by_start.get(own[0][:3], ()))
 
     def _shortens_enumerator(self, own: Words) -> bool:
         """`ortLogWarn` or `ONNX_F32`: it ends as some enumerator does, and has few other words."""

@@ -181,7 +181,9 @@ class SeedFilter:
             if listed := _listed(occurrence, meaning, file):
                 row = {listed, *row} if occurrence.at - last < _ROW_GAP_BYTES else {listed}
                 last = occurrence.at
-                if len(row) >= _ROW_LENGTH and not all(n.startswith(_OPTION_VERBS) for n in row):
+                if len(row) >= _ROW_LENGTH and not all(
+                    name.startswith(_OPTION_VERBS) for name in row
+                ):
                     return True
         # Where upstream's header is at hand, as in C and C++, its names are used and not numbers.
         is_small = len(code) <= sniffing.LARGE_BYTES and not file.is_c

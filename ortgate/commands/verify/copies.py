@@ -34,12 +34,12 @@ def compare_copies(
     project: Project, paths: Sequence[str], given: Sequence[str]
 ) -> Iterator[HeaderCopy]:
     """A header is compared with the files that it includes. Those `given` were compared before."""
-    tops = [os.path.realpath(each) for each in given]
+    tops = [os.path.realpath(path) for path in given]
     headers: dict[str, HeaderFiles] = {}
     for path in paths:
         if not any(is_within(os.path.realpath(path), top) for top in tops):
             try:
-                headers |= {os.path.normpath(each.label): each for each in find_headers(path)}
+                headers |= {os.path.normpath(header.label): header for header in find_headers(path)}
             except CannotCheck as error:
                 yield _uncompared(path, error)
     included = {
@@ -73,7 +73,9 @@ def _release_with(files: Mapping[str, bytes], index: Index) -> str | None:
     # An example in upstream's comments includes its C++ headers, which are in no record.
     recorded = [files[name] for name in files.keys() & _recorded_files(index)]
     digests = set(map(_digest, recorded))
-    return next((n for n, e in index.releases.items() if digests <= {*e.files.values()}), None)
+    return next(
+        (name for name, entry in index.releases.items() if digests <= {*entry.files.values()}), None
+    )
 
 
 def _recorded_files(index: Index) -> set[str]:
@@ -89,7 +91,7 @@ def _compared(project: Project, path: str, header: HeaderFiles) -> HeaderCopy:
         raise CannotCheck(f"{MAIN_HEADER} is not beside it")
     # A project often copies the main header alone. What it lacks is taken to be empty.
     named = {
-        os.fsdecode(each[3]) for data in header.files.values() for each in INCLUDE.finditer(data)
+        os.fsdecode(match[3]) for data in header.files.values() for match in INCLUDE.finditer(data)
     }
     absent = (named & _recorded_files(project.index)) - header.files.keys()
     whole = header._replace(files=header.files | dict.fromkeys(sorted(absent), b""))

@@ -37,11 +37,18 @@ def review_files(
     verbose: bool,
 ) -> FileReview:
     """There is one discovery for each target."""
-    passed_over = {k: v for each in discoveries for k, v in each.files.passed_over.items()}
+    passed_over = {
+        path: reason
+        for discovery in discoveries
+        for path, reason in discovery.files.passed_over.items()
+    }
     review = FileReview(
         list(_paths_without_pins(paths, discoveries)),
         list(_passed_over_lines(passed_over, verbose)),
-        [f"Passed over {p}: {_kind(p)} {_REASONS[why]}" for p, why in sorted(passed_over.items())],
+        [
+            f"Passed over {path}: {_kind(path)} {_REASONS[why]}"
+            for path, why in sorted(passed_over.items())
+        ],
         {"passed_over": _passed_over_details(passed_over, verbose), "header_copies": []},
     )
     if headers := discoveries[0].files.upstream_headers:
@@ -52,7 +59,7 @@ def review_files(
             review.details["header_copies"].append({"path": copy.path, "state": copy.state})
             remark = f"{copy.path} is a copy of upstream's header; {copy.remark}."
             review.verbose_summary.append(remark)
-    states = [each["state"] for each in review.details["header_copies"]]
+    states = [copy["state"] for copy in review.details["header_copies"]]
     if amount := sum(state in ("unreleased", "uncompared") for state in states):
         hint = "" if verbose else " (--verbose says why)"
         review.summary.append(f"Copies of upstream's header not compared in full: {amount}{hint}.")
@@ -62,7 +69,7 @@ def review_files(
 def _paths_without_pins(
     paths: Sequence[str], discoveries: Sequence[Discovery]
 ) -> Iterator[Finding]:
-    bindings = [binding for each in discoveries for binding in each.bindings]
+    bindings = [binding for discovery in discoveries for binding in discovery.bindings]
     # When no path gives anything, the run ends as "could not check".
     if len(paths) < 2 or not bindings:
         return
@@ -89,7 +96,9 @@ def _passed_over_lines(passed_over: PassedOver, verbose: bool) -> Iterator[str]:
     for reason, wording in _REASONS.items():
         kinds = Counter(_kind(path) for path, why in passed_over.items() if why == reason)
         if kinds:
-            parts.append(f"{' and '.join(count(kinds[k], k) for k in sorted(kinds))} {wording}")
+            parts.append(
+                f"{' and '.join(count(kinds[kind], kind) for kind in sorted(kinds))} {wording}"
+            )
     yield f"Passed over: {', '.join(parts)}{'' if verbose else '; --verbose lists them'}."
 
 
@@ -101,5 +110,7 @@ def _passed_over_details(passed_over: PassedOver, verbose: bool) -> dict[str, An
         "reasons": dict(sorted(Counter(passed_over.values()).items())),
     }
     if verbose:
-        details["paths"] = [{"path": p, "reason": why} for p, why in sorted(passed_over.items())]
+        details["paths"] = [
+            {"path": path, "reason": why} for path, why in sorted(passed_over.items())
+        ]
     return details

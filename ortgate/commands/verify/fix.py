@@ -84,22 +84,24 @@ def with_fixable(report: Report, named_paths: Sequence[str]) -> Report:
             return False
         return True
 
-    return report._replace(findings=[e._replace(is_fixable=is_fixable(e)) for e in report.findings])
+    return report._replace(
+        findings=[finding._replace(is_fixable=is_fixable(finding)) for finding in report.findings]
+    )
 
 
 def fix_lines(report: Report) -> Iterator[Line]:
     """What was fixed, which in a dry run the patch has shown, and then what is left."""
     fixes = report.details["fixes"]
-    for each in () if "patch" in report.details else fixes:
-        change = f"{each['subject']} from {each['pinned']} to {each['actual']}"
-        if each["insertion"]:
-            fields = count(len(each["insertion"]["lines"]), "field")
-            change = f"inserted {fields}, from {each['subject']} on"
-        lead = [(f"{each['path']}:{each['line']}: ", "bold"), ("fixed: ", "green")]
+    for fix in () if "patch" in report.details else fixes:
+        change = f"{fix['subject']} from {fix['pinned']} to {fix['actual']}"
+        if fix["insertion"]:
+            fields = count(len(fix["insertion"]["lines"]), "field")
+            change = f"inserted {fields}, from {fix['subject']} on"
+        lead = [(f"{fix['path']}:{fix['line']}: ", "bold"), ("fixed: ", "green")]
         yield from hanging(lead, change, report.width, indent=2)
     if fixes:
         yield []
-    left = (_with_reason(each) for each in report.findings if not each.is_fixable)
+    left = (_with_reason(finding) for finding in report.findings if not finding.is_fixable)
     yield from text.findings_lines(report, left)
     yield from text.closing_lines(report)
 

@@ -57,7 +57,9 @@ def check_pins(
     """`releases` are specs. With none, and no header, every recorded release is checked."""
     wanted = {spec: project.release_names(spec) for spec in releases}
     discoveries = list(found.by_target.values())
-    bindings = [(t, each) for t, at in found.by_target.items() for each in at.bindings]
+    bindings = [
+        (target, binding) for target, at in found.by_target.items() for binding in at.bindings
+    ]
     results = [
         _check_binding(project, binding, target, wanted, found)
         for target, binding in tracked(bindings, "Checking")
@@ -66,11 +68,11 @@ def check_pins(
     files = review_files(project, found.paths, found.headers, discoveries, verbose)
     others = list(_altered_headers(project, found))
     if (configured := project.config.api_version) and not project.options.api_version:
-        others += (each for _, binding in bindings for each in _conflict(binding, configured))
+        others += (finding for _, binding in bindings for finding in _conflict(binding, configured))
     others += files.findings
     others += _option_keys(results, discoveries[0])
-    findings = [*others, *(each for result in results for each in result.findings)]
-    has_error = any(each.severity == "error" for each in findings)
+    findings = [*others, *(finding for result in results for finding in result.findings)]
+    has_error = any(finding.severity == "error" for finding in findings)
     shortfall = _unfollowed(binding for _, binding in bindings)
     if shortfall and not has_error:
         raise CannotCheck(shortfall)
@@ -81,7 +83,7 @@ def check_pins(
         return checked._replace(shortfall=shortfall, safety=[*checked.safety, *lower])
     if has_error:
         return without_pins(others, files)
-    remarks = [f"{each.where}: {each.message}" for each in files.findings]
+    remarks = [f"{finding.where}: {finding.message}" for finding in files.findings]
     raise no_pins(
         found.paths,
         discoveries[0].files,
@@ -99,7 +101,9 @@ def _option_keys(results: Sequence[BindingResult], found: Discovery) -> Iterator
     if any(name in TAKERS_OF_KEYS for _, name, _ in called_members(pins)):
         # A file that states no version is only as old as its pins, and loads what the others do.
         stating = [result for result in results if result.scope.is_stated] or results
-        releases = max((result.scope for result in stating), key=lambda s: s.api_version).releases
+        releases = max(
+            (result.scope for result in stating), key=lambda scope: scope.api_version
+        ).releases
         yield from check_keys(found.files.containing(QUOTED_KEY), names(releases))
 
 
@@ -143,13 +147,17 @@ def _altered_headers(project: Project, found: FoundPins) -> Iterator[Finding]:
     for target in found.by_target if found.headers else ():
         from ortgate.checks.copies import check_copy
 
-        given = {each.name: each for at in found.headers for each in project.headers_at(at, target)}
+        given = {
+            release.name: release
+            for at in found.headers
+            for release in project.headers_at(at, target)
+        }
         for header in given.values():
             yield from check_copy(header, project.recorded(target))
 
 
 def _unfollowed(bindings: Iterable[Binding]) -> str | None:
-    place = next((each.unfollowed for each in bindings if each.unfollowed), None)
+    place = next((binding.unfollowed for binding in bindings if binding.unfollowed), None)
     return place and (
         f"{place.path}:{place.line}: the table is taken from GetApi, but no read of it was found, "
         "so no slot was checked; give the files that read it, name their accessor in the config, "
@@ -158,9 +166,9 @@ def _unfollowed(bindings: Iterable[Binding]) -> str | None:
 
 
 def _conflict(binding: Binding, configured: int) -> Iterator[Finding]:
-    requests = [each.requested for each in binding.builds if each.requested]
-    stated = [each for each in requests if each.place.line]
-    if stated and configured not in {each.version for each in stated}:
+    requests = [build.requested for build in binding.builds if build.requested]
+    stated = [request for request in requests if request.place.line]
+    if stated and configured not in {request.version for request in stated}:
         yield API_VERSION_CONFLICT.finding(
             "ORT_API_VERSION",
             f"the source requests API {stated[0].version}, but was checked as API {configured}, "
@@ -178,10 +186,13 @@ def _selection(
     given = [project.headers_at(path, target) for path in headers]
     named = {name for matching in wanted.values() for name in matching}
     must_serve = {
-        n for spec, found in wanted.items() if not specs.has_no_lower_end(spec) for n in found
+        release
+        for spec, found in wanted.items()
+        if not specs.has_no_lower_end(spec)
+        for release in found
     }
     must_serve.update(found[0].name for found in given if len(found) == 1)
     releases = [release for release in project.recorded(target) if release.name in named]
     return Selection(
-        [*releases, *(each for found in given for each in found)], frozenset(must_serve)
+        [*releases, *(release for found in given for release in found)], frozenset(must_serve)
     )

@@ -84,23 +84,33 @@ def combine_results(
     used = {release.name for result in results for release in result.scope.releases}
     releases = [name for name in ordered if name in used]
     targets = list(dict.fromkeys(result.scope.target.name for result in results))
-    distinct = {(e.binding.path, o.kind, o.subject) for e in results for o in e.outcomes}
+    distinct = {
+        (result.binding.path, outcome.kind, outcome.subject)
+        for result in results
+        for outcome in result.outcomes
+    }
     tally = Counter(kind for _, kind, _ in distinct)
     about_files = {
-        (each.rule_names, each.severity, each.subject, each.where): each for each in others
+        (finding.rule_names, finding.severity, finding.subject, finding.where): finding
+        for finding in others
     }
     findings = [*about_files.values(), *merge_targets(by_binding.values())]
-    outcomes = sorted((o for e in results for o in e.outcomes), key=lambda o: o.place.order)
-    unchecked = list(dict.fromkeys(each.admission for each in outcomes if each.admission))
-    if tally.keys() == {"unchecked"} and all(each.severity != "error" for each in findings):
-        reasons = "; ".join(f"{each.subject}: {each.reason}" for each in unchecked[:2])
+    outcomes = sorted(
+        (outcome for result in results for outcome in result.outcomes),
+        key=lambda outcome: outcome.place.order,
+    )
+    unchecked = list(dict.fromkeys(outcome.admission for outcome in outcomes if outcome.admission))
+    if tally.keys() == {"unchecked"} and all(finding.severity != "error" for finding in findings):
+        reasons = "; ".join(
+            f"{admission.subject}: {admission.reason}" for admission in unchecked[:2]
+        )
         raise CannotCheck(f"none of the pins that were found could be checked: {reasons}")
     bindings = [_versions(same, is_overridden) for same in by_binding.values()]
-    rows, left = _checked_rows(outcomes), Counter[str](each.kind for each in unchecked)
+    rows, left = _checked_rows(outcomes), Counter[str](admission.kind for admission in unchecked)
     partial = sorted(set(_partial_checks(outcomes)))
     counts = ", ".join(count(tally[kind], kind.removesuffix("s")) for kind in KINDS[:-1])
-    newest = max(each.api_version for result in results for each in result.scope.releases)
-    with_open_slots = {each.path for each in unchecked if each.kind != "signature"}
+    newest = max(release.api_version for result in results for release in result.scope.releases)
+    with_open_slots = {admission.path for admission in unchecked if admission.kind != "signature"}
     hint = " (--verbose lists them)" if not verbose else ""
     coverage = [
         f"Checked {counts} on {count(len(releases), 'release')} ({spans(releases, ordered)}) "
@@ -114,19 +124,24 @@ def combine_results(
         *_unchecked_lines(unchecked),
         *_partial_lines(partial),
         *files.verbose_summary,
-        *(_binding_sentence(e, ordered, newest, e.path in with_open_slots) for e in bindings),
+        *(
+            _binding_sentence(binding, ordered, newest, binding.path in with_open_slots)
+            for binding in bindings
+        ),
     ]
     details: dict[str, Any] = {
-        "bindings": [each._asdict() for each in bindings],
-        "ledger": {f"{k}s": {"checked": rows[k], "unchecked": left[k]} for k in _ROWS},
-        "unchecked": [each._asdict() for each in unchecked],
-        "checked_in_part": [each._asdict() for each in partial],
-        "not_recorded": sorted({e.subject for e in findings if e.rule == NOT_RECORDED.id}),
+        "bindings": [binding._asdict() for binding in bindings],
+        "ledger": {f"{kind}s": {"checked": rows[kind], "unchecked": left[kind]} for kind in _ROWS},
+        "unchecked": [admission._asdict() for admission in unchecked],
+        "checked_in_part": [check._asdict() for check in partial],
+        "not_recorded": sorted(
+            {finding.subject for finding in findings if finding.rule == NOT_RECORDED.id}
+        ),
         **files.details,
     }
     if verbose:
         pins = dict.fromkeys(map(_listed, outcomes))
-        details["pins"] = [each._asdict() for each in pins]
+        details["pins"] = [pin._asdict() for pin in pins]
         verbose_summary += map(_pin_line, pins)
     totals = {**{kind: tally[kind] for kind in KINDS}, "releases": releases, "targets": targets}
     safety = [_safety_sentence(bindings, ordered, newest, bool(with_open_slots))]
@@ -158,7 +173,9 @@ def _counted(rows: Counter[str]) -> str:
 
 
 def _checked_rows(outcomes: Iterable[Outcome]) -> Counter[str]:
-    rows = {(row, each.place.order, each.subject) for each in outcomes for row in each.rows}
+    rows = {
+        (row, outcome.place.order, outcome.subject) for outcome in outcomes for row in outcome.rows
+    }
     return Counter(row.kind for row, _, _ in rows)
 
 
@@ -179,38 +196,40 @@ def _lines(path: str, lines: Iterable[int]) -> str:
 
 def _unchecked_lines(unchecked: Iterable[Admission]) -> Iterator[str]:
     groups: dict[tuple[str, str, str], list[int]] = {}
-    for each in unchecked:
-        groups.setdefault((each.path, each.reason, each.next_step), []).append(each.line)
+    for admission in unchecked:
+        groups.setdefault((admission.path, admission.reason, admission.next_step), []).append(
+            admission.line
+        )
     for (path, reason, step), lines in groups.items():
         yield f"Not checked at {_lines(path, lines)}: {reason}; {step}."
 
 
 def _partial_checks(outcomes: Sequence[Outcome]) -> Iterator[_PartialCheck]:
-    typed = {each.subject for each in outcomes if isinstance(each.pin, SignaturePin)}
-    for each in outcomes:
-        if isinstance(each.pin, SlotPin) and each.pin.table != ENTRY_TABLE:
-            if each.pin.is_unnamed:
-                yield _PartialCheck("type", each.place.path, each.place.line)
-            if each.pin.is_read and each.subject not in typed:
-                yield _PartialCheck("number", each.place.path, each.place.line)
+    typed = {outcome.subject for outcome in outcomes if isinstance(outcome.pin, SignaturePin)}
+    for item in outcomes:
+        if isinstance(item.pin, SlotPin) and item.pin.table != ENTRY_TABLE:
+            if item.pin.is_unnamed:
+                yield _PartialCheck("type", item.place.path, item.place.line)
+            if item.pin.is_read and item.subject not in typed:
+                yield _PartialCheck("number", item.place.path, item.place.line)
 
 
 def _partial_sentence(partial: Iterable[_PartialCheck]) -> Iterator[str]:
-    if tally := Counter(each.by for each in partial):
+    if tally := Counter(check.by for check in partial):
         parts = (f"{count(amount, 'read')} by {by} alone" for by, amount in tally.items())
         yield f"Checked in part: {', '.join(parts)}."
 
 
 def _partial_lines(partial: Iterable[_PartialCheck]) -> Iterator[str]:
     groups: dict[tuple[str, str], list[int]] = {}
-    for each in partial:
-        groups.setdefault((each.by, each.path), []).append(each.line)
+    for check in partial:
+        groups.setdefault((check.by, check.path), []).append(check.line)
     for (by, path), lines in groups.items():
         yield f"Checked by {by} alone: {_lines(path, lines)}; {_PARTIAL_STEPS[by]}."
 
 
 def _versions(results: list[BindingResult], is_overridden: bool) -> _BindingVersions:
-    results = [each for each in results if each.binding.target is None] or results
+    results = [result for result in results if result.binding.target is None] or results
     first = results[0]
     return _BindingVersions(
         first.binding.path,
@@ -219,7 +238,7 @@ def _versions(results: list[BindingResult], is_overridden: bool) -> _BindingVers
         not is_overridden
         and (first.binding.requested is None or first.binding.requested.is_assumed),
         max(result.needs for result in results),
-        [name for name in first.safe if all(name in each.safe for each in results)],
+        [name for name in first.safe if all(name in result.safe for result in results)],
     )
 
 
@@ -227,15 +246,17 @@ def _safety_sentence(
     bindings: Sequence[_BindingVersions], ordered: list[str], newest: int, is_partial: bool
 ) -> str:
     """For all files together: the newest request, and the releases that suit every one."""
-    stating = [each for each in bindings if each.api_version_from != "inferred"] or bindings
-    safe = [name for name in ordered if all(name in each.safe_releases for each in bindings)]
-    if not safe and all(each.safe_releases for each in bindings):
+    stating = [
+        binding for binding in bindings if binding.api_version_from != "inferred"
+    ] or bindings
+    safe = [name for name in ordered if all(name in binding.safe_releases for binding in bindings)]
+    if not safe and all(binding.safe_releases for binding in bindings):
         return "The files are safe on different releases (--verbose lists them)."
     whole = max(
         stating, key=lambda one: (one.api_version, not one.api_version_is_assumed)
     )._replace(
         path="The binding",
-        needs_api_version=max(each.needs_api_version for each in bindings),
+        needs_api_version=max(binding.needs_api_version for binding in bindings),
         safe_releases=safe,
     )
     return _binding_sentence(whole, ordered, newest, is_partial, with_needs=False)

@@ -41,30 +41,35 @@ class _Fault:
 def merge_targets(by_binding: Iterable[Sequence[BindingResult]]) -> list[Finding]:
     faults: dict[_Cause, _Fault] = {}
     for results in by_binding:
-        asked = [each for each in results if each.binding.target is None]
-        for result in sorted(results, key=lambda each: each.binding.target is not None):
+        asked = [result for result in results if result.binding.target is None]
+        for result in sorted(results, key=lambda checked: checked.binding.target is not None):
             is_foreign = bool(asked and result.binding.target)
             for cause, finding in _with_causes(result.findings):
                 fault = faults.setdefault(cause, _Fault())
                 if fault.is_foreign or not is_foreign:
                     fault.by_target.setdefault(result.scope.target.name, finding)
-                    fault.targets_checked = len({each.scope.target for each in asked or results})
+                    fault.targets_checked = len(
+                        {result.scope.target for result in asked or results}
+                    )
                     fault.is_foreign = is_foreign
-    return sorted(map(_merged, faults.values()), key=lambda e: e.place.order if e.place else ())
+    return sorted(
+        map(_merged, faults.values()),
+        key=lambda finding: finding.place.order if finding.place else (),
+    )
 
 
 def _with_causes(findings: Iterable[Finding]) -> Iterator[tuple[_Cause, Finding]]:
     variants: Counter[_Cause] = Counter()
     causes: dict[tuple[_Cause, object], _Cause] = {}
-    for each in findings:
+    for finding in findings:
         # The scale of `11 * pointer_size` differs by target, though the literal is the same.
-        place = each.place and each.place._replace(scale=1)
-        cause = _Cause(place, each.rule_names[-1], each.severity, each.subject)
-        value = each.value if each.severity == "error" else None
+        place = finding.place and finding.place._replace(scale=1)
+        cause = _Cause(place, finding.rule_names[-1], finding.severity, finding.subject)
+        value = finding.value if finding.severity == "error" else None
         if (cause, value) not in causes:
             causes[cause, value] = cause._replace(variant=variants[cause])
             variants[cause] += 1
-        yield causes[cause, value], each
+        yield causes[cause, value], finding
 
 
 def _merged(fault: _Fault) -> Finding:
@@ -75,18 +80,20 @@ def _merged(fault: _Fault) -> Finding:
         suffix = f" (on {target}; likewise on {', '.join(name for name, _ in rest)})"
     else:
         suffix = f" (on {', '.join(fault.by_target)})" if is_partial or fault.is_foreign else ""
-    if (is_partial and not fault.is_foreign) or any(e.actual != finding.actual for e in same):
+    if (is_partial and not fault.is_foreign) or any(
+        other.actual != finding.actual for other in same
+    ):
         reason = "the number differs among the checked targets"
         # A mirror's reason is its help, which holds for one target alone.
         own = finding.manual_fix if finding.manual_fix != finding.help else None
         finding = finding._replace(manual_fix=own or reason)
         if finding.rule in _ABOUT_POSITIONS:
             finding = finding._replace(help="no one number is right on all the checked targets")
-    if len(values := dict.fromkeys(each.value for each in same)) > 1:
+    if len(values := dict.fromkeys(other.value for other in same)) > 1:
         # An entry for the fault on one target must not cover another fault on the next.
         finding = finding._replace(value=" | ".join(map(str, values)))
     return finding._replace(
         message=finding.message + suffix,
-        releases=tuple(dict.fromkeys(name for each in same for name in each.releases)),
+        releases=tuple(dict.fromkeys(name for other in same for name in other.releases)),
         targets=tuple(fault.by_target),
     )
