@@ -59,8 +59,8 @@ def _styles(entry: MirrorEntry) -> Iterator[_Style]:
     for position, case in enumerate(_CASES):
         if code.count(name := case(entry.member)) == 1 and name in entry.spelled:
             before, _, after = code.partition(name)
-            # gofmt aligns the types, so the spaces differ from line to line.
-            yield _Style(before, position, re.sub(r"\s+", " ", after))
+            # gofmt aligns the types, so the number of spaces differs from line to line.
+            yield _Style(before, position, re.sub(r"(\s)\s+", r"\1", after))
 
 
 def _code(entry: MirrorEntry) -> str:

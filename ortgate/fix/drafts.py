@@ -1,6 +1,6 @@
 """Mending files in memory, and keeping only the edits that a new check bears out."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 
 from ortgate.files import read_bytes
@@ -28,6 +28,8 @@ class Drafts:
         self.first = self.report = check({})
         self.originals: dict[str, bytes] = {}
         self.contents: dict[str, bytes] = {}
+        self.inserted: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        """For each file, after how many of its lines new ones come, and how many."""
         self.mended: list[Finding] = []
         self.refusals: dict[PinKey, str] = {}
 
@@ -60,6 +62,8 @@ class Drafts:
                 self.refusals[pin_key(finding)] = str(reason)
                 continue
             self._move_refusals(place.path, finding.insertion)
+            row = self._read(place.path).count(b"\n", 0, edit.start)
+            self.inserted[place.path].append((row, edit.new.count(b"\n")))
             self.contents, self.report = self._contents_with([edit]), after
             self.mended.append(finding)
 

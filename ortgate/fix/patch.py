@@ -1,7 +1,7 @@
 """A unified diff that `git apply` and `patch -p1` accept, byte for byte."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from io import BytesIO
 from itertools import groupby
 
@@ -9,10 +9,18 @@ _CONTEXT_LINES = 3
 _NO_LINE_END = b"\n\\ No newline at end of file\n"
 
 
-def patch(path: str, before: bytes, after: bytes) -> bytes:
+_Pair = tuple[bytes, bytes]
+"""A line before and after. One that is inserted was empty before."""
+
+
+def patch(path: str, before: bytes, after: bytes, inserted: Iterable[tuple[int, int]]) -> bytes:
+    """`inserted` says after how many of the old lines new ones come, and how many come there."""
+    old = BytesIO(before).readlines()
+    for row, amount in sorted(inserted, reverse=True):
+        old[row:row] = [b""] * amount
     name = os.fsencode(_name(os.path.realpath(path)).replace(os.sep, "/"))
     lines = [b"--- %s\n" % _label(b"a/" + name), b"+++ %s\n" % _label(b"b/" + name)]
-    lines += _hunks(BytesIO(before).readlines(), BytesIO(after).readlines())
+    lines += _hunks(list(zip(old, BytesIO(after).readlines(), strict=True)))
     return b"".join(line if line.endswith(b"\n") else line + _NO_LINE_END for line in lines)
 
 
@@ -24,18 +32,25 @@ def _name(path: str) -> str:
         return os.path.splitdrive(path)[1].lstrip(os.sep)
 
 
-def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
-    """A fix moves no line, so lines pair up. difflib, which searches, took a minute on 80,000."""
-    changed = {row for row, (was, now) in enumerate(zip(old, new, strict=True)) if was != now}
+def _hunks(pairs: list[_Pair]) -> Iterator[bytes]:
+    """The lines are paired already. difflib, which has to search, took a minute on 80,000."""
+    changed = {row for row, (was, now) in enumerate(pairs) if was != now}
     shown = {row + step for row in changed for step in range(-_CONTEXT_LINES, _CONTEXT_LINES + 1)}
-    for hunk in (
-        list(rows) for is_in, rows in groupby(range(len(old)), shown.__contains__) if is_in
-    ):
-        yield b"@@ -%d,%d +%d,%d @@\n" % ((hunk[0] + 1, len(hunk)) * 2)
-        for is_changed, run in groupby(hunk, changed.__contains__):
-            rows = list(run)
-            yield from ((b"-" if is_changed else b" ") + old[row] for row in rows)
-            yield from (b"+" + new[row] for row in rows if is_changed)
+    added = 0
+    for is_shown, rows in groupby(range(len(pairs)), shown.__contains__):
+        if is_shown:
+            hunk = list(rows)
+            start, kept = hunk[0] + 1, sum(bool(pairs[row][0]) for row in hunk)
+            yield b"@@ -%d,%d +%d,%d @@\n" % (start - added, kept, start, len(hunk))
+            yield from _marked(pairs[row] for row in hunk)
+            added += len(hunk) - kept
+
+
+def _marked(pairs: Iterable[_Pair]) -> Iterator[bytes]:
+    for is_same, alike in groupby(pairs, lambda pair: pair[0] == pair[1]):
+        run = list(alike)
+        yield from ((b" " if is_same else b"-") + was for was, _ in run if was)
+        yield from (b"+" + now for _, now in run if not is_same)
 
 
 def _label(name: bytes) -> bytes:

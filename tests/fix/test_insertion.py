@@ -1,8 +1,11 @@
 """`--fix` inserts the placeholders that a mirror lacks."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
+
+from tests.support.tools import program
 
 NAMES = """CreateStatus GetErrorCode GetErrorMessage CreateEnv CreateEnvWithCustomLogger
 EnableTelemetryEvents DisableTelemetryEvents CreateSession CreateSessionFromArray Run
@@ -44,6 +47,38 @@ def test_two_gaps_are_filled_in_the_files_own_style(ortgate, file):
     outcome = ortgate("verify", file, "--fix")
     assert (outcome.code, Path(file).read_bytes()) == (0, mirror(file))
     assert "Fixed 2 gaps in 1 file." in outcome.out
+
+
+SAVED_AS = {
+    "crlf": lambda text: text.replace(b"\r", b"").replace(b"\n", b"\r\n"),
+    "cr": lambda text: text.replace(b"\r", b"").replace(b"\n", b"\r"),
+    "bom": lambda text: b"\xef\xbb\xbf" + text,
+    "tabs": lambda text: text.replace(b" ", b"\t"),
+    "no-final-newline": bytes.rstrip,
+    "latin-1": lambda text: b"// caf\xe9\n" + text,
+    "cr-in-a-comment": lambda text: b"/* one\rtwo */\n" + text,
+}
+
+
+@pytest.mark.parametrize("file", ["ort.go", "ort.rs"])
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_file_keeps_the_form_that_it_was_saved_in(ortgate, file, form):
+    saved = SAVED_AS[form]
+    Path(file).write_bytes(saved(mirror(file, without=(4, 5, 8))))
+    assert ortgate("verify", file, "--fix").code == 0
+    assert Path(file).read_bytes() == saved(mirror(file))
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_git_applies_the_patch_of_a_dry_run(ortgate, form):
+    def source(without, level):
+        return SAVED_AS[form](mirror("ort.go", without) + b"const ORT_ENABLE_ALL = %d\n" % level)
+
+    Path("ort.go").write_bytes(source((1, 2, 10), 3))
+    report = ortgate("verify", "ort.go", "--fix", "--dry-run", "--format", "json").json
+    patch = report["patch"].encode(errors="surrogateescape")
+    subprocess.run([program("git"), "apply"], input=patch, check=True)
+    assert Path("ort.go").read_bytes() == source((), 99)
 
 
 def test_a_comment_stays_with_its_field(ortgate):

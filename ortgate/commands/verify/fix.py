@@ -23,7 +23,7 @@ def fix_files(check: Check, named_paths: Sequence[str], dry_run: bool) -> Report
     changes = [(path, drafts.originals[path], data) for path, data in drafts.contents.items()]
     details: dict[str, object] = {"fixes": [finding.as_dict() for finding in drafts.mended]}
     if dry_run:
-        patches = b"".join(patch(*change) for change in changes)
+        patches = b"".join(patch(*change, drafts.inserted[change[0]]) for change in changes)
         details["patch"] = patches.decode(errors="surrogateescape")
     else:
         _write(changes)
