@@ -108,6 +108,8 @@ class EnumPin(NamedTuple):
     is_sure: bool = True
     """False where the name may not be meant as a claim about the number, as in a comment."""
     rules: tuple[str, ...] = ()
+    taken_from: Place | None = None
+    """For `ALL = raw.ORT_ENABLE_ALL`, the constant that has the number first."""
 
 
 class FieldPin(NamedTuple):

@@ -12,11 +12,11 @@ from ortgate.report.wording import count
 
 def check_enums(pins: Iterable[EnumPin], scope: Scope) -> Iterator[Finding]:
     newer: dict[str, list[tuple[EnumPin, Release]]] = {}
-    shifts: dict[str, tuple[int, list[Finding]]] = {}
+    shifts: dict[str, tuple[int, int, list[Finding]]] = {}
     runs: list[list[Finding]] = []
     for pin in pins:
         enum = scope.history.enum_of[pin.name]
-        shift, run = shifts.pop(enum, (None, []))
+        last, shift, run = shifts.pop(enum, (0, None, []))
         found: dict[int, list[Release]] = {}
         for abi, releases in scope.groups.items():
             if (value := scope.history.value(abi, pin.name)) is not None:
@@ -29,11 +29,13 @@ def check_enums(pins: Iterable[EnumPin], scope: Scope) -> Iterator[Finding]:
         if (found.keys() or {first_value}) != {pin.value}:
             finding = _wrong_enum(pin, scope, found or {first_value: [first]})
             assert isinstance(finding.actual, int)
-            # Values that follow from their positions shift together, for one cause.
-            if not pin.is_implicit or shift != pin.value - finding.actual:
+            # Values that follow from their positions shift together, for one cause. Where the
+            # count starts again, so does another enum.
+            counts_on = pin.is_implicit and pin.value > last
+            if not counts_on or shift != pin.value - finding.actual:
                 runs.append(run := [])
             run.append(finding)
-            shifts[enum] = pin.value - finding.actual, run
+            shifts[enum] = pin.value, pin.value - finding.actual, run
         elif not found or scope.history.first_api_version(first) > scope.api_version:
             newer.setdefault(enum, []).append((pin, first))
     for cause, *shifted in runs:

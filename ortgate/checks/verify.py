@@ -26,7 +26,7 @@ from ortgate.checks.needs import needed_version
 from ortgate.checks.outcomes import Outcome, outcome_of
 from ortgate.checks.scope import Scope, Selection, names, version_findings
 from ortgate.checks.signatures import check_placeholder, check_signature, is_placeholder
-from ortgate.checks.slots import check_slot
+from ortgate.checks.slots import actual_number, check_slot
 from ortgate.checks.unfixed import check_unfixed
 from ortgate.checks.unresolved import check_misnamed, check_unread, check_unresolved
 from ortgate.checks.usage import check_deprecated
@@ -107,7 +107,7 @@ def _verify_build(
 ) -> BindingResult:
     """`done` holds the pins that an older build has checked, on more releases than this has."""
     is_first = not done
-    pins = _distinct([pin for pin in binding.pins if pin not in done])
+    pins = _distinct([pin for pin in binding.pins if pin not in done], history)
     stated, place, *_ = binding.requested or (None, Place(binding.path))
     if override is not None:
         stated, place = override, Place(binding.path)
@@ -169,15 +169,37 @@ def _lower_request(lower: VersionPin, pins: Sequence[Pin], scope: Scope) -> Iter
         )
 
 
-def _distinct(pins: Sequence[Pin]) -> list[Pin]:
-    """Keep one of each claim, unless a second place spells it and would need mending too."""
+def _distinct(pins: Sequence[Pin], history: History) -> list[Pin]:
+    """Keep one of each claim, and each other place that spells it or would need mending too."""
     claims: dict[object, list[Pin]] = {}
     for pin in pins:
         claims.setdefault(_claim(pin), []).append(pin)
     kept: list[Pin] = []
     for same in claims.values():
-        kept += {pin.place: pin for pin in same if _is_written(pin)}.values() or same[:1]
+        if len(same) > 1 and _is_wrong(same[0], history):
+            own = _without_aliases(same)
+        else:
+            own = list(filter(_is_written, same))
+        kept += {pin.place: pin for pin in own}.values() or same[:1]
     return sorted(kept, key=lambda pin: pin.place.line)
+
+
+def _is_wrong(pin: Pin, history: History) -> bool:
+    """Does some release have another number for it?"""
+    if isinstance(pin, EnumPin):
+        return any(history.value(abi, pin.name) not in (None, pin.value) for abi in history.groups)
+    if isinstance(pin, SlotPin) and not pin.is_mirrored:
+        numbers = (actual_number(pin, abi, history) for abi in history.groups)
+        return any(number not in (None, pin.number) for number in numbers)
+    return False
+
+
+def _without_aliases(same: Sequence[Pin]) -> list[Pin]:
+    """`ALL = raw.ORT_ENABLE_ALL` is mended with the constant that it is taken from."""
+    lines = {pin.place.where for pin in same}
+    sources = (pin.taken_from if isinstance(pin, EnumPin) else None for pin in same)
+    pairs = zip(same, sources, strict=True)
+    return [pin for pin, source in pairs if not (source and source.where in lines)]
 
 
 def _is_written(pin: Pin) -> bool:

@@ -260,6 +260,7 @@ class _Value:
             doubt="" if self.fitting else on_purpose or self._doubt(number, pin.name),
             is_used=self._is_passed() if self._arm else self._is_passed() or is_picked,
             is_sure=not on_purpose,
+            taken_from=number.labels[0].site.place if is_alias(self.meaning.constant) else None,
         )
 
     def _is_passed(self) -> bool:
