@@ -12,7 +12,7 @@ from ortgate.bindings.languages import language_of, lowered
 from ortgate.bindings.ledger import obligations
 from ortgate.bindings.ledger.account import Ledger, account, cross_checked
 from ortgate.bindings.ledger.build_facts import BuildFacts, Events
-from ortgate.bindings.ledger.discharge import Discharge
+from ortgate.bindings.ledger.discharge import Discharge, limits_reached
 from ortgate.bindings.ledger.rows import Rows
 from ortgate.bindings.names import ENTRY_POINT, ENTRY_TABLE, GET_API, Vocabulary
 from ortgate.bindings.nodes import Function, Module, Unit
@@ -64,6 +64,7 @@ class LanguageReader:
             self.stated, self.unfollowed = first.stated, self._unfollowed(facts.events, everything)
             first.pins.extend(cross_checked(facts, everything))
             first.pins.extend(self._undischarged(facts.events, everything, ledgers))
+            first.pins.extend(limits_reached(facts.events))
             first.pins.extend(self._beyond_tokens(everything))
             yield from _by_file(ledgers, target, {module.path for module in facts.events.modules})
         except RecursionError as error:

@@ -68,7 +68,7 @@ def test_helpers_are_followed_to_a_depth(verify):
 
 
 def test_calls_have_a_budget(verify, most_runs):
-    """flow.follow._CALLS_PER_LINE"""
+    """flow.tasks._STEPS_FOR_CALLS"""
     assert verify(helpers(3, "n") + "release_env = h3(api, 93)", name="a.py").brief() == WRONG_ENV
     most_runs(30_000)
     assert verify(FAN, name="a.py").json["checked"]["slots"] >= 2

@@ -92,7 +92,9 @@ def attribute_of(
 
 def _item(frame: Frame, owners: Values, spelled: str) -> Values:
     """`slots.run` of a map, with whatever of ORT's is stored under that name later."""
-    found = merged(lookups.look_up(items, spelled) for items in of_kind(owners, Collection))
+    if not (maps := of_kind(owners, Collection)):
+        return ()
+    found = merged(lookups.look_up(items, spelled) for items in maps)
     if not found or frame.flow.concerns_ort(found):
         return found
     later = variables.loaded(frame, [frame.module], spelled)
@@ -176,20 +178,25 @@ def _by_name(frame: Frame, use: _Use) -> Values:
     if title == "std" and title not in frame.locals:
         return ()  # C++, Rust and Zig keep that name for their own libraries.
     having, is_outsider = _possible_owners(frame, use)
-    seen = flow.program.in_scope(having, frame.module)
-    values = variables.members_of(frame, seen or having, spelled, use.wrapped, use.is_called)
-    if not _is_sure(frame, use, seen or having, bool(seen)):
-        values = merged(
-            _unknown(use.owners, spelled) if type(value) is Unknown else (value,)
-            for value in guessed(values, BY_NAME)
-        )
+    values = _declared_by(frame, use, having) if having else ()
     values = values or (() if is_outsider else variables.stored_anywhere(frame, spelled))
-    values = values or variables.under_alias(frame, spelled, use.is_called)
+    if not (values := values or variables.under_alias(frame, spelled, use.is_called)):
+        return ()
     flow.note_holders(values, spelled, title)
     if flow.carries(values) and any(getattr(value, "guess", "") for value in values):
         flow.require(use.owners)
         flow.wanted.update(base for own in classes_in(use.owners) for base in own.bases)
     return values
+
+
+def _declared_by(frame: Frame, use: _Use, having: Sequence[Namespace]) -> Values:
+    """The member of each namespace that has one. Those that the file can see hide the others."""
+    seen = frame.flow.program.in_scope(having, frame.module)
+    values = variables.members_of(frame, seen or having, use.name, use.wrapped, use.is_called)
+    if _is_sure(frame, use, seen or having, bool(seen)):
+        return values
+    unknown = _unknown(use.owners, use.name)
+    return merged(unknown if type(one) is Unknown else (one,) for one in guessed(values, BY_NAME))
 
 
 def _is_path(frame: Frame, use: _Use) -> bool:
@@ -207,8 +214,8 @@ def _possible_owners(frame: Frame, use: _Use) -> tuple[Sequence[Namespace], bool
         having = [namespace for namespace in having if not namespace.name]
     if use.wrapped and use.name in _UNWRAPPING:
         # Of all the classes that have a `value`, only an enum's can apply to a number.
-        lineage = frame.flow.program.lineage
-        return [own for own in having if own.name and any(base.enum for base in lineage(own))], True
+        classes = (own for own in having if own.name)
+        return [own for own in classes if any(base.enum for base in frame.lineage(own))], True
     return having, is_outsider
 
 

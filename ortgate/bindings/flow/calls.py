@@ -1,5 +1,7 @@
 """Calls, by what is called: a function, a type, a class, or one of ORT's entries."""
 
+from collections.abc import Sequence
+
 from ortgate.bindings import nodes
 from ortgate.bindings.flow import (
     assignments,
@@ -261,15 +263,13 @@ def _differs(frame: Frame, namespace: Namespace, field: str, values: Values) -> 
     return len({value for value in (*held, *values) if isinstance(value, _OWN_FIELDS)}) > 1
 
 
-def _lineage(frame: Frame, namespace: Namespace, given: Arguments) -> list[Namespace]:
+def _lineage(frame: Frame, namespace: Namespace, given: Arguments) -> Sequence[Namespace]:
     if frame.flow.carries(merged(given.all)):
         frame.flow.wanted.update(namespace.bases)
-    for base in namespace.bases:
-        frame.declaring(base)  # The task runs again when the search finds it.
-    return list(frame.flow.program.lineage(namespace))
+    return frame.lineage(namespace)
 
 
-def _constructors(frame: Frame, classes: list[Namespace], given: Arguments) -> list[Closure]:
+def _constructors(frame: Frame, classes: Sequence[Namespace], given: Arguments) -> list[Closure]:
     """A class without a constructor takes its base's."""
     for own in classes:
         if makers := [

@@ -13,15 +13,14 @@ from ortgate.bindings.flow.state import Flow
 from ortgate.bindings.flow.tasks import Task
 from ortgate.bindings.flow.values import Closure, Signature, Table, Values
 from ortgate.bindings.names import Vocabulary, words
-from ortgate.bindings.nodes import Assign, Call, Function, Module, Node, Other, Unit
+from ortgate.bindings.nodes import Assign, Call, Function, Import, Module, Node, Other, Unit
 from ortgate.bindings.site import Site
 from ortgate.bindings.sniffing import includes_real_header
 
-# The number of calls to follow can grow exponentially, so it is limited by the size of the source.
-_CALLS_PER_LINE = 4
-_SPARE_CALLS = 20_000
 # Minified code is all one line.
 _LINE_BYTES = 200
+_KEEPS_CHANGING = "a value here keeps changing, and was not followed to its end"
+_TOO_COSTLY = "the values in this file take too many steps to follow to their end"
 
 
 class Part(NamedTuple):
@@ -47,7 +46,6 @@ class Part(NamedTuple):
 class Follower:
     def __init__(self, names: Vocabulary, accessors: Mapping[str, Unit]) -> None:
         self.flow = Flow(names, accessors, evaluate.EVALUATORS, evaluate.run)
-        self.flow.max_tasks = _SPARE_CALLS
         self._roots: list[Task] = []
         self._macros: list[Part] = []
         self.waiting: list[Part] = []
@@ -55,7 +53,6 @@ class Follower:
 
     def add(self, module: Module) -> None:
         flow, namespaces = self.flow, self.flow.program.add(module)
-        flow.max_tasks += _CALLS_PER_LINE * module.source.data.count(b"\n")
         if not flow.has_real_header and includes_real_header(module.source.written):
             flow.has_real_header = True
             flow.tasks.changed(Table)
@@ -77,11 +74,14 @@ class Follower:
                 later = min(bisect_right(starts, line.at), len(starts) - 1)
                 self.waiting.append(Part(own, line, starts[later]))
         self.waiting += [Part(own, function, function.end) for own, function in functions]
-        for name in (
-            *stems(module),
-            *(declared for own in namespaces for declared in (*own.names, *own.imports)),
+        imported = (name for own in namespaces for name in own.imports)
+        for news in (
+            *((Import, stem) for stem in stems(module)),
+            *(name for own in namespaces for name in own.names),
+            *(name for name in imported if name in flow.program.aliases),
+            *flow.program.forget_relatives(namespaces),
         ):
-            flow.tasks.changed(name)
+            flow.tasks.changed(news)
 
     def start(self, is_chosen: Callable[[Part], bool]) -> bool:
         """Start more functions and statements. Say whether there were any."""
@@ -137,18 +137,18 @@ class Follower:
         ]
         if defaults:
             tasks.settle([*self._roots, *defaults])
-        found = [event for task in tasks.live for event in task.events]
+        return [*(event for task in tasks.live for event in task.events), *self._limits_reached()]
+
+    def _limits_reached(self) -> Iterator[LimitReached]:
+        flow, tasks = self.flow, self.flow.tasks
         for (task, variable), lost in tasks.unsettled.items():
             # An object that changes in one field still has the table in another.
             kept = flow.contents(task.stores.get(variable, ()))
             if task in tasks.live and flow.concerns_ort(set(flow.contents(lost)) - set(kept)):
                 site = Site(task.namespace.module, task.node.at)
-                found.append(
-                    LimitReached(
-                        site, "a value here keeps changing, and was not followed to its end"
-                    )
-                )
-        return found
+                yield LimitReached(site, _KEEPS_CHANGING)
+        for file in dict.fromkeys(task.payer for task in tasks.live if task.is_cut_short):
+            yield LimitReached(Site(file, 0), _TOO_COSTLY)
 
     def carriers(self) -> Iterator[str]:
         """The names by which other code could get a table, an entry or a helper.

@@ -1,6 +1,7 @@
 """The state of one run of a task."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from ortgate.bindings import nodes
 from ortgate.bindings.builds import ALWAYS, Guard, both, either, guard_of_path
@@ -11,7 +12,7 @@ from ortgate.bindings.flow.origins import ConstantBlock, Origin
 from ortgate.bindings.flow.regions import Regions
 from ortgate.bindings.flow.state import Flow
 from ortgate.bindings.flow.tasks import Task, Variable
-from ortgate.bindings.flow.values import Number, Scope, Value, Values
+from ortgate.bindings.flow.values import Number, Scope, Value, Values, of_kind
 from ortgate.bindings.nodes import Node, last_name
 from ortgate.bindings.site import Site
 
@@ -53,10 +54,18 @@ class Frame:
             self.site(at), "function" if self.function else "scope", (*titles,)
         )
 
+    @cached_property
+    def given_numbers(self) -> set[Origin]:
+        """The numbers among this call's arguments."""
+        given = (value for _, values in self.task.bound for value in values)
+        return {number.origin for number in of_kind(given, Number)}
+
     def value(self, node: Node) -> Values:
         evaluators, kind = self.flow.evaluators, type(node)
         # A lowering may have its own kind of Function.
-        return evaluators[kind if kind in evaluators else kind.__bases__[0]](self, node)
+        values = evaluators[kind if kind in evaluators else kind.__bases__[0]](self, node)
+        self.task.steps += 1 + len(values)
+        return values
 
     def value_in(self, namespace: Namespace, node: Node) -> Values:
         """Evaluate a type where it is declared."""
@@ -76,6 +85,11 @@ class Frame:
         """Every namespace that declares a name. The task runs again if the search finds more."""
         self.flow.tasks.watch(name, self.task)
         return self.flow.program.having.get(name, ())
+
+    def lineage(self, namespace: Namespace) -> Sequence[Namespace]:
+        """A class and its bases. The task runs again if the search finds a relative."""
+        self.flow.tasks.watch(namespace, self.task)
+        return self.flow.program.lineage(namespace)
 
     def site(self, at: int) -> Site:
         return Site(self.module, at)

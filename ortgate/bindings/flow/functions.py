@@ -66,6 +66,7 @@ def apply(frame: Frame, closure: Closure, given: Arguments, site: Site) -> Outco
     frame.emit(FunctionUsed(function, True))
     bound = {name: guessed(values, closure.guess) for name, values in _bound(function, given)}
     arguments = merged(bound.values())
+    frame.task.steps += 1 + len(arguments)
     task = None
     if function.at >= 0 and (closure.scope or function in flow.started):
         omitted = [
@@ -160,7 +161,10 @@ def _followed(frame: Frame, closure: Closure, bound: dict[str, Values], site: Si
         given = {value for _, values in frame.task.bound for value in values}
         bound = {name: _without_new(values, given) for name, values in bound.items()}
     passed = [(name, as_arguments(values)) for name, values in bound.items()]
-    if len(callers) < _MAX_DEPTH and len(flow.tasks) <= flow.max_tasks:
+    is_paid_for = flow.tasks.call_budget.allows(frame.task.payer) or (
+        (closure, tuple(passed)) in flow.tasks.known
+    )
+    if len(callers) < _MAX_DEPTH and is_paid_for:
         flow.tasks.need(task := flow.call(closure, passed, frame.task, site), frame.task)
         return task
     if function in flow.helpers or any(map(flow.carries, bound.values())):
@@ -204,8 +208,7 @@ def _bound(function: Function, given: Arguments) -> Iterator[tuple[str, Values]]
 
 def _returned(frame: Frame, value: Value, function: Function, arguments: Values, at: int) -> Value:
     if type(value) is Number and value.is_argument:
-        own = (number for _, values in frame.task.bound for number in of_kind(values, Number))
-        return value._replace(is_argument=any(number.origin is value.origin for number in own))
+        return value._replace(is_argument=value.origin in frame.given_numbers)
     if type(value) is Unknown and value.source is function:
         # The result depends on the arguments, and so on whatever they depend on.
         # Where some are known, following the call would tell more, so it has to be a helper.
@@ -270,7 +273,8 @@ def share_locals(frame: Frame) -> None:
 
 def explore(frame: Frame, made: Closure) -> None:
     """Follow a lambda with unknown arguments, since its caller may be code that is not read."""
-    frame.flow.tasks.need(frame.flow.summary(made), frame.task)
+    # It waits for the end of this run, when all the locals that it sees are known.
+    frame.flow.tasks.need(frame.flow.summary(made), frame.task, at_once=False)
 
 
 def lose(frame: Frame, values: Values) -> None:

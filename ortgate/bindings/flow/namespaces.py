@@ -1,7 +1,7 @@
 """What each file and class declares, and which declaration a name means."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
 from ortgate.bindings import nodes
@@ -62,7 +62,9 @@ class Program:
         """For the Y of each `import X as Y`, the X."""
         self._by_stem: dict[str, list[Namespace]] = {}
         self._imports: dict[tuple[tuple[str, ...], Module], Sequence[Namespace]] = {}
-        self._lineages: dict[Namespace, dict[Namespace, int]] = {}
+        self._lineages: dict[Namespace, list[Namespace]] = {}
+        self._asked_about: dict[str, list[Namespace]] = {}
+        """For the name of a class, the classes whose lineages were made from it."""
         self._seen_from: dict[Module, set[Module]] = {}
 
     def add(self, module: Module) -> list[Namespace]:
@@ -74,7 +76,6 @@ class Program:
             self._by_stem.setdefault(stem, []).append(top)
         self._seen_from.clear()
         self._imports.clear()
-        self._lineages.clear()
         for namespace in self.namespaces[first:]:
             for name in namespace.names:
                 self.having.setdefault(name, []).append(namespace)
@@ -83,20 +84,26 @@ class Program:
                 self.derived.setdefault(base, []).append(namespace)
         return self.namespaces[first:]
 
-    def lineage(self, namespace: Namespace) -> Mapping[Namespace, int]:
+    def lineage(self, namespace: Namespace) -> Sequence[Namespace]:
         """A class, its other parts such as a `partial class` or an `impl`, and then its bases."""
         if namespace not in self._lineages:
-            found, titles = {namespace: 0}, [namespace.name]
+            found, titles = {namespace: None}, [namespace.name]
             for title in titles:
-                for own in (
-                    outer.inner[title]
-                    for outer in self.having.get(title, ())
-                    if title in outer.inner
-                ):
-                    found.setdefault(own, len(found))
-                    titles += [base for base in own.bases if base not in titles]
-            self._lineages[namespace] = found
+                self._asked_about.setdefault(title, []).append(namespace)
+                for outer in self.having.get(title, ()):
+                    if own := outer.inner.get(title):
+                        found[own] = None
+                        titles += [base for base in own.bases if base not in titles]
+            self._lineages[namespace] = list(found)
         return self._lineages[namespace]
+
+    def forget_relatives(self, added: Iterable[Namespace]) -> list[Namespace]:
+        """Drop what is known of the classes that have a new part, base or derived class."""
+        titles = (title for own in added for title in (own.name, *own.bases) if title)
+        relatives = [own for title in titles for own in self._asked_about.pop(title, ())]
+        for relative in relatives:
+            self._lineages.pop(relative, None)
+        return relatives
 
     def in_scope(self, namespaces: Sequence[Namespace], module: Module) -> list[Namespace]:
         """Those in a file itself, or else those in its package and in the files that it imports."""

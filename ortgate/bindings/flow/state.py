@@ -1,6 +1,6 @@
 """What all the tasks of one language share."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from ortgate.bindings import comments
@@ -48,7 +48,6 @@ class Flow:
         self.names, self.evaluators = names, evaluators
         self.program = Program()
         self.tasks = Tasks(lambda task: run(self, task))
-        self.max_tasks = 0
         self.has_real_header = False
         """Some file includes upstream's header, whose members are taken by name."""
         self.accessors = accessors
@@ -79,9 +78,11 @@ class Flow:
         self.guards: dict[tuple[Module, int], Guard | None] = {}
         self._holdings: dict[int, tuple[Value, Values]] = {}
         self._pin_like: dict[Origin, bool] = {}
+        self._summaries: dict[Hashable, Task] = {}
 
     def statement(self, namespace: Namespace, node: Node) -> Task:
-        return self.tasks.task((namespace, id(node)), lambda: Task(namespace, node))
+        key = namespace, id(node)
+        return self.tasks.known.get(key) or self.tasks.known.setdefault(key, Task(namespace, node))
 
     def call(
         self,
@@ -91,18 +92,19 @@ class Flow:
         site: Site | None = None,
     ) -> Task:
         """The task for a function with these arguments. Equal calls share one task."""
-        given = tuple(bound)
-        return self.tasks.task(
-            (closure, given),
-            lambda: Task(closure.namespace, closure.function, closure, given, caller, site),
+        key = closure, tuple(bound)
+        return self.tasks.known.get(key) or self.tasks.known.setdefault(
+            key, Task(closure.namespace, closure.function, *key, caller, site)
         )
 
-    def summary(self, closure: Closure, defaulted: Iterable[str] = ()) -> Task:
+    def summary(self, closure: Closure, defaulted: Sequence[str] = ()) -> Task:
         """The task for a function with unknown arguments, but for those that take defaults."""
-        function = closure.function
-        names = (*function.type_parameters, *(parameter.name for parameter in function.parameters))
-        bound = [(name, (Unknown(name, function),)) for name in names if name not in defaulted]
-        return self.call(Closure(function, closure.namespace, closure.scope), bound)
+        function, namespace, scope, *_ = closure
+        if (key := (function, namespace, scope, *defaulted)) not in self._summaries:
+            names = (*function.type_parameters, *(given.name for given in function.parameters))
+            bound = [(name, (Unknown(name, function),)) for name in names if name not in defaulted]
+            self._summaries[key] = self.call(Closure(function, namespace, scope), bound)
+        return self._summaries[key]
 
     def require(self, values: Iterable[Value]) -> None:
         """These values decide a pin, so whatever could change them must be followed."""

@@ -14,6 +14,7 @@ again only when something that it read has changed, and `widened` limits those c
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
 from ortgate.bindings.builds import ALWAYS, Guard, both
@@ -278,7 +279,7 @@ def merged(parts: Iterable[Values]) -> Values:
 def guessed(values: Values, guess: str) -> Values:
     """The same values, resting on a guess. An earlier guess stays."""
     kinds = (Number, Table, Read, Closure)
-    if not guess:
+    if not (guess and values):
         return values
     if guess == BY_NAME and of_kind(values, EnumResult):
         # It would make an enum of the binding's stand for upstream's, on a namesake's word.
@@ -291,7 +292,8 @@ def guessed(values: Values, guess: str) -> Values:
 
 def obscured(values: Values) -> Values:
     """The result of an operation that is not modelled. It depends on what its operands do."""
-    unknowns = of_kind(values, Unknown)
+    if len(unknowns := of_kind(values, Unknown)) == 1:
+        return (unknowns[0],)
     if not unknowns:
         return (*of_kind(values, Foreign)[:1],) or UNKNOWN
     found = max(unknowns, key=lambda one: (bool(one.parameter_of), bool(one.source)))
@@ -337,7 +339,7 @@ class Arguments(NamedTuple):
 
     @property
     def all(self) -> list[Values]:
-        return [*self.positional, *[values for _, values in self.named]]
+        return [*self.positional, *map(itemgetter(1), self.named)]
 
 
 _Kind = TypeVar("_Kind")

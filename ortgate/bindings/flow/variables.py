@@ -71,9 +71,10 @@ def _declared(frame: Frame, spelled: str, is_called: bool) -> Values:
             break
     having = declaring(frame, spelled)
     found = members_of(frame, having, spelled, (), is_called) or stored_anywhere(frame, spelled)
-    if not any(frame.flow.program.sees(frame.module, namespace.module) for namespace in having):
+    sees = frame.flow.program.sees
+    if found and not any(sees(frame.module, namespace.module) for namespace in having):
         frame.flow.note_holders(found, spelled)  # A file that is yet unread may be in scope.
-    if having and not any(_is_global(frame, namespace) for namespace in having):
+    if found and having and not any(_is_global(frame, namespace) for namespace in having):
         found = guessed(found, BY_NAME)
     found = found or under_alias(frame, spelled, is_called)
     return found or (Unknown(spelled, spelled),) * (spelled != written)
@@ -81,16 +82,16 @@ def _declared(frame: Frame, spelled: str, is_called: bool) -> Values:
 
 def under_alias(frame: Frame, spelled: str, is_called: bool) -> Values:
     """A name that only an import declares, and that other files take from the importing one."""
-    if not (originals := sorted(frame.flow.program.aliases.get(spelled, ()))):
+    if not (originals := frame.flow.program.aliases.get(spelled)):
         return ()
     return merged(
-        members_of(frame, declaring(frame, name), name, (), is_called) for name in originals
+        members_of(frame, declaring(frame, name), name, (), is_called) for name in sorted(originals)
     )
 
 
 def _imported(frame: Frame, line: nodes.Import) -> Sequence[Namespace]:
     for part in line.origin:
-        frame.flow.tasks.watch(part.partition(".")[0], frame.task)
+        frame.flow.tasks.watch((nodes.Import, part.partition(".")[0]), frame.task)
     return frame.flow.program.imported(line, frame.module)
 
 
@@ -101,7 +102,8 @@ def declaring(frame: Frame, spelled: str) -> Sequence[Namespace]:
             owner := home(frame, namespace, spelled, is_stored=False)
         ) and spelled not in owner.externs:
             return [owner]
-    having = frame.declaring(spelled)
+    if len(having := frame.declaring(spelled)) < 2:
+        return having
     having = [namespace for namespace in having if spelled not in namespace.externs] or having
     return frame.flow.program.in_scope(having, frame.module) or having
 
@@ -120,11 +122,11 @@ def home(
         return namespace
     if not namespace.name:
         return None
-    stored = frame.flow.tasks.owners(spelled, frame.task) if is_stored else []
-    if not (owners := [*frame.declaring(spelled), *of_kind(stored, Namespace)]):
-        return None
-    ranks = frame.flow.program.lineage(namespace)
-    return min((owner for owner in owners if owner in ranks), key=ranks.__getitem__, default=None)
+    stored = frame.flow.tasks.owners(Namespace, spelled, frame.task) if is_stored else ()
+    for own in frame.lineage(namespace):
+        if own.has(spelled) or own in stored:
+            return own
+    return None
 
 
 def members_of(
@@ -139,6 +141,7 @@ def member(
     frame: Frame, namespace: Namespace, spelled: str, receiver: Values = (), is_called: bool = False
 ) -> Values:
     flow = frame.flow
+    frame.task.steps += 1
     if spelled in namespace.externs and (others := declaring(frame, spelled))[0] is not namespace:
         return members_of(frame, others, spelled, receiver, is_called)
     is_shadowed = spelled in namespace.types or spelled in namespace.inner
@@ -170,7 +173,7 @@ def member(
             flow.tasks.need(flow.statement(namespace, statement), frame.task)
     values = loaded(frame, [namespace], spelled)
     # Also take `thing.table = ...` where the class of `thing` is unknown: it may be this one.
-    files = of_kind(flow.tasks.owners(spelled, frame.task), Module) if namespace.name else []
+    files = [*flow.tasks.owners(Module, spelled, frame.task)] if namespace.name else []
     if files and flow.concerns_ort(others_values := loaded(frame, files, spelled)):
         values = _one_of(merged((values, others_values)))
     if spelled in namespace.types and are_unknown(values):
@@ -191,7 +194,10 @@ def _latest(frame: Frame, namespace: Namespace, spelled: str) -> Node | None:
 
 def stored_anywhere(frame: Frame, spelled: str) -> Values:
     """What is assigned to a name that nothing declares, such as Ruby's `@table`."""
-    if not (owners := frame.flow.tasks.owners(spelled, frame.task)):
+    stored_in = frame.flow.tasks.owners
+    owners: list[Namespace | Module] = [*stored_in(Namespace, spelled, frame.task)]
+    owners += stored_in(Module, spelled, frame.task)
+    if not owners:
         return ()
     files = [(owner if isinstance(owner, Module) else owner.module, owner) for owner in owners]
     seen = [owner for file, owner in files if file is frame.module] or [
@@ -288,7 +294,7 @@ def _with_overrides(
     """An object whose class is known only by a declaration may be of a derived class."""
     if not namespace.name:
         return values
-    frame.flow.tasks.watch(spelled, frame.task)
+    frame.lineage(namespace)  # The task runs again if the search finds a derived class.
     frame.flow.note_holders(values, spelled * (not namespace.enum))
     derived = frame.flow.program.derived.get(namespace.name, ())
     overrides = [member(frame, own, spelled, (), is_called) for own in derived if own.has(spelled)]

@@ -43,6 +43,12 @@ def open_helper(events: Events, helper: Function, name: str, place: Place) -> It
         yield UnreadPin(name, reason, place, "add the files that call it", "read", False)
 
 
+def limits_reached(events: Events) -> Iterator[UnreadPin]:
+    for site, reason in events.of(LimitReached):
+        if site.module in events.modules:
+            yield UnreadPin("a use of the table", reason, site.place, kind="read")
+
+
 class Discharge:
     def __init__(
         self, events: Events, pins: Sequence[Pin], accounted: Set[tuple[Site, Origin | None]]
@@ -75,9 +81,6 @@ class Discharge:
             if id(call) not in events.flow.visited and self._counts(site):
                 reason = "this call stands in code that was not followed"
                 yield UnreadPin(last_name(call.callee), reason, site.place, kind="read")
-        for site, reason in events.of(LimitReached):
-            if site.module in events.modules:
-                yield UnreadPin("a use of the table", reason, site.place, kind="read")
         yield from self._symbols(obligations)
 
     def _counts(self, site: Site) -> bool:

@@ -5,14 +5,17 @@ address. So the calls are counted, and the flow can only discharge them.
 """
 
 from collections.abc import Iterable, Iterator, Set
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from ortgate.bindings import nodes
 from ortgate.bindings.names import is_orts_symbol
 from ortgate.bindings.nodes import Function, Module, Node, last_name
 from ortgate.bindings.site import Site
 
-_LISTED = (nodes.RawAddress, nodes.Call, nodes.Cast, nodes.Assign)
+_LISTED = frozenset({nodes.RawAddress, nodes.Call, nodes.Cast, nodes.Assign})
+_LEAVES = frozenset(
+    {int, str, bool, type(None), nodes.Name, nodes.Integer, nodes.Text, nodes.ScalarType}
+)
 
 
 class Obligations(NamedTuple):
@@ -38,23 +41,24 @@ def listed(
                 found.raw_calls.append(site)
             elif type(node) is nodes.Call and not node.meaning and last_name(node.callee) in names:
                 found.calls.append((site, node))
-            match node:
-                case nodes.Cast(value=nodes.Text() | nodes.Symbol() as symbol):
-                    found.symbols.extend(
-                        (site, name) for name in [last_name(symbol)] if is_orts_symbol(name)
-                    )
+            if _is_import(node) and is_orts_symbol(name := last_name(node.value)):
+                found.symbols.append((site, name))
     return found
 
 
+def _is_import(node: Node) -> TypeGuard[nodes.Cast]:
+    """A symbol's name under a function type, as `extern "C" fn OrtGetApiBase()` is lowered."""
+    return type(node) is nodes.Cast and type(node.value) in (nodes.Text, nodes.Symbol)
+
+
 def _is_raw_call(node: Node, module: Module, function_types: Set[str]) -> bool:
-    match node:
-        case nodes.RawAddress():
-            return node.is_called
-        case nodes.Cast(value=nodes.Text() | nodes.Symbol()):
-            return False
-        case nodes.Cast(type=declared) | nodes.Call(callee=declared, arguments=(_, *_)):
-            return module.casts_addresses and _is_function_type(declared, function_types)
-    return False
+    if type(node) is nodes.RawAddress:
+        return node.is_called
+    if not module.casts_addresses or _is_import(node):
+        return False
+    if type(node) is nodes.Call and node.arguments:  # `RunFn(address)`
+        return _is_function_type(node.callee, function_types)
+    return type(node) is nodes.Cast and _is_function_type(node.type, function_types)
 
 
 def _is_function_type(node: Node | None, known: Set[str]) -> bool:
@@ -100,4 +104,6 @@ def _nodes(body: Iterable[Node], unread: Set[int], overruled: Set[int]) -> Itera
             # The binding's own `transmute` means what the binding says.
             is_own = id(node) in overruled
             parts = node._replace(meaning=None) if is_own else node
-            pending += [part for part in parts if isinstance(part, (tuple, Function))]
+            for part in parts:
+                if type(part) not in _LEAVES:
+                    pending.append(part)

@@ -318,9 +318,11 @@ def _key(subject: Read | NamedEntry | Number) -> Origin | str | None:
 
 
 def _export_in(name: str, exports: Iterable[str]) -> str:
-    """Some exported functions are named like members, but for their Ort, and differ from them."""
-    return (
-        next((export for export in exports if letters(export) in letters(name)), name)
-        if "ort" in name.lower()
-        else name
-    )
+    """OrtGetApiBase for `DOrtGetApiBase`, and any other name as it is.
+
+    Some exports are named like a member with `Ort` in front, and have another signature.
+    """
+    own = letters(name)
+    if "ort" not in name.lower():
+        return name
+    return next((export for export in exports if letters(export) in own), name)

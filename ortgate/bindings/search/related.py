@@ -95,15 +95,17 @@ class LanguageFiles:
 
     def containing(self, pattern: bytes) -> dict[str, bytes]:
         """Every file that has a match, whether or not it was handed out before."""
-        has_match = re.compile(pattern).search
-        self._take(self._others, has_match)
-        texts = {
-            path: self.seeds.get(path) or self._read(path)
-            for path in sorted(self.handed_out)
-            if path not in self._others
-            or not folders.is_passed_over(self._others[path], self._passed_over)
-        }
-        return {path: data for path, data in texts.items() if has_match(data)}
+        has_match, found = self._compiled(pattern.decode()).search, {}
+        for path in self.handed_out.union(self._others):
+            data = self.seeds.get(path) or read_quickly(path)
+            if data and has_match(data) and not self._is_passed_over(path):
+                found[path] = data
+        self._handed_out.update(found)
+        return dict(sorted(found.items()))
+
+    def _is_passed_over(self, path: str) -> bool:
+        file = self._others.get(path)
+        return file is not None and folders.is_passed_over(file, self._passed_over)
 
     def declaring(self, names: Iterable[str]) -> dict[str, bytes]:
         """The files not yet handed out that seem to declare one of these names, or assign to it."""
@@ -193,9 +195,7 @@ class LanguageFiles:
             if len(code) > sniffing.LARGE_BYTES and not is_wanted(_STRING.sub(b"", code)):
                 continue
             self._handed_out.add(path)
-            if path in self._others and folders.is_passed_over(
-                self._others[path], self._passed_over
-            ):
+            if self._is_passed_over(path):
                 continue
             is_copy = self._language == "c" and sniffing.is_upstream_header(data, self._history)
             if not (is_copy or b"\0" in data[:4]):
