@@ -163,12 +163,8 @@ def compare_search(
 ) -> None:
     """Expect the same report when every file is read, and when one more is named."""
     rows = select(read_manifest(manifest), names, packages)
-    _judge(
-        lambda row, tree: search.problems(ortgate, tree, row),
-        rows,
-        Trees(downloads / "corpus", clones),
-        jobs,
-    )
+    trees = Trees(downloads / "corpus", clones)
+    _judge(lambda row, tree: search.problems(ortgate, tree, row), rows, trees, jobs)
 
 
 def _judge(
@@ -217,9 +213,8 @@ def mutate(
     folder: Path, paths: Sequence[str], ortgate: list[str], jobs: int, **choice: Any
 ) -> None:
     """Plant faults in copies of any folder. PATHS are relative to it."""
-    _mutate(
-        [Trial(folder.resolve().name, folder, paths or ["."], ortgate)], jobs, _Choice(**choice)
-    )
+    trial = Trial(folder.resolve().name, folder, paths or ["."], ortgate)
+    _mutate([trial], jobs, _Choice(**choice))
 
 
 @main.command()
@@ -314,9 +309,8 @@ def _mutate(trials: Sequence[Trial], jobs: int, choice: _Choice) -> None:
             results.append(result)
             if result.outcome not in (CAUGHT, MOOT):
                 mutant = result.mutant
-                click.echo(
-                    f"  {result.outcome} {mutant.id}  {mutant.edit} {result.remark}".rstrip()
-                )
+                line = f"  {result.outcome} {mutant.id}  {mutant.edit} {result.remark}"
+                click.echo(line.rstrip())
     if not choice.only_list:
         failures = [f"FAIL: {failure}" for failure in score.failures(results)]
         click.echo("\n".join(["", *score.table(results), "", *(failures or ["PASS"])]))

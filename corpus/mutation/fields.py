@@ -56,9 +56,8 @@ def _table(code: Code, name: int, table: str) -> list[_Field]:
         if _is_in_record(code, start):
             for terminator in (";", ",", "\n"):
                 fields = list(_fields(code, _items(code, start, terminator), table))
-                if [(field.position, field.member.slot) for field in fields[:3]] == [
-                    (slot, slot) for slot in range(3)
-                ]:
+                first = [(field.position, field.member.slot) for field in fields[:3]]
+                if first == [(0, 0), (1, 1), (2, 2)]:
                     return fields
         start = code.parent[start]
         if start == TOP or code.text(start) == "{":

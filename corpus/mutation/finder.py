@@ -81,8 +81,6 @@ def _inline_tests(code: Code) -> Iterator[range]:
             continue
         start = code.line_of(index).start
         if (code.suffix, code.text(start)) in ((".rs", "#"), (".zig", "test")):
-            body = next(
-                (sibling for sibling in code.siblings(start) if code.text(sibling) in ("{", ";")),
-                start,
-            )
+            ends = (sibling for sibling in code.siblings(start) if code.text(sibling) in ("{", ";"))
+            body = next(ends, start)
             yield range(token.start, code.tokens[code.closer.get(body, body)].end)

@@ -7,13 +7,7 @@ from typing import NamedTuple
 
 from corpus.mutation.mutant import Mutant, replacing
 from corpus.mutation.tokens import TOP, Code
-from corpus.mutation.upstream import (
-    Member,
-    enumerators_in,
-    members_in,
-    short_enumerators_in,
-    words,
-)
+from corpus.mutation.upstream import Member, enumerators_in, members_in, short_enumerators_in, words
 
 POINTER_SIZE = 8
 REACH = 12
@@ -87,15 +81,9 @@ def _names_beside(code: Code, number: int) -> list[int]:
     call = code.parent[number]
     if code.text(call) == "(" and code.tokens[call - 1].text != "const":
         near |= set(code.line_of(call))
-    names = [
-        neighbour
-        for neighbour in near
-        if code.tokens[neighbour].kind == "name" and abs(neighbour - number) <= REACH
-    ]
-    return sorted(
-        (name for name in names if not _is_called(code, name, number)),
-        key=lambda name: (abs(name - number), name),
-    )
+    names = (at for at in near if code.tokens[at].kind == "name" and abs(at - number) <= REACH)
+    uncalled = (name for name in names if not _is_called(code, name, number))
+    return sorted(uncalled, key=lambda name: (abs(name - number), name))
 
 
 def _is_called(code: Code, name: int, number: int) -> bool:
@@ -103,9 +91,8 @@ def _is_called(code: Code, name: int, number: int) -> bool:
     if code.text(name + 1) != "(":
         return False
     is_constant = number == name + 2 and code.text(number + 1) == ")" and code.starts_line(name)
-    is_getter = code.closer.get(name + 1, number) < number and bool(
-        {"=", "=>", "return"} & {code.text(number - 1)}
-    )
+    is_result = code.text(number - 1) in ("=", "=>", "return")
+    is_getter = is_result and code.closer.get(name + 1, number) < number
     return not (is_constant or is_getter)
 
 
@@ -135,9 +122,7 @@ def _defined_names(code: Code, number: _Number) -> list[int]:
 
 def _enum_context(code: Code, name: int) -> tuple[list[str], list[str]]:
     """The other words on the name's line, and those on the line that declares its enum."""
-    line = [
-        word for token in code.line_of(name) if token != name for word in words(code.text(token))
-    ]
+    line = [word for at in code.line_of(name) if at != name for word in words(code.text(at))]
     if (block := code.parent[name]) == TOP:
         return line, []
     opening = code.line_of(max(0, block - code.starts_line(block)))

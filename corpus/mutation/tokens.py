@@ -19,9 +19,7 @@ _COMMENTS_BY_SUFFIXES = {
     ".jl": rf"\#=.*?=\#|{_HASH}",
     ".hs .hsc": r"--[^\n]*|\{-.*?-\}" + _DIRECTIVE,
 }
-COMMENTS = {
-    suffix: comments for key, comments in _COMMENTS_BY_SUFFIXES.items() for suffix in key.split()
-}
+COMMENTS = {suffix: form for key, form in _COMMENTS_BY_SUFFIXES.items() for suffix in key.split()}
 _SINGLE_QUOTED_STRINGS = {".php", ".py", ".rb", ".dart", ".js", ".mjs", ".cjs", ".ts", ".mts"}
 _EMBEDS_C = {".php", ".py"}
 _C_DECLARATION = re.compile(r"^\s*(?:typedef|struct|enum)\b[^\n]*[{;]", re.MULTILINE)

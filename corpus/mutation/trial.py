@@ -88,14 +88,10 @@ class Trial(NamedTuple):
                 return is_foreign(path.name) and path.name not in named
             return not path.is_file() or path.stat().st_size >= LARGE_FILE
 
-        shutil.copytree(
-            self.tree,
-            folder,
-            ignore=lambda parent, names: [
-                name for name in names if is_left_out(Path(parent, name))
-            ],
-            copy_function=shutil.copyfile,
-        )
+        def left_out(parent: str, names: list[str]) -> list[str]:
+            return [name for name in names if is_left_out(Path(parent, name))]
+
+        shutil.copytree(self.tree, folder, ignore=left_out, copy_function=shutil.copyfile)
         mark_as_root(folder)
         return folder
 
@@ -105,18 +101,14 @@ def judge(mutant: Mutant, before: Verdict, after: Verdict) -> str:
     if "error" in new:
         return CAUGHT
     known = [finding for finding in before.findings if finding.path == mutant.path]
-    same_fault = ("error", "wrong-signature", mutant.subject)
-    if mutant.kind == "signature" and same_fault in [
-        (fault.severity, fault.rule, fault.subject) for fault in known
-    ]:
+    faults = {(fault.severity, fault.rule, fault.subject) for fault in known}
+    if mutant.kind == "signature" and ("error", "wrong-signature", mutant.subject) in faults:
         return MOOT
     is_admitted = (
         "warning" in new
         or after.exit_code == CANNOT_CHECK
         or after.checked["unchecked"] > before.checked["unchecked"]
-        or any(
-            fault.line in mutant.lines and fault.rule.startswith(ADMITTING_RULES) for fault in known
-        )
+        or any(one.line in mutant.lines and one.rule.startswith(ADMITTING_RULES) for one in known)
     )
     return ADMITTED if is_admitted else MISSED
 

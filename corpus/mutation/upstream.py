@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import takewhile
+from itertools import combinations, takewhile
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -119,10 +119,6 @@ def _shared_words(names: Sequence[str]) -> int:
 
 
 def _longest(own: Sequence[str], known: Mapping[str, set[_Found]]) -> set[_Found]:
-    runs = (
-        "".join(own[start:end])
-        for start in range(len(own))
-        for end in range(start + 1, len(own) + 1)
-    )
+    runs = ("".join(own[start:end]) for start, end in combinations(range(len(own) + 1), 2))
     name = max((run for run in runs if run in known), key=len, default=None)
     return known[name] if name else set()

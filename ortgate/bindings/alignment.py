@@ -35,9 +35,8 @@ def stretches(entries: Sequence[MirrorEntry], slots: Mapping[str, int]) -> Itera
 
 def _anchors(entries: Sequence[MirrorEntry], slots: Mapping[str, int]) -> list[int]:
     """The positions of the longest run of fields, gaps allowed, that is in upstream's order."""
-    known = [
-        (at, slots[entry.member or ""]) for at, entry in enumerate(entries) if entry.member in slots
-    ]
+    members = (entry.member or "" for entry in entries)
+    known = [(at, slots[member]) for at, member in enumerate(members) if member in slots]
     ends: list[int] = []
     last: list[int] = []
     before: dict[int, int | None] = {}
@@ -56,12 +55,5 @@ def _anchors(entries: Sequence[MirrorEntry], slots: Mapping[str, int]) -> list[i
     chain.reverse()
     # Of two neighbours that changed places, neither is in order.
     real, kept = dict(known), set(chain)
-    return [
-        at
-        for at in chain
-        if not any(
-            other not in kept and real.get(other) == real[at] - step
-            for step in (-1, 1)
-            for other in [at + step]
-        )
-    ]
+    strays = {at: slot for at, slot in known if at not in kept}
+    return [at for at in chain if all(strays.get(at + by) != real[at] - by for by in (-1, 1))]

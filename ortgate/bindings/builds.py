@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache, reduce
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from ortgate.bindings.platforms import (
     WORDS,
@@ -42,6 +42,14 @@ class Guard(NamedTuple):
 
 
 ALWAYS = Guard("all")
+
+
+class _HasGuard(Protocol):
+    @property
+    def guard(self) -> Guard: ...
+
+
+_Guarded = TypeVar("_Guarded", bound=_HasGuard)
 
 
 @cache
@@ -107,6 +115,10 @@ class Build:
         self.asked[guard] = holds = self._holds(guard)
         return holds
 
+    def keeps(self, things: Iterable[_Guarded]) -> list[_Guarded]:
+        """Those whose guards hold."""
+        return [thing for thing in things if self.has(thing.guard)]
+
     def has_part(self, guard: Guard, whole: Guard) -> bool:
         """As `has`, for a struct's field: its presence moves the fields after it."""
         if guard != whole:
@@ -119,9 +131,8 @@ class Build:
             if guard.flag:
                 self._known[guard] = self._is_on(guard.flag) == (guard.kind == "on")
             else:
-                self._known[guard] = (all if guard.kind == "all" else any)(
-                    map(self._holds, guard.parts)
-                )
+                combine = all if guard.kind == "all" else any
+                self._known[guard] = combine(map(self._holds, guard.parts))
         return self._known[guard]
 
     def _is_on(self, flag: str) -> bool:
@@ -154,15 +165,11 @@ def every_build(target: Target) -> Iterator[Build]:
         for guard in asked:
             if (requirement := _solution(guard)) is None or requirement in met:
                 continue
-            is_tried_alone = guard in build.field_guards and any(
-                on for _, on in requirement.options
-            )
-            if is_tried_alone or not any(build._holds(guard) for build in builds):
+            platforms, _, version, options = requirement
+            is_tried_alone = guard in build.field_guards and any(on for _, on in options)
+            if is_tried_alone or not any(other._holds(guard) for other in builds):
                 met.add(requirement)
-                platform = nearest(target, requirement.platforms)
-                builds.append(
-                    Build(platform, requirement.highest, requirement.options, others_on=False)
-                )
+                builds.append(Build(nearest(target, platforms), version, options, others_on=False))
 
 
 def selected_versions(flags: Iterable[str]) -> set[int]:
@@ -226,9 +233,8 @@ def _with_flag(requirement: _Requirement, flag: str, is_on: bool) -> _Requiremen
         left = requirement.platforms & platforms if is_on else requirement.platforms - platforms
         return requirement._replace(platforms=left) if left else None
     key = _ONE_VALUE.match(flag)
-    has_rival = key and any(
-        on and option != flag and option.startswith(key[0]) for option, on in requirement.options
-    )
+    others = (option for option, on in requirement.options if on and option != flag)
+    has_rival = key and any(option.startswith(key[0]) for option in others)
     left = requirement.platforms & platforms_allowing(flag) if is_on else requirement.platforms
     if (flag, not is_on) in requirement.options or (is_on and has_rival) or not left:
         return None

@@ -11,6 +11,9 @@ from ortgate.bindings.site import Site
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 # What may stand before the name in a label: `slot 9: OrtStatus* Run(...)`.
 _LEADING_WORDS = AFFIXES | {"status", "void", "const", "char"}
+# What may follow it: `Run(` or `Run:`, and after `CreateEnv` anything but more prose.
+_AFTER_ONE_WORD = r"[ \t]*(?:[(*=:\[\n]|$)"
+_AFTER_SEVERAL_WORDS = r"\b(?! +(?!slot|index)[a-z])"
 # Minified code is all one line.
 _MAX_LINE_BYTES = 2000
 
@@ -78,11 +81,7 @@ def above(module: Module, line: int) -> str:
         indent = re.compile(rb"[ \t]*").match(module.source.written, start)
         first = indent.end() if indent else start
         comment = next(iter(_within(module, first, min(first + 2, end))), None)
-        if (
-            comment is None
-            or comment.start > first
-            or module.source.written[comment.end : end].strip()
-        ):
+        if not comment or comment.start > first or module.source.written[comment.end : end].strip():
             break
         texts.insert(0, comment.text)
         line = module.source.line_of(comment.start)
@@ -120,7 +119,5 @@ def label_in(comment: str, names: Vocabulary) -> str:
         return ""
     listed = identifiers(comment)
     lead = {word for name in listed[: listed.index(found[0])] for word in words(name)}
-    ending = (
-        r"[ \t]*(?:[(*=:\[\n]|$)" if len(words(found[0])) == 1 else r"\b(?! +(?!slot|index)[a-z])"
-    )
+    ending = _AFTER_ONE_WORD if len(words(found[0])) == 1 else _AFTER_SEVERAL_WORDS
     return found[0] if lead <= _LEADING_WORDS and re.search(found[0] + ending, comment) else ""

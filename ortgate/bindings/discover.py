@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
+from itertools import filterfalse
 from typing import NamedTuple
 
 from ortgate.abi.history import History
 from ortgate.abi.record import GET_PROVIDER_API
-from ortgate.bindings.names import Vocabulary
-from ortgate.bindings.pins import Binding, EnumPin, MirrorPin, SlotPin, VersionPin
+from ortgate.bindings.names import ENTRY_TABLE, Vocabulary
+from ortgate.bindings.pins import Binding, EnumPin, MirrorPin, Pin, SlotPin, VersionPin
 from ortgate.bindings.search.files import SearchResult, search
 from ortgate.config import Config
 from ortgate.errors import CannotCheck
@@ -74,14 +75,14 @@ def discover(
 
 
 def _without_end_markers(binding: Binding) -> Binding:
-    """COREML_FLAG_LAST repeats the newest flag of its release, and is never meant for ORT."""
-    pins = (
-        pin
-        for pin in binding.pins
-        if not (type(pin) is EnumPin and pin.name.endswith("_FLAG_LAST"))
-    )
+    pins = filterfalse(_is_end_marker, binding.pins)
     builds = map(_without_end_markers, binding.other_builds)
     return binding._replace(pins=tuple(pins), other_builds=tuple(builds))
+
+
+def _is_end_marker(pin: Pin) -> bool:
+    """COREML_FLAG_LAST repeats the newest flag of its release, and is never meant for ORT."""
+    return type(pin) is EnumPin and pin.name.endswith("_FLAG_LAST")
 
 
 def _names_a_provider(text: bytes) -> bool:
@@ -118,11 +119,8 @@ def _read(found: SearchResult, history: History, config: Config, target: Target)
             bindings += reader.bindings(target, config.api_version, elsewhere)
             loaders += reader.stated if language in _LOADERS_OF_C else []
             unfollowed += filter(None, [reader.unfollowed])
-    has_slots = any(
-        isinstance(pin, SlotPin) and pin.table != "OrtApiBase"
-        for binding in bindings
-        for pin in binding.pins
-    )
+    pins = (pin for binding in bindings for pin in binding.pins)
+    has_slots = any(isinstance(pin, SlotPin) and pin.table != ENTRY_TABLE for pin in pins)
     if unfollowed and not has_slots:
         bindings.append(Binding(unfollowed[0].path, None, (), unfollowed=unfollowed[0]))
     order: Mapping[str, int] = {path: position for position, path in enumerate(found.order)}

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ortgate.abi.history import History
+from ortgate.bindings.grouping import grouped
 from ortgate.bindings.names import (
     FILLER_WORDS,
     ORT_WORDS,
@@ -25,11 +26,8 @@ _SYNONYMS = {
     **dict.fromkeys(("float32", "f32", "fp32", "single"), "float"),
     **dict.fromkeys(("float64", "f64", "fp64"), "double"),
     **dict.fromkeys(("f16", "fp16", "half"), "float16"),
-    **{
-        f"{sign}{bits}": f"{'u' * (sign == 'u')}int{bits}"
-        for sign in "iu"
-        for bits in (4, 8, 16, 32, 64)
-    },
+    **{f"i{bits}": f"int{bits}" for bits in (4, 8, 16, 32, 64)},
+    **{f"u{bits}": f"uint{bits}" for bits in (4, 8, 16, 32, 64)},
     "bf16": "bfloat16",
     "long": "int64",
     "short": "int16",
@@ -64,7 +62,7 @@ class KnownEnum(NamedTuple):
 
     def fits_title(self, title: str) -> bool:
         """Could a binding's type of this name be the enum? `LoggingLevel` could; `Level` not."""
-        own = [word for word in words(title) if word not in _GENERIC_WORDS]
+        own = _telling_words(title)
         return letters(self.name) in letters(title) or (len(own) > 1 and all(map(self.knows, own)))
 
     def own(self, parts: Words) -> Words:
@@ -88,9 +86,8 @@ class KnownEnum(NamedTuple):
             if short := self.own(parts[count:]):
                 if exact := self.spelled(parts[count:]):
                     return [exact]
-                if found := [
-                    name for name, own in self.own_words.items() if abbreviates(short, own)
-                ]:
+                whole = self.own_words.items()
+                if found := [name for name, own in whole if abbreviates(short, own)]:
                     return found
         return []
 
@@ -112,11 +109,10 @@ class EnumVocabulary:
 
     @cached_property
     def enums(self) -> dict[str, KnownEnum]:
-        members: dict[str, list[str]] = {}
-        newest = self._history.releases[-1].abi.enumerators
-        for name in dict.fromkeys([*newest, *self._enumerators.values()]):
-            if letters(name) in self._enumerators:
-                members.setdefault(self._history.enum_of[name], []).append(name)
+        enum_of, newest = self._history.enum_of, self._history.releases[-1].abi.enumerators
+        names = dict.fromkeys([*newest, *self._enumerators.values()])
+        known = (name for name in names if letters(name) in self._enumerators)
+        members = grouped((enum_of[name], name) for name in known)
         return {enum: _described(enum, names) for enum, names in members.items()}
 
     @cached_property
@@ -149,11 +145,7 @@ class EnumVocabulary:
             if found := self._enumerators.get("".join(parts[start:])):
                 allowed = {*FILLER_WORDS, *words(scope), *words(self._history.enum_of[found])}
                 return found if allowed.issuperset(parts[:start]) else None
-            if (
-                word not in FILLER_WORDS
-                and word not in self._context_words
-                and word not in words(scope)
-            ):
+            if not (word in FILLER_WORDS or word in self._context_words or word in words(scope)):
                 break
         return self._enumerators.get(letters(scope + name))
 
@@ -175,11 +167,7 @@ class EnumVocabulary:
 
     def is_named_after(self, title: str) -> KnownEnum | None:
         """`OrtLoggingLevel`, `ort_logging_level_t`, or `LoggingLevel`, which lacks only the Ort."""
-        own = {
-            "mem" if word == "memory" else word
-            for word in words(title)
-            if word not in _GENERIC_WORDS
-        }
+        own = {"mem" if word == "memory" else word for word in _telling_words(title)}
         return self._by_title.get(letters(title)) or self._by_title.get(frozenset(own))
 
     @cached_property
@@ -193,45 +181,39 @@ class EnumVocabulary:
     def resembled(self, name: str, title: str) -> list[tuple[KnownEnum, str]]:
         """Enumerators that a name only resembles: `LOG_WARNING`, or `Warning` in `LogLevel`."""
         if (name, title) not in self._resembled:
-            parts, outer = (
-                words(name),
-                [word for word in words(title) if word not in _GENERIC_WORDS],
-            )
+            enums = self.enums.values() if self._may_resemble(words(name)) else ()
             self._resembled[name, title] = [
                 (enum, enumerator)
-                for enum in (self.enums.values() if self._may_resemble(parts) else ())
-                if (enumerator := enum.spelled(parts))
-                and (
-                    any(word not in _GENERIC_WORDS and enum.knows(word) for word in parts)
-                    or any(map(enum.knows, outer))
-                    or (enum.name == _ELEMENT_TYPES and self._says_type(parts + words(title)))
-                    or letters(enumerator) == f"ort{letters(name)}"
-                )
-                and (
-                    enum.name != _ERROR_CODES
-                    or self._says_ort(parts + words(title))
-                    or enum.title.issubset(words(title))
-                )
+                for enum in enums
+                if (enumerator := enum.spelled(words(name)))
+                and _is_in_context(enum, enumerator, name, title)
             ]
         return self._resembled[name, title]
 
     def _may_resemble(self, parts: Words) -> bool:
-        return any(_SYNONYMS.get(word, word) in self._own_words for word in parts) or (
-            "".join(parts) in self._own_words
-        )
-
-    @staticmethod
-    def _says_ort(parts: Words) -> bool:
-        return not ORT_WORDS.isdisjoint(parts)
-
-    @staticmethod
-    def _says_type(parts: Words) -> bool:
-        return not {*ORT_WORDS, "type", "types", "dtype"}.isdisjoint(parts)
+        spellings = ("".join(parts), *(_SYNONYMS.get(word, word) for word in parts))
+        return not self._own_words.isdisjoint(spellings)
 
     @cached_property
     def _own_words(self) -> frozenset[str]:
         listed = [own for enum in self.enums.values() for own in enum.own_words.values()]
         return frozenset(word for own in listed for word in (*own, "".join(own)))
+
+
+def _telling_words(name: str) -> list[str]:
+    return [word for word in words(name) if word not in _GENERIC_WORDS]
+
+
+def _is_in_context(enum: KnownEnum, enumerator: str, name: str, title: str) -> bool:
+    """`Warning` alone is anyone's. A word of the name or of its type must point to the enum."""
+    around = {*words(name), *words(title)}
+    says_ort = not around.isdisjoint(ORT_WORDS)
+    if enum.name == _ERROR_CODES and not (says_ort or enum.title.issubset(words(title))):
+        return False
+    if enum.name == _ELEMENT_TYPES and (says_ort or around & {"type", "types", "dtype"}):
+        return True
+    is_named = any(map(enum.knows, _telling_words(name) + _telling_words(title)))
+    return is_named or letters(enumerator) == f"ort{letters(name)}"
 
 
 def _described(enum: str, names: list[str]) -> KnownEnum:
@@ -241,12 +223,9 @@ def _described(enum: str, names: list[str]) -> KnownEnum:
     context = (title | shared) - FILLER_WORDS
     # "Type" alone says nothing, so ONNXType keeps its first word.
     title = frozenset(words(enum)) if title <= {"type"} else title
+    dropped = context | _IMPLIED_WORDS
     own = {
-        name: tuple(
-            _SYNONYMS.get(word, word)
-            for word in words(name)
-            if word not in context and word not in _IMPLIED_WORDS
-        )
+        name: tuple(_SYNONYMS.get(word, word) for word in words(name) if word not in dropped)
         for name in names
     }
     return KnownEnum(enum, title, context, own, frozenset().union(*own.values()))

@@ -47,19 +47,14 @@ class Mismatch(NamedTuple):
     help: str | None = None
 
 
-def mismatch(pin: SignaturePin, declared: str, abi: Abi, target: Target) -> Mismatch | None:
-    return next(mismatches(pin, declared, abi, target), None)
-
-
 def mismatches(pin: SignaturePin, declared: str, abi: Abi, target: Target) -> Iterator[Mismatch]:
     """One for each cause, so that accepting one hides no other. Those of the types come first."""
     function = abi.prototype(declared)
     if function is None:
         yield Mismatch("error", f"is a field of type {declared}, not a function")
         return
-    parameters = (
-        (UNSTATED,) * len(function.parameters) if pin.parameters is None else pin.parameters
-    )
+    unstated = (UNSTATED,) * len(function.parameters)
+    parameters = unstated if pin.parameters is None else pin.parameters
     if len(parameters) == len(function.parameters):
         wrong = list(_wrong_types(pin, parameters, function, abi, target))
         is_wrong = any(found.severity == "error" for found in wrong)
@@ -88,9 +83,8 @@ def _wrong_types(
     }
     faults = list(wrong.values())
     if not _fits(pin.result, function.result, abi, target):
-        text = (
-            f"returns {function.result}, but the binding expects {_described(pin.result, target)}"
-        )
+        expected = _described(pin.result, target)
+        text = f"returns {function.result}, but the binding expects {expected}"
         if pin.use == "default":
             text += ", which is ctypes' default"
             step = f"set {pin.name}.restype to a pointer type before the call"

@@ -7,7 +7,8 @@ from ortgate.bindings.builds import NEWEST, Build, every_build, versions_in
 from ortgate.bindings.enum_names import EnumVocabulary
 from ortgate.bindings.flow.events import EntryCalled, Fields, Request
 from ortgate.bindings.flow.follow import Follower, Part
-from ortgate.bindings.flow.values import NamedEntry
+from ortgate.bindings.flow.values import NamedEntry, of_kind
+from ortgate.bindings.grouping import grouped
 from ortgate.bindings.languages import language_of, lowered
 from ortgate.bindings.ledger import obligations
 from ortgate.bindings.ledger.account import Ledger, account, cross_checked
@@ -102,19 +103,14 @@ class LanguageReader:
     def _search_for_pins(self, facts: BuildFacts, ledger: Ledger) -> bool:
         """Search for what the pins lack and, once there are slots, for all that may use them."""
         # A member of an enum or a class comes with its name: `Slot.Run`.
-        mentioned = [
-            ".".join((*label.block.titles[:1], label.name)) for label in ledger.slot_labels
-        ]
+        labels = ledger.slot_labels
+        mentioned = [".".join((*label.block.titles[:1], label.name)) for label in labels]
         wanted, found = facts.wanted, False
         has_slots = any(_is_slot(pin) for pin in ledger.pins)
         if not self._is_raw and (has_slots or self._unfollowed(facts.events, ledger.pins)):
             self._is_raw = True
-            mentioned += [
-                GET_API,
-                *self._names.tables,
-                *self._names.exports,
-                *self._follower.carriers(),
-            ]
+            mentioned += [GET_API, *self._names.tables, *self._names.exports]
+            mentioned += self._follower.carriers()
             wanted |= self._follower.needs()
         if self._is_raw and not any(request.is_certain for request in facts.events.of(Request)):
             found = self._add(neighbours := self._files.versions())
@@ -128,24 +124,20 @@ class LanguageReader:
         # After `from core import bind as native`, each name leads to the other.
         names, wanted = set(mentioned), set(declared)
         bare = {name.rpartition(".")[2] for name in names}
-        while more := {
-            name for name in aliases.keys() - names if not bare.isdisjoint(aliases[name])
-        }:
+        while more := {alias for alias in aliases.keys() - names if bare & aliases[alias]}:
             names, bare = names | more, bare | more
         wanted.update(*[aliases.get(name, ()) for name in wanted])
         has_files = self._add(files.mentioning(names, raw_call) | files.declaring(wanted))
         return files.sought != before and (self._follower.start(self._is_wanted) or has_files)
 
     def _is_wanted(self, part: Part) -> bool:
-        # One that the language supplies, such as a record's constructor, has no text. An enum's
-        # method may give ORT's numbers without any of upstream's names.
+        # Two kinds cannot be judged by their text: a function that the language supplies, such as a
+        # record's constructor, and an enum's method, such as `code() => index + 1`.
         if not part.text or part.namespace.enum:
             return True
         name = part.node.name if isinstance(part.node, Function) else ""
-        file, variables = (
-            part.namespace.module.source.written,
-            self._follower.flow.program.variable_names,
-        )
+        file = part.namespace.module.source.written
+        variables = self._follower.flow.program.variable_names
         return self._files.is_wanted(name, part.text, file, variables)
 
     def _may_pin(self, part: Part) -> bool:
@@ -193,10 +185,8 @@ class LanguageReader:
                 if grammar := absent_grammar(path):
                     reason = f"{grammar} is not installed, so only slots and enums are read"
                     step = f"install {grammar}, or {step}"
-                subject, first = (
-                    f"the signatures and layouts of {path}",
-                    min(places, key=lambda place: place.line),
-                )
+                subject = f"the signatures and layouts of {path}"
+                first = min(places, key=lambda place: place.line)
                 yield UnreadPin(subject, reason, first, step, "signature", bool(grammar))
 
     def _unfollowed(self, events: Events, pins: Sequence[Pin]) -> Place | None:
@@ -204,22 +194,17 @@ class LanguageReader:
 
         That is no fault if it uses upstream's header, or a table from another package.
         """
-        if any(
-            isinstance(pin, (SlotPin, UnresolvedPin)) and pin.table not in (None, ENTRY_TABLE)
-            for pin in pins
-        ):
+        tables = {pin.table for pin in pins if isinstance(pin, (SlotPin, UnresolvedPin))}
+        if tables - {None, ENTRY_TABLE}:
             return None
-        # Tokens do not show that a module, such as Swift's, brings upstream's header.
-        by_name = self._modules[0].is_from_tokens and not events.flow.used_fields.isdisjoint(
-            self._names.tables[MAIN_TABLE]
-        )
-        if events.flow.has_real_header or by_name:
+        # Swift's `import onnxruntime` brings upstream's header. Tokens show only `api.Run(...)`.
+        uses_members = not events.flow.used_fields.isdisjoint(self._names.tables[MAIN_TABLE])
+        if events.flow.has_real_header or (self._modules[0].is_from_tokens and uses_members):
             return None
-        calls = [call for call in events.of(EntryCalled) if call.site.module in events.modules]
+        calls = (call for call in events.of(EntryCalled) if call.site.module in events.modules)
+        by_name = of_kind((call.entry for call in calls), NamedEntry)
         is_declared = any(record.name == MAIN_TABLE for record in events.of(Fields))
-        if not is_declared and any(
-            isinstance(call.entry, NamedEntry) and call.entry.table == MAIN_TABLE for call in calls
-        ):
+        if not is_declared and any(entry.table == MAIN_TABLE for entry in by_name):
             return None
         for _, site, _, is_certain in events.of(Request):
             is_orts = is_certain or is_declared or ENTRY_POINT.encode() in site.module.source.data
@@ -229,10 +214,9 @@ class LanguageReader:
 
 
 def _is_slot(pin: Pin) -> bool:
-    is_read = isinstance(pin, UnreadPin) and (
-        pin.kind == "read" or (pin.kind == "field" and pin.is_warned)
-    )
-    return is_read or (isinstance(pin, (SlotPin, UnresolvedPin)) and pin.table is not None)
+    if isinstance(pin, UnreadPin):
+        return pin.kind == "read" or (pin.kind == "field" and pin.is_warned)
+    return isinstance(pin, (SlotPin, UnresolvedPin)) and pin.table is not None
 
 
 def _by_file(ledgers: Ledgers, target: Target, paths: Set[str]) -> Iterator[Binding]:
@@ -241,21 +225,18 @@ def _by_file(ledgers: Ledgers, target: Target, paths: Set[str]) -> Iterator[Bind
     covered: set[object] = set()
     selectable = versions_in(guard for facts, _ in ledgers for guard in facts.build.asked)
     for facts, ledger in sorted(ledgers, key=lambda pair: pair[0].build.target != target):
-        build, by_path = facts.build, dict[str, list[Pin]]()
-        for pin in ledger.pins:
-            if pin.place.path in paths and (
-                build.target == target or _identity(pin) not in covered
-            ):
-                by_path.setdefault(pin.place.path, []).append(pin)
-        if build.target == target:
-            covered.update(map(_identity, ledger.pins))
+        build, pins = facts.build, ledger.pins
+        foreign = None if build.target == target else build.target
+        if foreign:
+            pins = [pin for pin in pins if _identity(pin) not in covered]
+        else:
+            covered.update(map(_identity, pins))
+        by_path = grouped((pin.place.path, pin) for pin in pins if pin.place.path in paths)
         for path, pins in by_path.items():
             requested = facts.versions[path] or _selected(build, selectable, path)
             # The request may be behind an option that this build lacks.
             requested = requested or ledgers[0][0].versions[path]
-            binding = Binding(
-                path, requested, tuple(pins), None if build.target == target else build.target
-            )
+            binding = Binding(path, requested, tuple(pins), foreign)
             known = variants.setdefault((path, build.target), {})
             known[binding.pins] = min(known.get(binding.pins, binding), binding, key=_version)
     for known in variants.values():

@@ -1,19 +1,20 @@
 """Which members of which tables a binding's name may mean. No number is looked at here."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from ortgate.abi.ctype import bare
 from ortgate.abi.history import History
 from ortgate.abi.record import MAIN_TABLE
+from ortgate.bindings.grouping import grouped
 from ortgate.errors import CannotCheck, did_you_mean
 
 Words = tuple[str, ...]
 
 ENTRY_POINT, ENTRY_TABLE, GET_API = "OrtGetApiBase", "OrtApiBase", "GetApi"
-"""DirectML's is the only table that it gives. Upstream refuses any other provider's name."""
 
 ORT_WORDS = frozenset({"ort", "onnx", "onnxruntime"})
 FILLER_WORDS = ORT_WORDS | {"runtime", "api", "c", "k"}
@@ -131,14 +132,11 @@ class Vocabulary:
         self._candidates: dict[tuple[Words, str], list[str]] = {}
         self._suggestive: dict[str, bool] = {}
         self._enum_uses: dict[tuple[str, str], EnumUse] = {}
-        self._slots: dict[str, dict[str, set[int]]] = {}
+        self._slots: dict[str, dict[str, list[int]]] = {}
         self._holders: dict[str, dict[int, str]] = {}
         for own, upstream in mappings.items():
             if upstream not in history.enum_of and not self._mapped_members(upstream):
-                known = [
-                    *history.enum_of,
-                    *(name for names in history.tables.values() for name in names),
-                ]
+                known = [*history.enum_of, *chain(*history.tables.values())]
                 raise CannotCheck(
                     f"{own} is mapped to {upstream}, which is no function or enumerator of any "
                     f"release{did_you_mean(upstream, known)}; correct the mapping in the config"
@@ -210,9 +208,8 @@ class Vocabulary:
         # ReleaseOpAddr is a misspelling, and not the address of ReleaseOp.
         found = self.members_named(name) if {"addr", "address"}.isdisjoint(parts) else {}
         own = parts[1:] if parts and parts[0][-1].isdecimal() else parts
-        return found or self.members_spelled(
-            "".join(word for word in own if word not in PLACEHOLDER_WORDS)
-        )
+        rest = "".join(word for word in own if word not in PLACEHOLDER_WORDS)
+        return found or self.members_spelled(rest)
 
     def mention(self, name: str) -> Mention | None:
         """The longest run of a name's words that spells a member."""
@@ -263,13 +260,12 @@ class Vocabulary:
         longest = max(short, key=len)
         spelled = self._spelled[table]
         likely = {name: _expanded(words(name)) for name in spelled if longest in spelled[name]}
-        in_order = [name for name, full in likely.items() if abbreviates(short, full)]
-        shuffled = [
-            name
+        ranks = {
+            name: (not abbreviates(short, full), len(full))
             for name, full in likely.items()
-            if all(abbreviates((part,), full) for part in short)
-        ]
-        return sorted(shuffled, key=lambda name: (name not in in_order, len(likely[name])))
+            if all(abbreviates((word,), full) for word in short)
+        }
+        return sorted(ranks, key=ranks.__getitem__)
 
     @cached_property
     def _spelled(self) -> dict[str, dict[str, str]]:
@@ -311,16 +307,12 @@ class Vocabulary:
         first = bare(function.parameters[0].ctype) if function and function.parameters else ""
         return first[:-1] if first.endswith("*") and self.is_struct(first[:-1]) else ""
 
-    def slots_of(self, table: str, member: str) -> Set[int]:
+    def slots_of(self, table: str, member: str) -> Collection[int]:
         """Every slot that a member has ever had."""
         if table not in self._slots:
-            self._slots[table] = {}
-            for slots in {
-                id(order): order for order in self.history.lineages(table).values()
-            }.values():
-                for name, slot in slots.items():
-                    self._slots[table].setdefault(name, set()).add(slot)
-        return self._slots[table].get(member, set())
+            orders = {id(order): order for order in self.history.lineages(table).values()}
+            self._slots[table] = grouped(pair for one in orders.values() for pair in one.items())
+        return self._slots[table].get(member, ())
 
     def table_from(self, table: str, member: str) -> str:
         """The table that a member returns, as GetTrainingApi does, if it returns one."""

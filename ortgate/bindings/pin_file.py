@@ -48,9 +48,8 @@ class _PinFile:
     def _slots(self) -> Iterator[Pin]:
         tables = self._history.tables
         for table in self._keys("slots"):
-            numbers = {
-                name: self._integer("slots", table, name) for name in self._filled("slots", table)
-            }
+            listed = self._filled("slots", table)
+            numbers = {name: self._integer("slots", table, name) for name in listed}
             if table not in tables:
                 yield self._unresolved(tables, "slots", table)
                 continue
@@ -100,9 +99,8 @@ class _PinFile:
                 continue
             for name, (result, *parameters) in parsed.items():
                 if name in members[table]:
-                    yield SignaturePin(
-                        table, name, result, (*parameters,), self._place(*key, name), is_exact=True
-                    )
+                    place = self._place(*key, name)
+                    yield SignaturePin(table, name, result, (*parameters,), place, is_exact=True)
                 else:
                     yield self._unresolved(members[table], *key, name)
 
@@ -131,12 +129,9 @@ class _PinFile:
         return list(value)
 
     def _filled(self, *key: str) -> list[str]:
-        names = self._keys(*key)
-        if not names:
-            raise self._fault(
-                key, "is an empty table, so no pins were found in it; fill or remove it"
-            )
-        return names
+        if names := self._keys(*key):
+            return names
+        raise self._fault(key, "is an empty table, so no pins were found in it; fill or remove it")
 
     def _integer(self, *key: str) -> int:
         value = self._value(key)

@@ -50,7 +50,7 @@ class SlotPin(NamedTuple):
     is_mirrored: bool = False
     """The number is a field's position, and a MirrorPin stands for the whole table."""
     doubt: str = ""
-    """Why --fix must leave it alone."""
+    """Why --fix must leave it alone, if it must."""
     kind: Kind = "constant"
     is_read: bool = False
     """The number was followed to a read of the table."""
@@ -149,7 +149,7 @@ class SignaturePin(NamedTuple):
     stdcall: bool | None = None
     """None when the source leaves the calling convention to the platform."""
     is_exact: bool = False
-    """An empty parameter list is no placeholder, as in a pin file or where it is called."""
+    """`()` really means no parameters, as in a pin file. In a mirror it may only fill a slot."""
     use: Literal["", "guessed", "called", "default"] = ""
     """Whether a placeholder is called. With "default", the result is the FFI's own default."""
     is_portable: bool = True
@@ -200,9 +200,9 @@ class UnresolvedPin(NamedTuple):
     """The number gets to ORT, so it must at least be a slot of the table or a value of the enum."""
     kind: Kind = "constant"
     may_be_own: bool = False
-    """Its value suits an enumerator of the binding's own, such as `Unknown = -1`."""
+    """It may be an enumerator that the binding adds, such as `Unknown = -1`."""
     stranger: str = ""
-    """The enumerator of another enum by which the number is passed."""
+    """ORT_ENABLE_ALL in `CreateEnv(ORT_ENABLE_ALL, ...)`: an enumerator of the wrong enum."""
 
 
 class UnreadPin(NamedTuple):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Set
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from ortgate.targets import TARGETS, Target, host
@@ -68,31 +68,25 @@ def every_platform() -> tuple[Platform, ...]:
     for system, like in _SYSTEMS.items():
         for processor, size in _PROCESSORS.items():
             fitting = [target for target in TARGETS.values() if target.pointer_size == size]
-            endings = (processor, processor.replace("aarch64", "arm64"))
-            # The processor decides more of a layout than a kind of Unix does.
-            target = max(
-                fitting,
-                key=lambda candidate: (
-                    candidate.is_windows == (like == "windows"),
-                    candidate.name.endswith(endings),
-                    like in candidate.name,
-                ),
-            )
+            target = max(fitting, key=partial(_likeness, like, processor))
             known.setdefault(name := f"{system}-{processor}", Platform(name, target))
     return tuple(known.values())
 
 
+def _likeness(system: str, processor: str, target: Target) -> tuple[bool, bool, bool]:
+    """The processor decides more of a layout than the kind of Unix does."""
+    has_processor = target.name.endswith((processor, processor.replace("aarch64", "arm64")))
+    return target.is_windows == (system == "windows"), has_processor, system in target.name
+
+
 def nearest(target: Target, allowed: Set[Platform]) -> Platform:
-    ranked = [
-        platform for platform in (platform_of(target), *every_platform()) if platform in allowed
-    ]
-    return max(
-        ranked,
-        key=lambda platform: (
-            platform == platform_of(platform.target),
-            platform.target.pointer_size == target.pointer_size,
-        ),
-    )
+    """At best one that can be measured, with pointers of the target's size."""
+
+    def rank(platform: Platform) -> tuple[bool, bool]:
+        own = platform.target
+        return platform == platform_of(own), own.pointer_size == target.pointer_size
+
+    return max(filter(allowed.__contains__, (platform_of(target), *every_platform())), key=rank)
 
 
 @cache

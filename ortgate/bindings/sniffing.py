@@ -115,7 +115,7 @@ def is_pin_file(data: bytes) -> bool:
     except CannotCheck:
         # A damaged pin file is reported, whatever became of its line ends.
         return bool(re.search(rb"\b%b(?:\W+%b|(?<=s)\W*\])" % (_PIN_PART, name), data))
-    # So is one with a slip in a heading, such as [Slot.OrtApi] or [[enums]].
+    # A slip in a heading, such as [Slot.OrtApi] or [[enums]], must be reported too.
     parts = [part for key, part in document.items() if re.fullmatch(_PIN_PART, key.encode())]
     tables = [table for part in parts for table in (part if isinstance(part, list) else [part])]
     keys = (key for table in tables if isinstance(table, dict) for key in table)
@@ -130,12 +130,8 @@ def is_upstream_header(data: bytes, history: History) -> bool:
     version = re.search(rb"#\s*define\s+ORT_API_VERSION\s+(\d{1,4})", data)
     if MAIN_TABLE in tables and version is None:
         return False
-    # With a whole OrtApi it is a copy, and what its other tables lack is an alteration.
-    known = (
-        [MAIN_TABLE]
-        if MAIN_TABLE in tables
-        else [name for name in tables if name in history.tables]
-    )
+    # If OrtApi is whole, the file is a copy, and a gap in another table is reported as an edit.
+    known = [MAIN_TABLE] if MAIN_TABLE in tables else tables.keys() & history.tables.keys()
     return bool(known) and all(
         _is_whole(name, tables[name], int(version[1]) if version else 0, history) for name in known
     )
@@ -148,9 +144,7 @@ def _is_whole(table: str, body: bytes, version: int, history: History) -> bool:
     ]
     # A copy from between two releases has only some of what its version came to have.
     having = [release for release in history.releases if table in release.abi.structs]
-    reached = {
-        release.api_version: release.abi for release in having if release.api_version <= version
-    }
+    reached = {one.api_version: one.abi for one in having if one.api_version <= version}
     abis = [*reached.values()][-1 - _UNSETTLED_VERSIONS :] or [having[0].abi]
     if len(declared) < min(abi.slot_count(table) for abi in abis):
         return False

@@ -97,9 +97,8 @@ class SourceFile:
 
     def is_in_string(self, start: int, end: int) -> bool:
         node = self.root.descendant_for_byte_range(start, end)
-        return node is not None and any(
-            kind in node.type for kind in ("string", "heredoc", "template")
-        )
+        kinds = ("string", "heredoc", "template")
+        return node is not None and any(kind in node.type for kind in kinds)
 
     def is_in_comment(self, offset: int) -> bool:
         return self._comment_at(offset) is not None

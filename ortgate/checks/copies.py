@@ -14,9 +14,7 @@ from ortgate.report.wording import count
 
 
 def check_copy(header: Release, recorded: Sequence[Release]) -> Iterator[Finding]:
-    peers = {
-        release.abi: release for release in recorded if release.api_version == header.api_version
-    }
+    peers = {peer.abi: peer for peer in recorded if peer.api_version == header.api_version}
     differences = {peer.name: differences_from(peer, header) for peer in peers.values()}
     if differences and all(differences.values()):
         nearest = min(differences, key=lambda name: len(differences[name]))
@@ -38,7 +36,8 @@ def fetch_help(release: str) -> str:
 
 def differences_from(real: Release, copy: Release) -> list[Change]:
     changes = release_changes(real, copy)
-    # Upstream never changed an enumerator's value, so even a stand-in can expose a false one.
+    # A record may borrow an enum from another release. Upstream never changed an enumerator's
+    # value, so even such an enum shows a false one.
     comparison = Comparison(real.abi, copy.abi)
     for enum in real.abi.borrowed.keys() & real.abi.enums.keys() - copy.abi.borrowed.keys():
         changes += [

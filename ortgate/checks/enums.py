@@ -50,9 +50,8 @@ def _wrong_enum(pin: EnumPin, scope: Scope, found: dict[int, list[Release]]) -> 
     releases = [release for where in wrong.values() for release in where]
     values = releases[-1].abi.enums.get(scope.history.enum_of[pin.name], {})
     other = next((name for name, value in values.items() if value == pin.value), None)
-    truths = [
-        f"{value}{scope.on(where) if len(found) > 1 else ''}" for value, where in found.items()
-    ]
+    differs = len(found) > 1
+    truths = [f"{value}{scope.on(where) if differs else ''}" for value, where in found.items()]
     return rules.WRONG_ENUM.finding(
         pin.name,
         f"{pin.name} is pinned as {pin.value}{f', which is {other}' if other else ''}; "
@@ -62,10 +61,10 @@ def _wrong_enum(pin: EnumPin, scope: Scope, found: dict[int, list[Release]]) -> 
         pinned=pin.value,
         actual=next(reversed(wrong)),
         releases=names(releases),
-        manual_fix=why_not_mendable(pin, len(found) > 1),
+        manual_fix=why_not_mendable(pin, differs),
         help=scope.safe_help(
             lambda abi: scope.history.value(abi, pin.name) == pin.value,
-            None if len(found) > 1 else mending_help(pin, str(next(reversed(wrong)))),
+            None if differs else mending_help(pin, str(next(reversed(wrong)))),
         ),
     )
 

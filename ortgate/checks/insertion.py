@@ -1,6 +1,7 @@
 """The lines that a mirror lacks, written like its own placeholders."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Container, Iterator, Sequence
 from typing import NamedTuple
 
@@ -38,10 +39,8 @@ def insertion_for(
     earlier = pin.entries[: pin.entries.index(following)]
     if not earlier or earlier[-1].place.path != following.place.path:
         return None
-    by_style: dict[_Style, int] = {}
-    for entry in pin.entries:
-        for found in () if entry.member in typed else _styles(entry):
-            by_style[found] = by_style.get(found, 0) + 1
+    placeholders = (entry for entry in pin.entries if entry.member not in typed)
+    by_style = Counter(style for entry in placeholders for style in _styles(entry))
     style = max(by_style, key=by_style.__getitem__, default=None)
     previous = earlier[-1].place
     if style is None or by_style[style] < 2 or previous.line >= following.place.line:

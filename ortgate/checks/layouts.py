@@ -5,7 +5,8 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ortgate.abi.history import History
-from ortgate.abi.model import Abi, Release, Struct
+from ortgate.abi.model import Abi, Struct
+from ortgate.bindings.grouping import grouped
 from ortgate.bindings.pins import FieldPin, StructPin
 from ortgate.checks.scope import Scope, names
 from ortgate.checks.side_by_side import layout_rows
@@ -33,11 +34,8 @@ def misfit(pin: StructPin, abi: Abi, history: History) -> LayoutDifference | Non
     struct = abi.structs.get(pin.name)
     if struct is None:
         return LayoutDifference("longer", "it has no public layout")
-    actual = {
-        field: member.offset
-        for field in pin.fields
-        if (member := history.member(abi, pin.name, field.name))
-    }
+    members = ((field, history.member(abi, pin.name, field.name)) for field in pin.fields)
+    actual = {field: member.offset for field, member in members if member}
     faults = [
         f"{field.name} is pinned at byte {field.offset}, "
         + (f"but is at {actual[field]}" if field in actual else "but does not exist")
@@ -69,18 +67,14 @@ def _size_misfit(pin: StructPin, struct: Struct, abi: Abi) -> Literal["wrong", "
         return "longer"
     ends = {at + -at % step for at in struct.offsets.values() for step in (1, abi.pointer_size)}
     covers_fields = all(field.offset < pin.size for field in pin.fields)
-    return (
-        "shorter" if struct.is_versioned and covers_fields and pin.size in ends - {0} else "wrong"
-    )
+    is_older = struct.is_versioned and covers_fields and pin.size in ends - {0}
+    return "shorter" if is_older else "wrong"
 
 
 def check_struct(pin: StructPin, scope: Scope) -> Iterator[Finding]:
     misfits = _misfits(pin, scope.history)
     own_kinds = {found.kind if found else "right" for found in _own_misfits(pin, scope, misfits)}
-    failing: dict[str, list[Release]] = {}
-    for release in scope.releases:
-        if found := misfits[release.abi]:
-            failing.setdefault(found.kind, []).append(release)
+    failing = grouped((found.kind, own) for own in scope.releases if (found := misfits[own.abi]))
 
     def is_one_number(found: LayoutDifference) -> bool:
         is_everywhere = all(misfits[release.abi] == found for release in scope.releases)
@@ -122,15 +116,14 @@ def check_struct(pin: StructPin, scope: Scope) -> Iterator[Finding]:
             lead = f"is right for API {scope.api_version}, but upstream changed its layout in"
             yield finding("wrong", rules.LAYOUT_CHANGED, lead)
     if "longer" in failing and not scope.is_past_releases:
-        # No field is ignored in silence where the struct has a version field, or did not exist.
+        # An older library ignores the extra fields. That is harmless only where the struct has a
+        # version field, or did not exist yet.
         structs = (release.abi.structs.get(pin.name) for release in failing["longer"])
         is_harmless = all(struct is None or struct.is_versioned for struct in structs)
         yield finding("longer", rules.NEWER_LAYOUT, "follows a release newer than", is_harmless)
     if "shorter" in failing and own_kinds == {"shorter"}:
         # Where the requested version has no record, the struct may well be right for it.
-        is_unrecorded = all(
-            release.api_version != scope.api_version for release in scope.history.releases
-        )
+        is_unrecorded = scope.api_version not in scope.history.oldest
         yield finding("shorter", rules.OLDER_LAYOUT, "is shorter than in", is_unrecorded)
 
 
@@ -141,14 +134,14 @@ def _spelled(pin: StructPin) -> str:
 
 
 def is_misread(pin: StructPin, abi: Abi, history: History) -> bool:
-    """A release reads no further than its own struct, or than a version field allows."""
+    """A longer or shorter struct is not: a release reads only as far as both go."""
     found = _misfits(pin, history)[abi]
     return found is not None and found.kind == "wrong"
 
 
 @lru_cache(maxsize=256)
 def _misfits(pin: StructPin, history: History) -> dict[Abi, LayoutDifference | None]:
-    """Compare with every release. Only a layout that upstream came to have may be longer."""
+    """Compare with every release. Extra fields are wrong unless a later release has them."""
     misfits: dict[Abi, LayoutDifference | None] = {}
     fits_later = False
     for abi in reversed(history.groups):

@@ -1,6 +1,6 @@
 """Ordered fields against a table: one finding for each cause, not for each field that it shifts."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
 from ortgate.abi.model import Abi, Release
 from ortgate.abi.record import MAIN_TABLE
@@ -56,19 +56,17 @@ def _cause(finding: Finding) -> _Cause:
 
 
 def _fitting(pin: MirrorPin, scope: Scope) -> dict[Abi, set[_Cause]]:
-    """The ABIs that the mirror was written for, with the faults that it has on all ABIs alike."""
+    """The ABIs that the mirror fits best: there it has only the faults that it has on every ABI."""
     lineages = scope.history.lineages(pin.table)
     orders = {id(slots): slots for slots in lineages.values()}
-    causes = {
-        order: {
-            _cause(fault)
-            for fault in _Comparison(pin, slots, False).faults()
-            if isinstance(fault, Finding)
-        }
-        for order, slots in orders.items()
-    }
+    faults = {order: _Comparison(pin, slots, False).faults() for order, slots in orders.items()}
+    causes = {order: set(map(_cause, _findings_among(found))) for order, found in faults.items()}
     common = set.intersection(*causes.values())
     return {abi: common for abi, slots in lineages.items() if causes[id(slots)] == common}
+
+
+def _findings_among(faults: Iterable[Finding | MirrorEntry]) -> list[Finding]:
+    return [fault for fault in faults if isinstance(fault, Finding)]
 
 
 class _Comparison:
@@ -79,10 +77,7 @@ class _Comparison:
         is_newest: bool,
         typed: Container[str] | None = None,
     ) -> None:
-        self._typed = typed
-        self._pin = pin
-        self._slots = slots
-        self._is_newest = is_newest
+        self._pin, self._slots, self._is_newest, self._typed = pin, slots, is_newest, typed
 
     def faults(self) -> Iterator[Finding | MirrorEntry]:
         """Findings, and the fields that line up with a member but have an unknown name."""
@@ -99,17 +94,12 @@ class _Comparison:
 
     def _in_difference(self, difference: Difference) -> Iterator[Finding | MirrorEntry]:
         named = [entry for entry in difference.entries if entry.spelled]
-        moved = [
-            entry
-            for entry in named
-            if entry.member in self._slots and entry.member not in self._in_order
-        ]
+        known = (entry for entry in named if entry.member in self._slots)
+        moved = [entry for entry in known if entry.member not in self._in_order]
         unknown = [entry for entry in named if entry not in moved]
-        yield from (
-            self._misplaced(entry)
-            for entry in moved
-            if self._slots[entry.member or ""] != entry.slot
-        )
+        for entry in moved:
+            if self._slots[entry.member or ""] != entry.slot:
+                yield self._misplaced(entry)
         absent = [slot for slot in difference.members if self._names[slot] not in self._present]
         surplus = difference.length - len(moved) - len(absent)
         if difference.following is None:
@@ -117,10 +107,8 @@ class _Comparison:
         elif surplus > len(unknown) or (surplus < 0 and len(named) < len(difference.entries)):
             yield self._misplaced(difference.following, surplus)
         elif surplus < 0:
-            yield self._missing(
-                [self._names[slot] for slot in absent[surplus:]], difference.following
-            )
-            yield from unknown
+            lacking = [self._names[slot] for slot in absent[surplus:]]
+            yield from (self._missing(lacking, difference.following), *unknown)
         else:
             # A field that repeats a member is the likeliest to be the extra one.
             unknown.sort(key=lambda entry: entry.member is None)
@@ -192,9 +180,8 @@ class _Comparison:
         )
 
     def _later(self, slot: int) -> str:
-        return count(
-            sum(bool(entry.spelled) and entry.slot >= slot for entry in self._pin.entries), "field"
-        )
+        later = [entry for entry in self._pin.entries if entry.spelled and entry.slot >= slot]
+        return count(len(later), "field")
 
 
 def _longer_than_requested(pin: MirrorPin, scope: Scope) -> Iterator[Finding]:
@@ -202,18 +189,12 @@ def _longer_than_requested(pin: MirrorPin, scope: Scope) -> Iterator[Finding]:
     history, oldest = scope.history, scope.releases[0]
     known = oldest.abi.structs[pin.table].ctypes if pin.table in oldest.abi.structs else {}
     last = history.last_slots.get(scope.api_version) if pin.table == MAIN_TABLE else None
-    newer = [
-        entry
-        for entry in pin.entries
-        if entry.member
-        and (
-            (last is not None and entry.slot > last)
-            or (
-                entry.member not in known
-                and not history.member(oldest.abi, pin.table, entry.member)
-            )
-        )
-    ]
+
+    def is_newer(member: str, slot: int) -> bool:
+        is_known = member in known or history.member(oldest.abi, pin.table, member)
+        return not is_known or (last is not None and slot > last)
+
+    newer = [entry for entry in pin.entries if entry.member and is_newer(entry.member, entry.slot)]
     called = dict(pin.called)
     if used := [entry.member for entry in newer if entry.member and entry.member in called]:
         needed = max(history.needed_for(pin.table, member) for member in used)

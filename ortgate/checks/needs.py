@@ -14,7 +14,7 @@ def needed_version(pins: Iterable[Pin], history: History) -> int:
 
 
 def _needed_by(pin: Pin, history: History) -> int:
-    """A pin counts from where it is right, or, when it never is, from where its name is."""
+    """The first version on which a pin is right. If there is none, the first that has its name."""
     match pin:
         case SlotPin():
             first = history.first_with(pin.table, pin.name, byte_offset(pin, history))
@@ -24,9 +24,8 @@ def _needed_by(pin: Pin, history: History) -> int:
         case SignaturePin() if pin.table:
             return _version(history.first_with(pin.table, pin.name), history, pin)
         case StructPin():
-            return _since(history, lambda abi: misfit(pin, abi, history) is None) or _since(
-                history, lambda abi: pin.name in abi.structs
-            )
+            right_since = _since(history, lambda abi: misfit(pin, abi, history) is None)
+            return right_since or _since(history, lambda abi: pin.name in abi.structs)
     return 1
 
 

@@ -61,9 +61,8 @@ def outcome_of(pin: Pin) -> Outcome | None:
             return Outcome("slots", subject, pin.place, claim, rows, pin=pin, rules=pin.rules)
         case EnumPin():
             claim = f"value {pin.value}{_guess(pin)}"
-            return Outcome(
-                "enums", pin.name, pin.place, claim, (SourceRow("constant"),), rules=pin.rules
-            )
+            rows = (SourceRow("constant"),)
+            return Outcome("enums", pin.name, pin.place, claim, rows, rules=pin.rules)
         case StructPin():
             claim = count(len(pin.fields), "field") + (f", {pin.size} bytes" if pin.size else "")
             rows = tuple(SourceRow("field", field.name) for field in pin.fields)

@@ -39,9 +39,7 @@ class Scope:
         candidates = [release for release in history.releases if release.name in chosen]
         # A version that ortgate inferred is no reason to pass over what the user named.
         takes_all = self.is_named and not is_stated
-        serving = [
-            release for release in candidates if takes_all or release.api_version >= api_version
-        ]
+        serving = [one for one in candidates if takes_all or one.api_version >= api_version]
         self.too_old = [release for release in candidates if release not in serving]
         self.is_past_releases = not serving
         """Nothing at hand serves the version, so the newest stands in and may lack some pins."""
@@ -61,12 +59,9 @@ class Scope:
     def agreed(self, table: str) -> Set[tuple[str, int]]:
         """The names and offsets that all these releases share."""
         if table not in self._agreed:
-            layouts = [
-                abi.structs[table].offsets if table in abi.structs else {} for abi in self.groups
-            ]
-            self._agreed[table] = set(layouts[0].items()).intersection(
-                *(layout.items() for layout in layouts)
-            )
+            structs = (abi.structs.get(table) for abi in self.groups)
+            first, *others = (struct.offsets.items() if struct else () for struct in structs)
+            self._agreed[table] = set(first).intersection(*others)
         return self._agreed[table]
 
     def spans(self, releases: Iterable[Release]) -> str:

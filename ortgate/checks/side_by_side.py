@@ -54,12 +54,10 @@ def signature_rows(
 ) -> Iterator[ComparedRow]:
     """`wrong` holds the positions of the parameters at fault, from 1, and perhaps RESULT."""
     pinned = [_TYPE_NAMES.get(spelled, spelled) for spelled in pin.parameters or ()]
-    actual = (
-        [] if pin.parameters is None else [declare(*parameter) for parameter in function.parameters]
-    )
+    real = () if pin.parameters is None else function.parameters
+    actual = [declare(*parameter) for parameter in real]
     for position, (ours, theirs) in enumerate(zip_longest(pinned, actual, fillvalue=_ABSENT), 1):
-        yield ComparedRow(
-            str(position), ours, theirs, position in wrong or _ABSENT in (ours, theirs)
-        )
+        differs = position in wrong or _ABSENT in (ours, theirs)
+        yield ComparedRow(str(position), ours, theirs, differs)
     result = _TYPE_NAMES.get(pin.result, pin.result)
     yield ComparedRow("result", result, function.result, RESULT in wrong)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ortgate.abi import ctype
 from ortgate.abi.model import Abi, Release
 from ortgate.bindings.fit import Mismatch, mismatches
+from ortgate.bindings.grouping import grouped
 from ortgate.bindings.pins import SignaturePin
 from ortgate.checks.outcomes import Outcome, unchecked_signature
 from ortgate.checks.scope import Scope, names
@@ -27,11 +28,8 @@ def check_signature(pin: SignaturePin, scope: Scope) -> Iterator[Finding]:
     compared = declarations(pin.table, pin.name, scope)
     for declared, abis in compared.items():
         for found in mismatches(pin, declared, abis[-1], scope.target):
-            releases = [
-                release
-                for abi in abis
-                for release in scope.groups.get(abi) or scope.history.groups[abi]
-            ]
+            groups = (scope.groups.get(abi) or scope.history.groups[abi] for abi in abis)
+            releases = [release for group in groups for release in group]
             failing.setdefault(found.rule, []).append(_Fault(found, declared, releases))
     for rule, faults in failing.items():
         worst = [fault for fault in faults if fault.mismatch.severity == "error"] or faults
@@ -74,10 +72,7 @@ def declarations(table: str, name: str, scope: Scope) -> dict[str, list[Abi]]:
             return abi.functions.get(name)
         return abi.structs[table].ctypes.get(name) if table in abi.structs else None
 
-    found: dict[str, list[Abi]] = {}
-    for abi in scope.groups:
-        if declared := declared_in(abi):
-            found.setdefault(declared, []).append(abi)
+    found = grouped((declared, abi) for abi in scope.groups if (declared := declared_in(abi)))
     for abi in () if found else scope.history.groups:
         member = scope.history.member(abi, table, name)
         if declared := member.ctype if member else declared_in(abi):
@@ -86,7 +81,7 @@ def declarations(table: str, name: str, scope: Scope) -> dict[str, list[Abi]]:
 
 
 def check_placeholder(pin: SignaturePin, scope: Scope) -> Iterator[Finding | Outcome]:
-    """One that nothing calls claims nothing. A call may still go through a cast that is unseen."""
+    """`void (*Run)()` claims nothing until it is called, and even then a cast may lie between."""
     step = "declare its parameters and its result as upstream does"
     if pin.use:
         yield unchecked_signature(pin, "the type is a placeholder", step)
@@ -101,6 +96,5 @@ def is_placeholder(pin: SignaturePin, scope: Scope) -> bool:
     """An empty parameter list, where C takes some, only keeps the slot."""
     if pin.parameters != () or pin.is_exact or not pin.table:
         return False
-    return not all(
-        declared.endswith("(void)") for declared in declarations(pin.table, pin.name, scope)
-    )
+    types = declarations(pin.table, pin.name, scope)
+    return not all(declared.endswith("(void)") for declared in types)

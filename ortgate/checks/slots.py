@@ -100,12 +100,11 @@ def _beyond_version(
         cause = f"needs API {needed}, release {first.name} or later"
     else:
         return
-    consequence = (
-        f"; on {scope.spans(lacking)} it lies past the end of the table" if lacking else ""
-    )
+    if lacking:
+        cause += f"; on {scope.spans(lacking)} it lies past the end of the table"
     yield rules.BEYOND_API_VERSION.finding(
         f"{pin.table}.{pin.name}",
-        f"{pin.name} {cause}{consequence}",
+        f"{pin.name} {cause}",
         pin.place,
         pinned=scope.api_version,
         actual=needed,

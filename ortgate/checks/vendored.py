@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ortgate.abi.model import Abi, Release
 from ortgate.abi.record import MAIN_TABLE
+from ortgate.bindings.grouping import grouped
 from ortgate.checks.copies import differences_from, fetch_help
 from ortgate.checks.diff.change import Change
 from ortgate.checks.diff.declarations import kinds
@@ -26,19 +27,16 @@ class Alterations(NamedTuple):
 def alterations(
     copy: Release, recorded: Sequence[Release], absent: Set[str], is_draft: bool
 ) -> Alterations:
-    """`absent` names the files that were not copied. `is_draft`: upstream once had it."""
+    """`absent` names the files that were not copied. A draft is known from upstream's history."""
     version = _drafted_version(copy, recorded)
     older = [release for release in recorded if release.api_version < version][-1:]
     newer = [release for release in recorded if release.api_version > version][:1]
-    peers = list(
-        {release.abi: release for release in recorded if release.api_version == version}.values()
-    )
-    changes = {
-        release.name: _changes(release, copy, absent) for release in (*older, *peers, *newer)
-    }
+    peers = list({peer.abi: peer for peer in recorded if peer.api_version == version}.values())
+    neighbours = (*older, *peers, *newer)
+    changes = {release.name: _changes(release, copy, absent) for release in neighbours}
     nearest = min(peers or older or newer, key=lambda release: len(changes[release.name]))
     own = changes[nearest.name]
-    around = [_names(release.abi, absent) for release in (*older, *peers, *newer)]
+    around = [_names(release.abi, absent) for release in neighbours]
     in_flux = set.union(*around) - set.intersection(*around)
     # A copy from between releases lacks a name that came with its version, or has one of the next.
     is_between = not in_flux.isdisjoint(_names(copy.abi, absent) ^ _names(nearest.abi, absent))
@@ -73,11 +71,8 @@ def _is_deletion(changes: list[Change], real: Abi) -> bool:
 def _drafted_version(copy: Release, recorded: Sequence[Release]) -> int:
     """Upstream raises its version when it branches off a release, and may yet add to that one."""
     older = [release for release in recorded if release.api_version < copy.api_version]
-    return (
-        older[-1].api_version
-        if older and _members(copy) < _members(older[-1])
-        else copy.api_version
-    )
+    is_behind = older and _members(copy) < _members(older[-1])
+    return older[-1].api_version if is_behind else copy.api_version
 
 
 def _changes(real: Release, copy: Release, absent: Set[str]) -> list[Change]:
@@ -124,16 +119,10 @@ def _is_alike(change: Change, other: Change) -> bool:
 def findings_of(
     found: Alterations, place_of: Callable[[str, str], Place | None], path: str
 ) -> Iterator[Finding]:
-    by_kind: dict[tuple[str, str], list[Change]] = {}
-    for change in found.changes:
-        by_kind.setdefault((change.rule.id, change.severity), []).append(change)
+    by_kind = grouped(((change.rule.id, change.severity), change) for change in found.changes)
     for alike in by_kind.values():
         is_folded = len(alike) > _MAX_ALIKE
-        more = (
-            f", and {len(alike) - 1} other declarations changed in the same way"
-            if is_folded
-            else ""
-        )
+        more = f", and {len(alike) - 1} other declarations changed in the same way" * is_folded
         for change in alike[:1] if is_folded else alike:
             member = change.names[0] if change.names else ""
             yield ALTERED_HEADER.finding(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ortgate.abi.history import History
 from ortgate.abi.model import Abi
+from ortgate.bindings.grouping import grouped
 from ortgate.bindings.pins import (
     Binding,
     EnumPin,
@@ -62,17 +63,11 @@ def verify_binding(
     for result in results:
         findings = {_cause(finding): finding for finding in result.findings} | findings
     oldest = results[0]
+    unsafe = {name for one in results for name in names(one.scope.releases) if name not in one.safe}
     return oldest._replace(
         binding=binding,
         findings=[*findings.values()] if len(results) > 1 else oldest.findings,
-        safe=[
-            name
-            for name in oldest.safe
-            if all(
-                name in result.safe or name not in names(result.scope.releases)
-                for result in results
-            )
-        ],
+        safe=[name for name in oldest.safe if name not in unsafe],
         outcomes=[outcome for result in results for outcome in result.outcomes],
     )
 
@@ -171,11 +166,8 @@ def _lower_request(lower: VersionPin, pins: Sequence[Pin], scope: Scope) -> Iter
 
 def _distinct(pins: Sequence[Pin], history: History) -> list[Pin]:
     """Keep one of each claim, and each other place that spells it or would need mending too."""
-    claims: dict[object, list[Pin]] = {}
-    for pin in pins:
-        claims.setdefault(_claim(pin), []).append(pin)
     kept: list[Pin] = []
-    for same in claims.values():
+    for same in grouped((_claim(pin), pin) for pin in pins).values():
         if len(same) > 1 and _is_wrong(same[0], history):
             own = _without_aliases(same)
         else:

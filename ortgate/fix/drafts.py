@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 
+from ortgate.bindings.grouping import grouped
 from ortgate.files import read_bytes
 from ortgate.fix.edits import MENDABLE_RULES, ByHand, Edit, edit_for, edited, may_be_mended
 from ortgate.fix.insertions import insertion_edit
@@ -46,11 +47,7 @@ class Drafts:
 
     def _insert_members(self) -> None:
         """It comes last, and works upwards, since it moves the lines by which pins are known."""
-        gaps = [
-            (finding, finding.place)
-            for finding in self.report.findings
-            if finding.insertion and finding.place
-        ]
+        gaps = [(one, one.place) for one in self.report.findings if one.insertion and one.place]
         for finding, place in sorted(gaps, key=lambda gap: gap[1].order, reverse=True):
             assert finding.insertion
             try:
@@ -92,9 +89,7 @@ class Drafts:
         return self.contents.get(path, self.originals[path])
 
     def _contents_with(self, edits: list[Edit]) -> dict[str, bytes]:
-        by_path: dict[str, list[Edit]] = {}
-        for edit in edits:
-            by_path.setdefault(edit.path, []).append(edit)
+        by_path = grouped((edit.path, edit) for edit in edits)
         return self.contents | {path: edited(self._read(path), by_path[path]) for path in by_path}
 
     def _check_with(self, edits: list[Edit]) -> Report:
@@ -128,11 +123,8 @@ def _is_worse(before: Report, after: Report, mended: Finding) -> bool:
     """The fault is still there, or the new lines bring another."""
 
     def errors(report: Report) -> Counter[tuple[str, str]]:
-        return Counter(
-            (finding.rule, finding.subject)
-            for finding in report.findings
-            if finding.severity == "error"
-        )
+        found = (finding for finding in report.findings if finding.severity == "error")
+        return Counter((error.rule, error.subject) for error in found)
 
     expected = errors(before) - Counter([(mended.rule, mended.subject)])
     is_less_checked = after.checked["unchecked"] > before.checked["unchecked"]
@@ -146,10 +138,7 @@ def _wrong_numbers(report: Report) -> list[Finding]:
 def _harm(before: Report, after: Report) -> str | None:
     if after.checked["unchecked"] > before.checked["unchecked"]:
         return "leave a pin unreadable"
-    known = {
-        (finding.place and finding.place.path, finding.subject)
-        for finding in _wrong_numbers(before)
-    }
+    known = {(wrong.place and wrong.place.path, wrong.subject) for wrong in _wrong_numbers(before)}
     for later in _wrong_numbers(after):
         if (later.place and later.place.path, later.subject) not in known:
             return f"make {later.subject} wrong, which is derived from it"

@@ -1,6 +1,7 @@
 """A unified diff that `git apply` and `patch -p1` accept, byte for byte."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from io import BytesIO
 from itertools import groupby
@@ -55,9 +56,7 @@ def _marked(pairs: Iterable[_Pair]) -> Iterator[bytes]:
 
 def _label(name: bytes) -> bytes:
     """Quote as git does. A tab ends a name that has spaces."""
-    spelled = b"".join(
-        b"\\%03o" % byte if byte < 32 or byte in b'"\\\x7f' else bytes([byte]) for byte in name
-    )
+    spelled = re.sub(rb'[\0-\x1f"\\\x7f]', lambda found: b"\\%03o" % ord(found[0]), name)
     if spelled != name:
         return b'"%s"' % spelled
     return name + b"\t" if b" " in name else name

@@ -53,8 +53,9 @@ def test_four_times_the_source_is_about_four_times_the_work(verify, steps, sourc
 
 def test_a_file_that_is_cut_short_fails_a_strict_run(ortgate, steps):
     Path("a.py").write_text(namesakes(100))
-    outcome = ortgate("verify", "--strict")
-    assert (outcome.code, "too many steps" in outcome.out) == (1, True)
+    outcome = ortgate("verify", "--strict", "--format", "json")
+    [finding] = outcome.json["findings"]
+    assert (outcome.code, "too many steps" in finding["message"]) == (1, True)
 
 
 @pytest.mark.parametrize("source", [namesakes, fan])

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from ortgate.bindings.search import tracked
 from tests.support.processes import script
 from tests.support.tools import program
 
@@ -135,7 +134,7 @@ def test_a_submodule_is_asked_itself_also_in_a_hook(tree):
 
 def test_git_is_asked_once_and_only_about_what_is_ignored(tree, monkeypatch):
     asked = []
-    monkeypatch.setattr(tracked, "_listing", lambda top: asked.append(top) or b"")
+    monkeypatch.setattr("ortgate.git.ask_git", lambda top, *_: asked.append(top) or b"")
     git("init")
     tree({".gitignore": "old*"})
     assert not asked
@@ -147,8 +146,8 @@ def test_git_is_asked_once_and_only_about_what_is_ignored(tree, monkeypatch):
 def test_a_git_that_cannot_say_is_no_fault_and_is_admitted(tree, monkeypatch, tmp_path, fault):
     script(tmp_path / "fake-git", "sleep 20" if fault == "slow" else "exit 128")
     programs = [] if fault == "absent" else [str(tmp_path / "fake-git")]
-    monkeypatch.setattr(tracked, "programs_named", lambda _: programs)
-    monkeypatch.setattr(tracked, "_TIMEOUT_SECONDS", 0.2)
+    monkeypatch.setattr("ortgate.git.programs_named", lambda _: programs)
+    monkeypatch.setattr("ortgate.git._TIMEOUT_SECONDS", 0.2)
     outcome = tree({".git/HEAD": "", ".gitignore": "a.py", "a.py": WRONG})
     assert (outcome.code, passed_over(outcome)) == (0, {"a.py": "maybe-tracked"})
 

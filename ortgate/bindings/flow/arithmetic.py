@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from ortgate.bindings.builds import ALWAYS, WIDE_POINTERS, Guard, both, either
 from ortgate.bindings.flow.origins import Origin
 from ortgate.bindings.flow.values import MIXED, POINTER, SEVERAL, Form, Number, Values, of_kind
+from ortgate.bindings.grouping import grouped
 from ortgate.preprocessor.conditions import OPERATIONS
 
 # Any 64-bit value fits, and so does the `1 << 64` that a mask is computed from.
@@ -42,14 +43,12 @@ def operate(
     ]
     if len(results) < 2:
         return results
-    guards: dict[Number, list[Guard]] = {}
-    for result in results:
-        guards.setdefault(result._replace(guard=ALWAYS), []).append(result.guard)
+    guards = grouped((result._replace(guard=ALWAYS), result.guard) for result in results)
     return [number._replace(guard=either(listed)) for number, listed in guards.items()]
 
 
 def are_rivals(numbers: list[Number]) -> bool:
-    """Does one build have several of these?"""
+    """Do two of them differ within one build? Those of `#if` and its `#else` do not."""
     if len(numbers) < 2:
         return False
     values = {(number.guard, number.value, number.pointers) for number in numbers}
@@ -100,7 +99,7 @@ def _results(
 
 
 def _scaled(one: Number, other: Number) -> Number | None:
-    """The index in `9 * 8`, which is 9: the other factor looks more like a pointer's size."""
+    """For `9 * 8` or `8 * 9`, the 9 with a stride of 8. None if no factor is a pointer's size."""
 
     def likeness(factor: Number) -> tuple[bool, bool, bool, bool]:
         is_size = factor.value in _POINTER_SIZES
@@ -118,7 +117,5 @@ def _by_pointer_size(
 ) -> Iterator[Number]:
     for size in _POINTER_SIZES:
         if narrowed := both(guard, Guard("on" if size == 8 else "off", WIDE_POINTERS)):
-            plain = [
-                operand._replace(value=operand.on(size), pointers=0) for operand in (one, other)
-            ]
-            yield from _results(sign, plain[0], plain[1], narrowed, origin)
+            left, right = (term._replace(value=term.on(size), pointers=0) for term in (one, other))
+            yield from _results(sign, left, right, narrowed, origin)

@@ -30,12 +30,15 @@ from ortgate.bindings.flow.values import (
     Unknown,
     Value,
     Values,
+    changed,
     classes_in,
     entries_in,
+    first_of,
     merged,
     of_kind,
     renamed,
     under,
+    unknown_where,
 )
 from ortgate.bindings.nodes import Node, last_name
 
@@ -74,7 +77,7 @@ def assign(frame: Frame, target: Node, values: Values, node: nodes.Assign | None
             _replace_item(frame, owner, position, values)
             if len(keys := of_kind(position, StringValue)) != 1:
                 copy = reads.copied_table(frame, node.value, target.position) if node else ()
-                # What is stored matters if it concerns ORT, or if it replaces something that does.
+                # `cache[i] = entry` adds an item. `slots[i] = x` makes a known list less certain.
                 if frame.flow.concerns_ort(values) or of_kind(frame.value(owner), Collection):
                     item = values if frame.flow.concerns_ort(values) else UNKNOWN
                     key = position if item is values else UNKNOWN
@@ -99,29 +102,31 @@ def _replace_item(frame: Frame, holder: Node, key: Values, values: Values) -> No
 
 
 def change_local(frame: Frame, holder: Node, change: Callable[[Collection], Collection]) -> None:
-    if type(holder) is nodes.Name and of_kind(
-        held := frame.locals.get(holder.name, ()), Collection
-    ):
-        changed = tuple(change(value) if type(value) is Collection else value for value in held)
-        functions.set_local(frame, holder.name, changed)
+    if type(holder) is nodes.Name and of_kind(frame.locals.get(holder.name, ()), Collection):
+        held = frame.locals[holder.name]
+        functions.set_local(frame, holder.name, changed(held, Collection, change))
 
 
 def overwrite(frame: Frame, cell: Node, values: Values) -> None:
     """A call fills in a local that it is given: `&out`, or a buffer."""
-    match cell:
-        case nodes.Address(target=inner) | nodes.Cast(value=inner) | nodes.Call(meaning=inner) if (
-            inner
-        ):
-            overwrite(frame, inner, values)
-        case nodes.Name(name=name) if frame.function and name not in frame.task.namespace.declared:
-            # `let mut kind = Kind::Undefined; get(&mut kind)` reads the result as that enum.
-            operations.note_comparison(
-                frame, values, tuple(filter(_is_enumerator, frame.locals.get(name, ())))
-            )
-            declared = frame.local_types.get(name)
-            functions.set_local(
-                frame, name, casts.cast(frame, values, declared, cell.at) if declared else values
-            )
+    cell = place_in(cell)
+    if type(cell) is not nodes.Name or not frame.function:
+        return
+    if cell.name not in frame.task.namespace.declared:
+        # `let mut kind = Kind::Undefined; get(&mut kind)` reads the result as that enum.
+        before = tuple(filter(_is_enumerator, frame.locals.get(cell.name, ())))
+        operations.note_comparison(frame, values, before)
+        if declared := frame.local_types.get(cell.name):
+            values = casts.cast(frame, values, declared, cell.at)
+        functions.set_local(frame, cell.name, values)
+
+
+def place_in(argument: Node) -> Node:
+    """The `out` of `&out`, `(void **)&out` and `byref(out)`."""
+    match argument:
+        case nodes.Address(target=part) | nodes.Cast(value=part) | nodes.Call(meaning=part) if part:
+            return place_in(part)
+    return argument
 
 
 def _is_enumerator(value: Value) -> bool:
@@ -192,7 +197,7 @@ def fill(frame: Frame, namespace: Namespace, spelled: str, values: Values, at: i
 def store(frame: Frame, variable: Variable, values: Values) -> None:
     if frame.function:
         # A function may run any number of times, so `count = count + 1` may give any number.
-        values = merged(UNKNOWN if _is_counter(frame, value) else (value,) for value in values)
+        values = unknown_where(values, lambda value: _is_counter(frame, value))
         values = frame.flow.without_bulk(values)
     _add(frame, variable, values)
 
@@ -207,7 +212,7 @@ def _is_counter(frame: Frame, value: Value) -> bool:
 
 
 def _note_unknown(frame: Frame, values: Values, label: Label) -> None:
-    for unknown in of_kind(values, Unknown)[:1]:
+    if unknown := first_of(values, Unknown):
         needs = unknown.source if isinstance(unknown.source, str) else ""
         frame.emit(Constant(label, None, frame.guard, needs))
 
@@ -217,9 +222,8 @@ def enum(frame: Frame, node: nodes.Enum) -> Values:
     title = node.name or frame.assigned_name()
     titles = (title, *(outer_title for outer_title in frame.block.titles if outer_title != title))
     block = ConstantBlock(frame.site(node.at), "enum" if node.is_numeric else "ordinals", titles)
-    widths = (
-        [type_.spelling for type_ in of_kind(frame.value(node.type), Type)] if node.type else []
-    )
+    declared = frame.value(node.type) if node.type else ()
+    widths = [type_.spelling for type_ in of_kind(declared, Type)]
     upcoming = [Number(node.first, frame.origin(node, node.at, node.at))]
     limit = None
     for member in node.members:

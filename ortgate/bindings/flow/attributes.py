@@ -28,14 +28,15 @@ from ortgate.bindings.flow.values import (
     are_unknown,
     classes_in,
     entries_in,
+    first_of,
     guessed,
     merged,
-    obscured,
     of_kind,
+    unknown_behind,
 )
 from ortgate.bindings.nodes import Node, last_name
 
-# The attributes by which FFIs and enums give what they wrap, and the values that they may wrap.
+# `slot.value` and `pointer.contents` give what their owner wraps, which is one of _WRAPPED.
 _UNWRAPPING = frozenset(
     {"0", "address", "cdata", "contents", "index", "ordinal", "pointed", "pointee", "ptr"}
     | {"rawValue", "ref", "value", "Value"}
@@ -55,10 +56,8 @@ class _Use:
         self.entry = entry
         """The entry of a table that has this name, if the owner may be that table."""
         # In a macro, `api.$method` may be any member.
-        may_unwrap = not name.startswith("$")
-        self.wrapped: Values = tuple(
-            [owner for owner in owners if may_unwrap and isinstance(owner, _WRAPPED)]
-        )
+        inner = () if name.startswith("$") else owners
+        self.wrapped: Values = tuple([owner for owner in inner if isinstance(owner, _WRAPPED)])
 
     @property
     def is_of_a_library(self) -> bool:
@@ -91,7 +90,7 @@ def attribute_of(
 
 
 def _item(frame: Frame, owners: Values, spelled: str) -> Values:
-    """`slots.run` of a map, with whatever of ORT's is stored under that name later."""
+    """`slots.run` of the map `{run: 9}`, and any entry that `slots.run = ...` stores later."""
     if not (maps := of_kind(owners, Collection)):
         return ()
     found = merged(lookups.look_up(items, spelled) for items in maps)
@@ -125,7 +124,7 @@ def _of_another_class(frame: Frame, use: _Use) -> Values:
 
 
 def _as_entry(frame: Frame, use: _Use, values: Values, is_own: bool) -> Values:
-    """An entry of a table, or one of the binding's functions that stands in its way."""
+    """`api.Run` is ORT's entry, unless the binding has a function `Run` that is meant instead."""
     entry = use.entry
     is_method = use.is_called and is_own and use.name in frame.flow.program.function_names
     # A test may fill a table of its own with functions, which says nothing of ORT's.
@@ -135,7 +134,7 @@ def _as_entry(frame: Frame, use: _Use, values: Values, is_own: bool) -> Values:
         return values
     if entry and not of_kind(values, Number):
         return (entry,)
-    for table in of_kind(use.owners, Table)[:1]:
+    if table := first_of(use.owners, Table):
         if found := reads.numbered_field(frame, use.owners, use.name, use.node):
             return found
         _note_own_field(frame, table, use.name, use.node)
@@ -164,7 +163,7 @@ def _owner_name(node: Node) -> str:
 
 
 def _unknown(owners: Values, spelled: str) -> Values:
-    _, source, is_raw = next(iter(of_kind(obscured(owners), Unknown)), Unknown())
+    _, source, is_raw = unknown_behind(owners)
     if isinstance(source, str):
         # What `Arc::new` means depends on `Arc` alone.
         own = [] if _is_class_name(source) else [spelled]

@@ -38,7 +38,9 @@ from ortgate.bindings.flow.values import (
     Unknown,
     Value,
     Values,
+    all_of,
     classes_in,
+    distinct,
     entries_in,
     merged,
     of_kind,
@@ -46,7 +48,7 @@ from ortgate.bindings.flow.values import (
 from ortgate.bindings.names import ENTRY_POINT, ENTRY_TABLE
 from ortgate.bindings.nodes import last_name
 
-# What may tell one instance from another.
+# An instance keeps such values in its own fields, so that `View(api, 92)` is not `View(api, 0)`.
 _OWN_FIELDS = (Number, Table, Read, Foreign, Signature)
 
 
@@ -96,10 +98,8 @@ def _may_be_own(frame: Frame, callee: nodes.Node) -> bool:
     if spelled not in frame.flow.program.function_names:
         return False
     if not isinstance(callee, nodes.Attribute):
-        return any(
-            frame.flow.program.sees(frame.module, namespace.module)
-            for namespace in variables.declaring(frame, spelled)
-        )
+        having = variables.declaring(frame, spelled)
+        return any(frame.flow.program.sees(frame.module, own.module) for own in having)
     owner = callee.owner
     if isinstance(owner, nodes.Call) and not isinstance(owner.callee, nodes.Name):
         return False  # Evaluating each link of a chain twice would take exponential time.
@@ -157,11 +157,8 @@ def _call(
             _call(frame, entry, (), given, node) or ()
             for entry in reads.read(frame, callee, first, "slot", node)
         )
-    if (
-        isinstance(callee, (Table, Number))
-        and not given.all
-        and isinstance(node.callee, nodes.Attribute)
-    ):
+    is_getter = isinstance(node.callee, nodes.Attribute) and not given.all
+    if isinstance(callee, (Table, Number)) and is_getter:
         return (callee,)  # A Java record's `context.table()` gives its field.
     if isinstance(callee, (Read, NamedEntry)):
         return entry_calls.call(frame, callee, given, node)
@@ -169,10 +166,9 @@ def _call(
         values = casts.converted(frame, given.positional[0], (callee,), node.at, is_explicit=True)
         if frame.module.curries and isinstance(callee, Signature) and callee.parameters == ():
             # Haskell runs a function that has no parameters as soon as it has its address.
-            called = (
-                entry_calls.call(frame, entry, Arguments(), node) for entry in entries_in(values)
-            )
-            return (*of_kind(merged(called), Table),) or values
+            entries = entries_in(values)
+            called = (entry_calls.call(frame, entry, Arguments(), node) for entry in entries)
+            return distinct(all_of(called, Table)) or values
         return _curried(frame, values, given, 1, node)
     if isinstance(callee, Namespace) and callee.name and not of_kind(rivals, Type):
         return _construct(frame, callee, given, node)
@@ -195,15 +191,11 @@ def _call_function(
     for position, left in outputs.items():
         for argument in node.arguments[position : position + 1]:
             if isinstance(argument, nodes.Address) or function.parameters[position].is_reference:
-                assignments.assign(
-                    frame, argument, left, nodes.Assign(node.at, argument, None, declares=False)
-                )
+                assignments.assign(frame, argument, left)
             elif filled := [items for items in of_kind(left, Collection) if not items.is_whole]:
                 assignments.put(frame, argument, tuple(filled))  # `cell[0] = load()`
-            elif entries_in(left) and any(
-                last_name(argument) == name for name, _ in frame.task.bound
-            ):
-                assignments.assign(frame, argument, left)  # It passes on the address that it got.
+            elif entries_in(left) and last_name(argument) in dict(frame.task.bound):
+                assignments.assign(frame, argument, left)  # `void outer(Fn *f) { inner(f); }`
     return result
 
 
@@ -223,11 +215,7 @@ def _construct(frame: Frame, namespace: Namespace, given: Arguments, node: nodes
         return casts.converted(frame, merged(given.all[:1]) or UNKNOWN, (namespace,), node.at)
     site = frame.site(node.at)
     makers = _constructors(frame, _lineage(frame, namespace, given), given)
-    names = (
-        [parameter.name for parameter in makers[0].function.parameters]
-        if makers
-        else [*namespace.types]
-    )
+    names = [own.name for own in makers[0].function.parameters] if makers else [*namespace.types]
     pairs = [*zip(names, given.positional, strict=False), *given.named]
     made = merged(functions.apply(frame, maker, given, site).result for maker in makers)
     fields = [field for instance in of_kind(made, Instance) for field in instance.fields]
@@ -235,27 +223,25 @@ def _construct(frame: Frame, namespace: Namespace, given: Arguments, node: nodes
         assignments.fill(frame, namespace, name, values, node.at)
         fields.append((name, values))
     home = makers[0].namespace if makers else namespace
-    matters = any(maker.function in frame.flow.helpers for maker in makers)
-    matters = matters or any(
-        frame.flow.concerns_ort(held) or of_kind(held, Foreign) for _, held in fields
-    )
+    held = merged(values for _, values in fields)
+    is_helper = any(maker.function in frame.flow.helpers for maker in makers)
+    matters = is_helper or frame.flow.concerns_ort(held) or of_kind(held, Foreign)
     own = [field for field in fields if matters and _differs(frame, home, *field)]
     result: Values = (Instance(namespace, tuple(own)),)
     # A class around one entry or one number is a wrapper, and passes that on.
-    entries = {entry for _, values in fields for entry in entries_in(values)}
+    entries = set(entries_in(held))
     result += tuple(entries) if len(entries) == 1 and (makers or len(fields) == 1) else ()
     if len(given.all) == 1:
         return (*result, *of_kind(given.all[0], Number))
     if not any(of_kind(values, Number) for _, values in pairs):
         return result
-    row = Collection(
-        tuple(held for _, held in pairs), tuple((StringValue(key, site),) for key, _ in pairs)
-    )
+    keys = tuple((StringValue(key, site),) for key, _ in pairs)
+    row = Collection(tuple(values for _, values in pairs), keys)
     return (*result, lists.row(frame, row, node.arguments, node))
 
 
 def _differs(frame: Frame, namespace: Namespace, field: str, values: Values) -> bool:
-    """Do other instances start with something else in a field? If not, its class says it all."""
+    """Do other instances start with another value in this field? If not, the class holds it."""
     if not any(isinstance(value, _OWN_FIELDS) for value in values):
         return False
     owner = variables.home(frame, namespace, field) or namespace
@@ -272,10 +258,9 @@ def _lineage(frame: Frame, namespace: Namespace, given: Arguments) -> Sequence[N
 def _constructors(frame: Frame, classes: Sequence[Namespace], given: Arguments) -> list[Closure]:
     """A class without a constructor takes its base's."""
     for own in classes:
-        if makers := [
-            function for function in own.functions.get("", ()) if functions.takes(function, given)
-        ]:
-            return [Closure(maker, own) for maker in makers]
+        declared = own.functions.get("", ())
+        if makers := [Closure(maker, own) for maker in declared if functions.takes(maker, given)]:
+            return makers
     return []
 
 

@@ -18,13 +18,14 @@ from ortgate.bindings.flow.values import (
     Values,
     are_unknown,
     entries_in,
+    first_of,
     merged,
     of_kind,
 )
 from ortgate.bindings.nodes import Node, Unit, last_name
 
 _BYTE_POINTERS = ("*u8", "*i8")
-# Only these are too narrow for some slots.
+# `(uint8_t)300` is 44. Any wider type holds every slot.
 _ONE_BYTE = ("u8", "i8")
 
 
@@ -34,9 +35,8 @@ def cast_expression(frame: Frame, node: nodes.Cast) -> Values:
     is_half = type(node.type) is nodes.FunctionType and not (
         node.type.result and node.type.parameters
     )
-    return converted(
-        frame, values, declared, node.at, last_name(node.type), is_explicit=not is_half
-    )
+    name = last_name(node.type)
+    return converted(frame, values, declared, node.at, name, is_explicit=not is_half)
 
 
 def cast(frame: Frame, values: Values, type_node: Node, at: int) -> Values:
@@ -66,7 +66,7 @@ def converted(
         implied = types.implied(frame, declared, name)
         return implied if of_kind(implied, Table) else merged((values, implied))
     scalars = [type_.spelling for type_ in of_kind(declared, Type)]
-    signature = next(iter(of_kind(declared, Signature)), None)
+    signature = first_of(declared, Signature)
     unit: Unit = "slot" if signature else _unit(scalars)
     enums = [namespace for namespace in of_kind(declared, Namespace) if namespace.enum]
     frame.flow.require(declared if of_kind(values, EnumResult) else ())

@@ -25,6 +25,7 @@ from ortgate.bindings.flow.values import (
     Type,
     Unknown,
     Values,
+    changed,
     guessed,
     merged,
     obscured,
@@ -80,7 +81,7 @@ def _statements(frame: Frame, node: nodes.Block) -> Values:
                 frame.guard, frame.has_returned = outer, False
             elif position == len(node.statements):
                 values = in_case(frame, values, statement)
-        # A summary goes on after a `return`, in case the tree does not show the way there.
+        # A summary goes on after a `return`: a jump that was not lowered may lead there.
         frame.has_returned &= bool(frame.task.site) or position == len(node.statements)
     for closure in inner:
         functions.explore(frame, closure)
@@ -107,9 +108,8 @@ def land(frame: Frame, jumps: list[Locals]) -> None:
     for earlier in jumps:
         for name, values in earlier.items():
             if (now := frame.locals.get(name, ())) is not values:
-                frame.locals[name] = merged(
-                    (now, guessed(tuple(value for value in values if value not in now), SEVERAL))
-                )
+                others = tuple(value for value in values if value not in now)
+                frame.locals[name] = merged((now, guessed(others, SEVERAL)))
 
 
 def other(frame: Frame, node: nodes.Other) -> Values:
@@ -131,12 +131,10 @@ def return_statement(frame: Frame, node: nodes.Return) -> Values:
 
 
 def _in_branch(frame: Frame, values: Values) -> Values:
-    """A number that leaves a branch which constants rule out rests on their not being constant."""
+    """After `LEGACY = False`, the 8 of `if LEGACY: return 8` is only a guess."""
     if not frame.guess:
         return values
-    return tuple(
-        guessed((value,), frame.guess)[0] if type(value) is Number else value for value in values
-    )
+    return changed(values, Number, lambda number: guessed((number,), frame.guess)[0])
 
 
 def attempt(frame: Frame, node: nodes.Attempt) -> Values:
@@ -176,9 +174,8 @@ def choice(frame: Frame, node: nodes.Choice) -> Values:
             is_switch |= any(frame.flow.names.members_named(last_name(label)) for label in labels)
             frame.locals, frame.guard, frame.guess = dict(before), taken.guard, taken.guess
             frame.case = (labels, node) if labels else None
-            results.append(
-                under(_in_branch(frame, in_case(frame, frame.value(body), body)), taken.guard)
-            )
+            result = _in_branch(frame, in_case(frame, frame.value(body), body))
+            results.append(under(result, taken.guard))
             has_exit |= frame.has_returned
             outcomes += [] if frame.has_returned else [(frame.guard, _left(frame, before))]
         if not (rest := _narrowed(rest, fails)).guard:
@@ -190,24 +187,25 @@ def choice(frame: Frame, node: nodes.Choice) -> Values:
     frame.locals = _joined(outcomes, frame.guard) if outcomes else before
     if not tested:
         return merged(results)
-    given = merged([*results, *frame.returned[returns:]])
-    if any(isinstance(value, (Read, Type, Signature)) and value != NULL for value in given) or (
-        of_kind(given, Number) and frame.flow.concerns_ort(given)
-    ):
+    if _decides_a_pin(frame, merged([*results, *frame.returned[returns:]])):
         # `is_64_bit()` may turn out to be a build condition, once it is found.
         frame.flow.require(unknown for unknown in tested if not unknown.parameter_of)
-    if is_switch:
-        # Which case is taken depends on the subject, so a name for the result proves nothing.
-        depends = obscured(tuple(tested))
-        frame.returned[returns:] = [
-            merged((guessed(values, SEVERAL), depends)) for values in frame.returned[returns:]
-        ]
-        results = [
-            merged((guessed(result, SEVERAL), depends))
-            for result in results
-            if result and result != UNKNOWN
-        ]
-    return merged(results)
+    if not is_switch:
+        return merged(results)
+
+    def any_case(values: Values) -> Values:
+        """`slot_of(name)` may give the slot of any case, so its result is no one member's."""
+        return merged((guessed(values, SEVERAL), obscured(tuple(tested))))
+
+    frame.returned[returns:] = map(any_case, frame.returned[returns:])
+    return merged(any_case(result) for result in results if result and result != UNKNOWN)
+
+
+def _decides_a_pin(frame: Frame, given: Values) -> bool:
+    """Do the branches give an entry, a type, or a number that looks like a slot?"""
+    if any(isinstance(value, (Read, Type, Signature)) and value != NULL for value in given):
+        return True
+    return bool(of_kind(given, Number)) and frame.flow.concerns_ort(given)
 
 
 def _left(frame: Frame, before: Locals) -> Locals:
@@ -221,9 +219,8 @@ def _left(frame: Frame, before: Locals) -> Locals:
 
 
 def _narrowed(way: _Way, further: _Way) -> _Way:
-    return _Way(
-        way.guard and further.guard and both(way.guard, further.guard), way.guess or further.guess
-    )
+    guard = way.guard and further.guard and both(way.guard, further.guard)
+    return _Way(guard, way.guess or further.guess)
 
 
 def _ways(frame: Frame, condition: Node, tested: list[Unknown]) -> tuple[_Way, _Way]:
@@ -233,7 +230,7 @@ def _ways(frame: Frame, condition: Node, tested: list[Unknown]) -> tuple[_Way, _
     holds, fails = truth(values)
     if (holds and fails) or _is_fixed(frame, condition):
         return _Way(holds), _Way(fails)
-    # Code that is not followed may change a variable, as a call does that fills it.
+    # After `ok = 0; get(&ok)`, both ways are open, though the only known value is 0.
     unlikely = _Way(ALWAYS, RULED_OUT if _is_constant(condition) else "")
     return _Way(holds) if holds else unlikely, _Way(fails) if fails else unlikely
 
@@ -254,7 +251,10 @@ def _is_fixed(frame: Frame, condition: Node) -> bool:
 
 
 def _is_argument(frame: Frame, node: Node, may_be_named: bool) -> bool:
-    """A named number may be a variable, unless it picks a named case: `case ID_RUN:`."""
+    """Is it a string or a literal that the caller passed, as in `slot_of("Run")`?
+
+    A number with a name may be a variable. It counts only against a name: `case ID_RUN:`.
+    """
     if not frame.task.site or not isinstance(node, (nodes.Name, nodes.Attribute)):
         return False
     return all(

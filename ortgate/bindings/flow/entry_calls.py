@@ -30,21 +30,20 @@ def call(frame: Frame, entry: Entry, given: Arguments, node: nodes.Call) -> Valu
         for owner in of_kind(arguments[0], Table):
             return (entry._replace(request=owner.request),)  # jextract's `OrtApi.Run(table)`
     frame.emit(EntryCalled(entry, tuple(arguments) if given.is_counted else None, site, guard))
-    table, request = (
-        (entry.table.name, entry.table.request)
-        if isinstance(entry, Read)
-        else (entry.table, entry.request)
-    )
-    members = (
-        [entry.name] if isinstance(entry, NamedEntry) else _holders(frame, entry, len(arguments))
-    )
+    if isinstance(entry, Read):
+        table, request = entry.table.name, entry.table.request
+        members = _holders(frame, entry, len(arguments))
+    else:
+        table, request, members = entry.table, entry.request, [entry.name]
     if GET_API in members:
         return reads.request(frame, arguments[-1], node, is_certain) if arguments else UNKNOWN
     for member in members:
         if returned := names.table_from(table, member):
             return (Table(returned, request=request),)
         if member == GET_PROVIDER_API and PROVIDER_TABLE in names.tables and node.arguments:
-            _fill(frame, node.arguments[-1], (Table(PROVIDER_TABLE, request=request),))
+            cell = assignments.place_in(node.arguments[-1])  # `&local`, `&self.field` or a buffer
+            if isinstance(cell, (nodes.Name, nodes.Attribute)):
+                assignments.assign(frame, cell, (Table(PROVIDER_TABLE, request=request),))
         enums = names.enums_of(table, member)
         if len(enums.taken) == len(arguments):
             for enum, values in zip(enums.taken, arguments, strict=True):
@@ -58,17 +57,6 @@ def call(frame: Frame, entry: Entry, given: Arguments, node: nodes.Call) -> Valu
     return UNKNOWN
 
 
-def _fill(frame: Frame, cell: nodes.Node, table: Values) -> None:
-    """The table is written to `&local`, `&self.field` or a buffer."""
-    match cell:
-        case nodes.Address(target=inner) | nodes.Cast(value=inner) | nodes.Call(meaning=inner) if (
-            inner
-        ):
-            _fill(frame, inner, table)
-        case nodes.Name() | nodes.Attribute():
-            assignments.assign(frame, cell, table)
-
-
 def _holders(frame: Frame, read: Read, argument_count: int) -> list[str]:
     """The member in the slot that is read. There are two where the number may count bytes."""
     if read.number is None:
@@ -80,6 +68,5 @@ def _holders(frame: Frame, read: Read, argument_count: int) -> list[str]:
         return [GET_API]
     unit = "byte" if read.number.form.stride else read.unit.replace("element", "")
     slots = {"slot": [value], "byte": [value // 8], "": [value] + [value // 8] * (not value % 8)}
-    return [
-        name for slot in slots[unit] if (name := frame.flow.names.holder(read.table.name, slot))
-    ]
+    holders = (frame.flow.names.holder(read.table.name, slot) for slot in slots[unit])
+    return list(filter(None, holders))

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Set
+from itertools import chain
 from typing import NamedTuple
 
 from ortgate.bindings.flow import evaluate
@@ -11,7 +12,7 @@ from ortgate.bindings.flow.namespaces import Namespace, stems
 from ortgate.bindings.flow.origins import Origin
 from ortgate.bindings.flow.state import Flow
 from ortgate.bindings.flow.tasks import Task
-from ortgate.bindings.flow.values import Closure, Signature, Table, Values
+from ortgate.bindings.flow.values import Closure, Signature, Table, Values, of_kind
 from ortgate.bindings.names import Vocabulary, words
 from ortgate.bindings.nodes import Assign, Call, Function, Import, Module, Node, Other, Unit
 from ortgate.bindings.site import Site
@@ -34,13 +35,10 @@ class Part(NamedTuple):
     def text(self) -> bytes:
         """A statement's node may start inside its line, as after `foreign import "dynamic"`."""
         written, at = self.namespace.module.source.written, max(self.node.at, 0)
-        is_function = isinstance(self.node, Function)
-        start = (
-            at
-            if is_function
-            else max(written.rfind(b"\n", max(at - _LINE_BYTES, 0), at), at - _LINE_BYTES, 0)
-        )
-        return written[start : self.end]
+        if isinstance(self.node, Function):
+            return written[at : self.end]
+        limit = max(at - _LINE_BYTES, 0)
+        return written[max(written.rfind(b"\n", limit, at), limit) : self.end]
 
 
 class Follower:
@@ -57,16 +55,10 @@ class Follower:
             flow.has_real_header = True
             flow.tasks.changed(Table)
         lines = [(own, line) for own in namespaces for line in own.statements]
-        functions = [
-            (own, function)
-            for own in namespaces
-            for same in own.functions.values()
-            for function in same
-        ]
-        # A plain statement ends where the next thing starts. Others are always followed.
-        starts = sorted(
-            {node.at for _, node in (*lines, *functions)} | {len(module.source.written)}
-        )
+        functions = [(own, body) for own in namespaces for body in chain(*own.functions.values())]
+        # An assignment or a call waits until the search wants its text, which ends where the next
+        # thing starts. Any other statement is followed at once.
+        starts = sorted({len(module.source.written), *(node.at for _, node in lines + functions)})
         for own, line in lines:
             if not isinstance(line, (Assign, Call)) or line.at < 0:
                 self._roots.append(flow.statement(own, line))
@@ -121,19 +113,13 @@ class Follower:
         flow, tasks = self.flow, self.flow.tasks
         tasks.settle(self._roots)
         # If nothing here calls `def load(version=14)`, its users do, with its defaults.
-        uses = (
-            event for task in tasks.live for event in task.events if type(event) is FunctionUsed
-        )
+        uses = of_kind((event for task in tasks.live for event in task.events), FunctionUsed)
         uncalled = flow.helpers - {use.function for use in uses if use.is_followed}
         defaults = [
             flow.summary(closure, optional)
             for function, closure in flow.started.items()
             if function in uncalled
-            if (
-                optional := [
-                    parameter.name for parameter in function.parameters if parameter.default
-                ]
-            )
+            if (optional := [given.name for given in function.parameters if given.default])
         ]
         if defaults:
             tasks.settle([*self._roots, *defaults])
@@ -142,7 +128,7 @@ class Follower:
     def _limits_reached(self) -> Iterator[LimitReached]:
         flow, tasks = self.flow, self.flow.tasks
         for (task, variable), lost in tasks.unsettled.items():
-            # An object that changes in one field still has the table in another.
+            # Only a loss counts: an object whose counter keeps changing still has its table.
             kept = flow.contents(task.stores.get(variable, ()))
             if task in tasks.live and flow.concerns_ort(set(flow.contents(lost)) - set(kept)):
                 site = Site(task.namespace.module, task.node.at)
@@ -162,18 +148,19 @@ class Follower:
                 own = _public_name(function, task.namespace)
                 yield from [own] * (function in flow.helpers)
             for (owner, name, _), values in task.stores.items():
-                # What a function gives for one call came from that call, which has been read.
+                # `wrap(table)` returns a table only to that caller, so `wrap` is no carrier.
                 if (owner is not task or not task.site) and self._is_carried(values, task):
                     yield own if owner is task else name
         yield from (*flow.accessors, *flow.own_function_fields)
         yield from (function.name for function in flow.started if function.role == "macro")
         yield from (key.partition("(")[0] for key in flow.marked if "(" in key)
-        # `session.Run` is on many a line. Where it is an entry, the table has a name too.
+        # A name of one word, such as `Run`, is in too many files. Those that call it on the table
+        # are found by the name of the table.
         members = filter(flow.names.members_named, flow.callable_fields)
         yield from (name for name in members if len(words(name)) > 1)
 
     def _is_carried(self, values: Values, task: Task) -> bool:
-        """A function type leads to a raw call only where a cast to it makes one."""
+        """A function type counts only in languages where `(RunFn)address` makes a raw call."""
         if not task.namespace.module.casts_addresses:
             values = tuple([value for value in values if type(value) is not Signature])
         return self.flow.carries(values)
@@ -189,10 +176,8 @@ class Follower:
 
     def is_dead(self, module: Module, at: int) -> bool:
         """No build compiles this byte, as under `cfg(test)`."""
-        return (
-            Frame(self.flow, Task(self.flow.program.files[module], Other(at))).compiled_at(at)
-            is None
-        )
+        task = Task(self.flow.program.files[module], Other(at))
+        return Frame(self.flow, task).compiled_at(at) is None
 
 
 def _public_name(function: Function, owner: Namespace) -> str:

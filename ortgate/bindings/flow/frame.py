@@ -46,19 +46,17 @@ class Frame:
         """For each closure that this run has made, its turn and the locals that it sees."""
         scope = task.closure and task.closure.scope
         self.sharer = scope.outermost if scope else None
-        """The function that shares its locals with closures, once there is one."""
+        """The function whose locals its lambdas may assign to. None until it makes a lambda."""
         titles = [self.function.name or (scope.name if scope else "")] if self.function else []
         titles += [namespace.name for namespace in task.namespace.outwards if namespace.name]
         at = self.function.at if self.function else task.namespace.at
-        self.block = ConstantBlock(
-            self.site(at), "function" if self.function else "scope", (*titles,)
-        )
+        site, is_local = self.site(at), bool(self.function)
+        self.block = ConstantBlock(site, "function" if is_local else "scope", (*titles,))
 
     @cached_property
     def given_numbers(self) -> set[Origin]:
         """The numbers among this call's arguments."""
-        given = (value for _, values in self.task.bound for value in values)
-        return {number.origin for number in of_kind(given, Number)}
+        return {number.origin for number in of_kind(self.task.arguments, Number)}
 
     def value(self, node: Node) -> Values:
         evaluators, kind = self.flow.evaluators, type(node)
@@ -97,11 +95,7 @@ class Frame:
     def passed_at(self, at: int, is_meant: Callable[[Value], bool]) -> Site:
         """Where to report what a helper does with an argument: at the call that gives it."""
         task, site = self.task, self.site(at)
-        while (
-            task.site
-            and task.caller
-            and any(is_meant(value) for _, values in task.bound for value in values)
-        ):
+        while task.site and task.caller and any(map(is_meant, task.arguments)):
             site, task = task.site, task.caller
         return site
 

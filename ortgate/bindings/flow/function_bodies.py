@@ -4,7 +4,7 @@ from ortgate.bindings.flow import casts
 from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.labels import labelled
 from ortgate.bindings.flow.namespaces import Namespace
-from ortgate.bindings.flow.origins import Label
+from ortgate.bindings.flow.origins import ConstantBlock, Label
 from ortgate.bindings.flow.values import (
     UNKNOWN,
     Closure,
@@ -55,24 +55,17 @@ def _any_receiver(frame: Frame, namespace: Namespace) -> Values:
 def _leave(frame: Frame, closure: Closure, result: Values) -> Values:
     function = closure.function
     if function.role == "constructor":
-        fields = [
-            (variable.name, held) for variable, held in frame.stores.items() if variable.is_initial
-        ]
+        fields = [(field.name, held) for field, held in frame.stores.items() if field.is_initial]
         return (Instance(closure.namespace, tuple(fields)),)
     if function.result:
         result = casts.cast(frame, result, function.result, function.at)
     name = frame.block.titles[0]
     if not name or function.parameters or closure.receiver:
         return result
-    own = [
-        number
-        for number in of_kind(result, Number)
-        if number.origin.function is function and not number.labels
-    ]
+    unnamed = (number for number in of_kind(result, Number) if not number.labels)
+    own = [number for number in unnamed if number.origin.function is function]
     if not len(own) == len(result) == len({number.guard for number in own}):
         return result
-    # `fn slot_run() -> usize { 9 }`
-    block = frame.block._replace(
-        site=frame.site(closure.namespace.at), kind="scope", titles=frame.block.titles[1:]
-    )
+    # `fn slot_run() -> usize { 9 }` names its number, as a constant does.
+    block = ConstantBlock(frame.site(closure.namespace.at), "scope", frame.block.titles[1:])
     return labelled(frame, result, Label(name, frame.site(function.at), block))

@@ -30,11 +30,15 @@ from ortgate.bindings.flow.values import (
     Unknown,
     Value,
     Values,
+    all_of,
     as_arguments,
+    changed,
+    distinct,
     guessed,
     merged,
-    obscured,
     of_kind,
+    unknown_behind,
+    unknown_where,
 )
 from ortgate.bindings.nodes import Assign, Function, Pair, last_name
 from ortgate.bindings.site import Site
@@ -69,9 +73,7 @@ def apply(frame: Frame, closure: Closure, given: Arguments, site: Site) -> Outco
     frame.task.steps += 1 + len(arguments)
     task = None
     if function.at >= 0 and (closure.scope or function in flow.started):
-        omitted = [
-            parameter.name for parameter in function.parameters if parameter.name not in bound
-        ]
+        omitted = [own.name for own in function.parameters if own.name not in bound]
         flow.tasks.need(task := flow.summary(closure, omitted), frame.task)
     if function.at < 0 or _is_worth_following(frame, closure, arguments, task):
         task = _followed(frame, closure._replace(guess=""), bound, site) or task
@@ -81,20 +83,18 @@ def apply(frame: Frame, closure: Closure, given: Arguments, site: Site) -> Outco
     def output(name: str) -> Values:
         values = flow.without_bulk(flow.tasks.output(task, name, frame.task))
         given = [_returned(frame, value, function, arguments, site.at) for value in values]
-        return as_guess(tuple(dict.fromkeys(given)), closure.guess)
+        return as_guess(distinct(given), closure.guess)
 
     result = output(RESULT)
-    changed = {variable.name for variable in task.stores if variable.owner is task}
+    written = {variable.name for variable in task.stores if variable.owner is task}
     positions = enumerate(parameter.name for parameter in function.parameters)
-    return Outcome(result, {at: output(name) for at, name in positions if name in changed})
+    return Outcome(result, {at: output(name) for at, name in positions if name in written})
 
 
 def as_guess(values: Values, guess: str) -> Values:
-    """What is unknown in a namesake is not worth a search, which could lead to any file."""
+    """The search does not go after the names in a function that is only linked by its name."""
     if guess == BY_NAME:
-        values = merged(
-            (value._replace(source=""),) if type(value) is Unknown else (value,) for value in values
-        )
+        values = distinct(changed(values, Unknown, lambda unknown: unknown._replace(source="")))
     return guessed(values, guess)
 
 
@@ -135,22 +135,13 @@ def _is_worth_following(
 def _gives_orts(frame: Frame, value: Value) -> bool:
     if type(value) is not Closure or not (value.scope or value.function in frame.flow.started):
         return False
-    return frame.flow.concerns_ort(
-        frame.flow.tasks.result_of(frame.flow.summary(value), frame.task)
-    )
+    flow = frame.flow
+    return flow.concerns_ort(flow.tasks.result_of(flow.summary(value), frame.task))
 
 
 def _depends(values: Values, function: Function) -> bool:
-    held = [
-        *values,
-        *(
-            value
-            for one in of_kind(values, Instance)
-            for _, contents in one.fields
-            for value in contents
-        ),
-    ]
-    return any(unknown.source is function for unknown in of_kind(held, Unknown))
+    fields = (held for instance in of_kind(values, Instance) for _, held in instance.fields)
+    return any(unknown.source is function for unknown in all_of((values, *fields), Unknown))
 
 
 def _followed(frame: Frame, closure: Closure, bound: dict[str, Values], site: Site) -> Task | None:
@@ -158,13 +149,11 @@ def _followed(frame: Frame, closure: Closure, bound: dict[str, Values], site: Si
     flow, function, callers = frame.flow, closure.function, list(_callers(frame))
     if function in callers:
         # In `retry(slot, tries - 1)`, a number that the function computes would never end.
-        given = {value for _, values in frame.task.bound for value in values}
+        given = set(frame.task.arguments)
         bound = {name: _without_new(values, given) for name, values in bound.items()}
     passed = [(name, as_arguments(values)) for name, values in bound.items()]
-    is_paid_for = flow.tasks.call_budget.allows(frame.task.payer) or (
-        (closure, tuple(passed)) in flow.tasks.known
-    )
-    if len(callers) < _MAX_DEPTH and is_paid_for:
+    is_known = (closure, tuple(passed)) in flow.tasks.known
+    if len(callers) < _MAX_DEPTH and (is_known or flow.tasks.call_budget.allows(frame.task.payer)):
         flow.tasks.need(task := flow.call(closure, passed, frame.task, site), frame.task)
         return task
     if function in flow.helpers or any(map(flow.carries, bound.values())):
@@ -175,9 +164,7 @@ def _followed(frame: Frame, closure: Closure, bound: dict[str, Values], site: Si
 
 def _without_new(values: Values, given: set[Value]) -> Values:
     kinds = (Number, StringValue, Collection)
-    return merged(
-        UNKNOWN if isinstance(value, kinds) and value not in given else (value,) for value in values
-    )
+    return unknown_where(values, lambda value: isinstance(value, kinds) and value not in given)
 
 
 def _callers(frame: Frame) -> Iterator[Function]:
@@ -210,16 +197,11 @@ def _returned(frame: Frame, value: Value, function: Function, arguments: Values,
     if type(value) is Number and value.is_argument:
         return value._replace(is_argument=value.origin in frame.given_numbers)
     if type(value) is Unknown and value.source is function:
-        # The result depends on the arguments, and so on whatever they depend on.
-        # Where some are known, following the call would tell more, so it has to be a helper.
-        is_known = function not in frame.flow.helpers and any(
-            isinstance(value, _FOLLOWED) for value in arguments
-        )
-        source = (
-            function
-            if is_known
-            else next(iter(of_kind(obscured(arguments), Unknown)), Unknown()).source
-        )
+        # For `offset(9)`, following the call would tell more, so it stays the source and becomes a
+        # helper if a pin needs it. `offset(unknown)` depends on what `unknown` does.
+        is_telling = any(isinstance(argument, _FOLLOWED) for argument in arguments)
+        is_source = is_telling and function not in frame.flow.helpers
+        source = function if is_source else unknown_behind(arguments).source
         return Unknown(function.name, source, value.is_raw)
     if type(value) is Unknown and not value.name:
         return value._replace(name=function.name)
@@ -244,12 +226,8 @@ def closure(frame: Frame, function: Function) -> Closure:
         return Closure(function, frame.task.namespace)
     frame.sharer = frame.sharer or frame.function
     if (scope := frame.task.scopes.get((function, frame.turn))) is None:
-        named = (
-            frame.assigned_name()
-            if isinstance(next(reversed(frame.around), None), (Assign, Pair))
-            else ""
-        )
-        scope = Scope(named, dict(frame.locals), frame.sharer)
+        is_named = frame.around and isinstance(frame.around[-1], (Assign, Pair))
+        scope = Scope(frame.assigned_name() if is_named else "", dict(frame.locals), frame.sharer)
         frame.task.scopes[function, frame.turn] = scope
     frame.captured[scope] = frame.turn, dict(frame.locals)
     return Closure(function, frame.task.namespace, scope)

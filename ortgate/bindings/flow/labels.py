@@ -5,12 +5,7 @@ from collections.abc import Sequence
 from ortgate.bindings import nodes
 from ortgate.bindings.builds import both
 from ortgate.bindings.flow import translations, types
-from ortgate.bindings.flow.events import (
-    Constant,
-    EntryAssigned,
-    EntryTyped,
-    NamedType,
-)
+from ortgate.bindings.flow.events import Constant, EntryAssigned, EntryTyped, NamedType
 from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.origins import ConstantBlock, Label
 from ortgate.bindings.flow.values import (
@@ -23,6 +18,7 @@ from ortgate.bindings.flow.values import (
     Type,
     Value,
     Values,
+    all_of,
     of_kind,
 )
 from ortgate.bindings.names import SLOT_WORDS, words
@@ -50,11 +46,8 @@ def _labelled(frame: Frame, value: Value, label: Label) -> Value:
             frame.emit(EntryAssigned(read, label.name))
     elif isinstance(value, Signature):
         frame.emit(NamedType(label.name, value, label.site, label.block))
-        return (
-            value._replace(name=value.name or label.name)
-            if label.block.kind != "function"
-            else value
-        )
+        if label.block.kind != "function":
+            return value._replace(name=value.name or label.name)
     elif isinstance(value, Type) and label.block.kind == "scope":
         return value._replace(name=label.name, home=label.site.module)
     elif isinstance(value, Collection):
@@ -68,7 +61,7 @@ def _wrapped(frame: Frame, closure: Closure) -> list[Read]:
     if scope is None or scope.outermost is frame.sharer:
         return []
     frame.flow.tasks.watch(scope, frame.task)
-    reads = [read for held in scope.locals.values() for read in of_kind(held, Read)]
+    reads = all_of(scope.locals.values(), Read)
     return reads[:1] if len({read.key for read in reads}) == 1 else []
 
 
@@ -118,32 +111,19 @@ def _number_position(collection: Collection, is_named: bool = False) -> int | No
 
 
 def _is_slot_key(key: Values) -> bool:
-    return any(
-        SLOT_WORDS.issuperset(words(string.text)[-1:]) for string in of_kind(key, StringValue)
-    )
+    return any(SLOT_WORDS.issuperset(words(name.text)[-1:]) for name in of_kind(key, StringValue))
 
 
 def note_types(frame: Frame, number: Number, beside: Sequence[Values], at: int) -> None:
-    """Tie a number to the function type beside it, or to a list of types and a result."""
-    if not any(isinstance(value, (Signature, Collection)) for values in beside for value in values):
-        return
-    site = frame.site(at)
-    stated = [signature for values in beside for signature in of_kind(values, Signature)]
+    """Tie a number to the type beside it: `load(9, RunFn)` or `load(9, [c_void_p], c_int)`."""
+    site, stated = frame.site(at), all_of(beside, Signature)
     for signature in stated if len({signature.name for signature in stated}) == 1 else ():
         frame.emit(EntryTyped(number, signature, site))
-    lists = [
-        collection
-        for values in beside
-        for collection in of_kind(values, Collection)
-        if collection.is_whole
-    ]
+    lists = [listed for listed in all_of(beside, Collection) if listed.is_whole]
     if stated or len(lists) != 1 or not any(types.is_type(frame, item) for item in lists[0].items):
         return
     results = [values for values in beside if types.is_type(frame, values)]
     result = types.spelled(frame, results[0]) if len(results) == 1 else None
     parameters = tuple(types.spelled(frame, item) for item in lists[0].items)
-    frame.emit(
-        EntryTyped(
-            number, Signature(result, parameters, None, site, frame.guard), site, is_guessed=True
-        )
-    )
+    signature = Signature(result, parameters, None, site, frame.guard)
+    frame.emit(EntryTyped(number, signature, site, is_guessed=True))

@@ -3,11 +3,7 @@
 from collections.abc import Sequence
 
 from ortgate.bindings import nodes
-from ortgate.bindings.flow import (
-    lookups,
-    translations,
-    types,
-)
+from ortgate.bindings.flow import lookups, translations, types
 from ortgate.bindings.flow.events import FieldOf, Fields
 from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.labels import labelled, labelled_row
@@ -20,7 +16,9 @@ from ortgate.bindings.flow.values import (
     StringValue,
     Type,
     Values,
+    all_of,
     entries_in,
+    first_of,
     of_kind,
     under,
 )
@@ -71,41 +69,26 @@ def _entry(frame: Frame, pair: nodes.Pair, block: ConstantBlock) -> tuple[Values
     spelled = next((string.text for string in of_kind(key, StringValue)), last_name(pair.key))
     if isinstance(pair.key, nodes.Text):
         types.attach(frame, tuple(entries_in(key)), values, pair.at)
-    return key, labelled(
-        frame, values, Label(spelled, frame.site(pair.at), block, "", not of_kind(key, StringValue))
-    )
+    label = Label(spelled, frame.site(pair.at), block, is_reference=not of_kind(key, StringValue))
+    return key, labelled(frame, values, label)
 
 
 def _note_names(frame: Frame, collection: Collection, node: Node) -> None:
-    """A list of names may be a table's members, in order."""
-    named = [next(iter(of_kind(item, StringValue)), None) for item in collection.items]
-    if sum(bool(string and frame.flow.names.members_spelled(string.text)) for string in named) > 1:
-        if any(collection.keys):
-            return
-        site, pointer = frame.site(node.at), (Type("ptr"),)
-        fields = (
-            FieldOf(
-                string.text if string else "",
-                pointer,
-                None,
-                string.site if string else site,
-                frame.guard,
-            )
-            for string in named
-        )
+    """`["CreateStatus", "GetErrorCode", ...]` may list a table's members in order."""
+    site, pointer = frame.site(node.at), (Type("ptr"),)
+    named = [first_of(item, StringValue) or StringValue("", site) for item in collection.items]
+    members = sum(bool(frame.flow.names.members_spelled(name.text)) for name in named)
+    if members > 1 and not any(collection.keys):
+        fields = (FieldOf(name.text, pointer, None, name.site, frame.guard) for name in named)
         frame.emit(Fields("", tuple(fields), site, frame.guard))
 
 
 def row(frame: Frame, collection: Collection, written: Sequence[Node], node: Node) -> Collection:
     """In `("Run", 9)` and `{&api.run, 9}`, label the number with the name beside it."""
-    if not any(of_kind(values, Number) for values in collection.items):
+    if not all_of(collection.items, Number):
         return collection
-    spelled = [
-        string.text for values in collection.items for string in of_kind(values, StringValue)
-    ]
-    spelled = [
-        text for text in spelled if text.isidentifier() and not frame.module.type_named(text)
-    ]
+    texts = (string.text for string in all_of(collection.items, StringValue))
+    spelled = [text for text in texts if text.isidentifier() and not frame.module.type_named(text)]
     spelled += filter(None, map(_addressed, written))
     upstreams = next(filter(frame.flow.names.is_upstreams, spelled), "")
     if not spelled:
@@ -125,26 +108,21 @@ def _addressed(node: Node) -> str:
 def operate(frame: Frame, node: nodes.Operation, left: Values, right: Values) -> Values:
     """`first + rest`, `[padding] * 5` and the range `0..5`."""
     sign = node.operator
-    one, other, counts = (
-        of_kind(left, Collection),
-        of_kind(right, Collection),
-        of_kind(right, Number),
-    )
+    one, other = of_kind(left, Collection), of_kind(right, Collection)
+    starts, counts = of_kind(left, Number), of_kind(right, Number)
     if sign == "+" and len(one) == 1:
         rest = other[0] if len(other) == 1 else Collection((UNKNOWN,), ((),), is_whole=False)
-        collection = Collection(
-            one[0].items + rest.items, one[0].keys + rest.keys, one[0].is_whole and rest.is_whole
-        )
-        return (collection,) if len(collection.items) < lookups.MAX_ITEMS else ()
-    if sign == "enumerate" and len(other) == len(starts := of_kind(left, Number)) == 1:
+        is_whole = one[0].is_whole and rest.is_whole
+        joined = Collection(one[0].items + rest.items, one[0].keys + rest.keys, is_whole)
+        return (joined,) if len(joined.items) < lookups.MAX_ITEMS else ()
+    if sign == "enumerate" and len(other) == len(starts) == 1:
         return (_numbered(frame, starts[0], other[0]),)
-    if sign == ".." and len(counts) == len(starts := of_kind(left, Number)) == 1:
+    if sign == ".." and len(counts) == len(starts) == 1:
         one, times = [Collection((UNKNOWN,), ((),))], counts[0].value - starts[0].value
         if 0 < times < _MAX_SHORT_RANGE:
             origin = frame.origin(node, node.at, node.at)
-            counted = [
-                (Number(starts[0].value + step, origin, guess=SEVERAL),) for step in range(times)
-            ]
+            steps = range(starts[0].value, counts[0].value)
+            counted = [(Number(step, origin, guess=SEVERAL),) for step in steps]
             return (Collection(tuple(counted), ((),) * times),)
     elif sign == "*" and len(one) == len(counts) == 1:
         times = counts[0].value
@@ -159,9 +137,8 @@ def _numbered(frame: Frame, start: Number, collection: Collection) -> Collection
     """`enumerate(names, start)`: the list, with each name's position as its key."""
     keys: list[Values] = []
     for step, values in enumerate(collection.items):
-        string = next(iter(of_kind(values, StringValue)), None)
         number = UNKNOWN
-        if string:
+        if string := first_of(values, StringValue):
             origin = frame.origin(string.site.at, string.site.at)
             label = Label(string.text, string.site, ConstantBlock(start.origin.site, "map", ()))
             number = labelled(frame, (Number(start.value + step, origin),), label)

@@ -11,6 +11,7 @@ from ortgate.bindings.flow.values import (
     StringValue,
     Unknown,
     Values,
+    all_of,
     guessed,
     merged,
     obscured,
@@ -54,11 +55,7 @@ def _spelled(key: Values) -> int | str | None:
 
 def position_of(collection: Collection, string: StringValue) -> Values:
     """`NAMES.index("Run")` gives the name itself, since the list is checked as a mirror."""
-    is_there = any(
-        item.text == string.text
-        for values in collection.items
-        for item in of_kind(values, StringValue)
-    )
+    is_there = any(item.text == string.text for item in all_of(collection.items, StringValue))
     return (string,) if is_there and not any(collection.keys) else ()
 
 
@@ -69,10 +66,8 @@ def item_at(collection: Collection, position: Values) -> Values:
         return guessed(merged(collection.items), SEVERAL) if is_short else UNKNOWN
     guess = next(filter(None, (number.guess for number in numbers)), "")
     if collection.is_whole and not any(collection.keys):
-        return guessed(
-            merged(values for number in numbers for values in collection.items[number.value :][:1]),
-            guess,
-        )
+        picked = (item for number in numbers for item in collection.items[number.value :][:1])
+        return guessed(merged(picked), guess)
     wanted = {number.value for number in numbers}
     found = []
     for index, (values, keys) in enumerate(zip(collection.items, collection.keys, strict=True)):
@@ -87,29 +82,23 @@ def item_at(collection: Collection, position: Values) -> Values:
 
 def unpacked(target: nodes.Items, values: Values) -> Iterator[tuple[Node, Values]]:
     """Split `a, b = pair` or `{a, b: c} = object`. Any other value goes to the first name."""
-    collection = of_kind(values, Collection)
+    lists = of_kind(values, Collection)
     rest = tuple(value for value in values if not isinstance(value, Collection))
     is_from_end = False
     for position, inner in enumerate(target.items):
         following = len(target.items) - position - 1
         if isinstance(inner, nodes.Pair):
             key = last_name(inner.key)
-            found = [look_up(held, key) for held in collection]
+            found = [look_up(one, key) for one in lists]
             yield inner.value, merged(found) or renamed(obscured(rest), key)
         elif isinstance(inner, nodes.Spread):
             part, is_from_end = slice(position, -following or None), True
-            parts = tuple(
-                Collection(held.items[part], held.keys[part], held.is_whole) for held in collection
-            )
-            yield inner.value, parts or UNKNOWN
+            parts = [Collection(one.items[part], one.keys[part], one.is_whole) for one in lists]
+            yield inner.value, tuple(parts) or UNKNOWN
         elif is_from_end:  # `*others, last = values`
-            found = [
-                held.items[-following - 1]
-                if held.is_whole and len(held.items) > following
-                else UNKNOWN
-                for held in collection
-            ]
+            known = (one.items if one.is_whole else () for one in lists)
+            found = [items[~following] if len(items) > following else UNKNOWN for items in known]
             yield inner, merged(found) or obscured(rest)
         else:
-            found = [item for held in collection for item in held.items[position : position + 1]]
+            found = [item for one in lists for item in one.items[position : position + 1]]
             yield inner, merged([*found, () if position else rest]) or obscured(rest)

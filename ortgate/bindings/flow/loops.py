@@ -15,6 +15,7 @@ from ortgate.bindings.flow.values import (
     Read,
     Table,
     Values,
+    all_of,
     guessed,
     merged,
     obscured,
@@ -33,11 +34,7 @@ def loop(frame: Frame, node: nodes.Loop) -> Values:
         is_orts = any(map(frame.flow.concerns_ort, turns))
         if frame.turn + len(turns) > (lookups.MAX_ITEMS if is_orts else _MAX_PLAIN_TURNS):
             turns = [UNKNOWN] * len(turns)
-    is_whole = all(
-        type(value) is Namespace or (type(value) is Collection and value.is_whole)
-        for value in source
-    )
-    is_whole = is_whole and bool(turns)
+    is_whole = bool(turns) and all(map(_is_listed_whole, source))
     results: list[Values] = []
     for item, alike in groupby(turns):
         times = len(list(alike))
@@ -48,12 +45,15 @@ def loop(frame: Frame, node: nodes.Loop) -> Values:
         return copy
     results = [frame.flow.without_bulk(values) for values in results]
     if isinstance(node.body, nodes.Pair):
-        pairs = [pair for values in results for pair in of_kind(values, Collection)]
+        pairs = all_of(results, Collection)
         keys = tuple(key for pair in pairs for key in pair.keys)
-        return (
-            Collection(tuple(values for pair in pairs for values in pair.items), keys, is_whole),
-        )
+        items = tuple(item for pair in pairs for item in pair.items)
+        return (Collection(items, keys, is_whole),)
     return (Collection(tuple(results), ((),) * len(results), is_whole),)
+
+
+def _is_listed_whole(value: object) -> bool:
+    return type(value) is Namespace or (type(value) is Collection and value.is_whole)
 
 
 def _turn(frame: Frame, node: nodes.Loop, item: Values) -> Values:
@@ -67,7 +67,7 @@ def _turn(frame: Frame, node: nodes.Loop, item: Values) -> Values:
 
 
 def _any_turn(frame: Frame, node: nodes.Loop, item: Values) -> Values:
-    """A turn that stands for any number of them. A position that it moves may be anywhere."""
+    """One turn that stands for any number. After `slot += 1` in it, `slot` may be anything."""
     before, events = dict(frame.locals), len(frame.task.events)
     result = _turn(frame, node, item)
     moved = [

@@ -9,6 +9,7 @@ from ortgate.bindings.nodes import Module, Node
 
 # These files stand for their folder in an import.
 _PACKAGE_FILES = ("__init__", "mod", "index")
+_DECLARATIONS = nodes.Function, nodes.StructDeclaration, nodes.Enum, nodes.Container, nodes.Import
 
 
 class Namespace:
@@ -37,12 +38,8 @@ class Namespace:
         return {**self.declared, **self.functions, **self.inner, **self.types}
 
     def has(self, name: str) -> bool:
-        return (
-            name in self.declared
-            or name in self.functions
-            or name in self.inner
-            or name in self.types
-        )
+        is_variable = name in self.declared or name in self.types
+        return is_variable or name in self.functions or name in self.inner
 
 
 class Program:
@@ -131,7 +128,7 @@ class Program:
     def imported(self, line: nodes.Import, module: Module) -> Sequence[Namespace]:
         """The files whose paths end most like an import, as seen from the importing file."""
         if (line.origin, module) not in self._imports:
-            origin = [_without_suffix(part) for part in line.origin]
+            origin = [os.path.splitext(part)[0] for part in line.origin]
             self._imports[line.origin, module] = self._best_fits(origin, module)
         return self._imports[line.origin, module]
 
@@ -179,10 +176,8 @@ class Program:
                     self.function_names.add(name)
                 case nodes.Import():
                     namespace.imports[node.name or "/".join(node.origin)] = node
-                    if (
-                        node.name
-                        and (known := node.original or "".join(node.origin[-1:])) != node.name
-                    ):
+                    known = node.original or "".join(node.origin[-1:])
+                    if node.name not in ("", known):
                         self.aliases.setdefault(node.name, set()).add(known)
                 case _:
                     namespace.statements.append(node)
@@ -221,13 +216,7 @@ class Program:
                     namespace.types.setdefault(name, []).append(node.type)
                 if isinstance(node.value, nodes.Function):
                     self.function_names.add(name)
-            case (
-                nodes.Function()
-                | nodes.StructDeclaration()
-                | nodes.Enum()
-                | nodes.Container()
-                | nodes.Import()
-            ):
+            case _ if isinstance(node, _DECLARATIONS):
                 self._index(namespace, [node])
             case nodes.Choice():
                 inner = [case.body for case in node.cases]
@@ -245,17 +234,16 @@ def _embedded(struct: nodes.StructDeclaration) -> list[nodes.Field]:
     return [field for field in struct.fields if isinstance(field, nodes.Field) and not field.name]
 
 
-def _without_suffix(name: str) -> str:
-    return os.path.splitext(name)[0]
-
-
 def stems(module: Module) -> Iterable[str]:
     """The names by which a file may be imported: its own, and its folder's."""
     return dict.fromkeys(module.path_parts[-2:])
 
 
 def _fits(origin: Sequence[str], file: Module, importer: Module) -> Iterator[tuple[int, int, bool]]:
-    """Rank a file for an import: by the parts that agree, then as a search upwards finds it."""
+    """Rank a file, and then its folder, for `import a.b`: the higher, the likelier.
+
+    First by how much of `a/b` its path ends in, then by how near above the importer that starts.
+    """
     whole, above = file.path_parts, importer.path_parts[:-1]
     for parts in (whole, whole[:-1]):
         pairs = zip(reversed(parts), reversed(origin), strict=False)

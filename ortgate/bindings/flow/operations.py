@@ -59,9 +59,8 @@ def operation(frame: Frame, node: nodes.Operation) -> Values:
     if sign in ("&&", "||") and any(number.value > 1 for number in (*numbers[0], *numbers[1])):
         # `override or 17` gives one of its operands.
         final = tuple(number for number in numbers[0] if bool(number.value) == (sign == "||"))
-        return merged(
-            [final, *(under(right, number.guard) for number in numbers[0] if number not in final)]
-        )
+        undecided = (under(right, number.guard) for number in numbers[0] if number not in final)
+        return merged([final, *undecided])
     results = operate(sign, *numbers, lambda *inputs: frame.result_origin(node, inputs))
     return merged((tuple(results), obscured(others) if others else ())) or UNKNOWN
 

@@ -73,10 +73,8 @@ class Origin:
         for node in reversed(self.around):
             match node:
                 case nodes.Assign(target=named) | nodes.Pair(key=named):
-                    first = (
-                        named.items[0] if isinstance(named, nodes.Items) and named.items else named
-                    )
-                    yield last_name(first), "target"
+                    items = named.items if isinstance(named, nodes.Items) else ()
+                    yield last_name(items[0] if items else named), "target"
                 case nodes.Cast():
                     yield last_name(node.type), "outer"
                 case nodes.Call(arguments=arguments):

@@ -11,6 +11,7 @@ from ortgate.bindings.flow.values import (
     StringValue,
     Unknown,
     Values,
+    changed,
     merged,
     of_kind,
 )
@@ -41,9 +42,7 @@ def are_raw(values: Values) -> bool:
 
 
 def marked(values: Values, is_raw: bool = True) -> Values:
-    return tuple(
-        [value._replace(is_raw=is_raw) if type(value) is Unknown else value for value in values]
-    )
+    return changed(values, Unknown, lambda unknown: unknown._replace(is_raw=is_raw))
 
 
 def _note(frame: Frame, addresses: Values, at: int) -> Values:

@@ -5,6 +5,7 @@ import re
 from ortgate.abi.record import MAIN_TABLE
 from ortgate.bindings import nodes
 from ortgate.bindings.builds import both
+from ortgate.bindings.flow import raw_calls
 from ortgate.bindings.flow.arithmetic import are_rivals, operate
 from ortgate.bindings.flow.events import EntryTyped, Request, TableViewed
 from ortgate.bindings.flow.frame import Frame
@@ -24,9 +25,11 @@ from ortgate.bindings.flow.values import (
     Table,
     Unknown,
     Values,
+    first_of,
     merged,
     obscured,
     of_kind,
+    unknown_behind,
 )
 from ortgate.bindings.names import AFFIXES, ENTRY_POINT, ENTRY_TABLE, trimmed, words
 from ortgate.bindings.nodes import Node, Unit, last_name
@@ -49,9 +52,8 @@ def viewed_table(frame: Frame, start: Read) -> Table | None:
     """The table, if a read may be just a view of all of it: `pointer[0]`, `view(table, 300)`."""
     guess = start.guess
     if start.number and guess.startswith(PASSED_ON):
-        guess = (
-            f"it is not known what {guess.removeprefix(PASSED_ON)} does with {start.number.value}"
-        )
+        function = guess.removeprefix(PASSED_ON)
+        guess = f"it is not known what {function} does with {start.number.value}"
     elif not start.number or start.number.on(1):
         return None
     frame.emit(TableViewed(start))
@@ -87,14 +89,9 @@ def step(frame: Frame, node: nodes.Operation, left: Values, right: Values) -> Va
 
 
 def others(owners: Values) -> Values:
-    """What comes out of the values beside a table, which may be tables too."""
+    """`x[9]` for the values of `x` that are no table. What an unknown one gives may be an entry."""
     rest = tuple([value for value in owners if isinstance(value, (Unknown, Foreign))])
-    return rest and tuple(
-        [
-            value._replace(is_raw=True) if type(value) is Unknown else value
-            for value in obscured(rest)
-        ]
-    )
+    return rest and raw_calls.marked(obscured(rest))
 
 
 def read(
@@ -113,18 +110,18 @@ def read(
             found.append(Read(table, number, unit, site, guard, accessor, guess=guess))
     unknowns = of_kind(position, Unknown)
     for unknown in unknowns or ([] if numbers else [Unknown()]):
-        given_at = frame.passed_at(
-            node.at, lambda value: type(value) is Unknown and not value.parameter_of
-        )
-        own = site if unknown.parameter_of else given_at
-        found.append(
-            Read(table, None, unit, own, frame.guard, accessor, unknown.parameter_of, table.guess)
-        )
+        helper = unknown.parameter_of
+        own = site if helper else frame.passed_at(node.at, _is_unexplained)
+        found.append(Read(table, None, unit, own, frame.guard, accessor, helper, table.guess))
     for entry in found:
         frame.emit(entry)
         if table.signature:
             frame.emit(EntryTyped(entry, table.signature, site))
     return tuple(found)
+
+
+def _is_unexplained(value: object) -> bool:
+    return type(value) is Unknown and not value.parameter_of
 
 
 def read_on(frame: Frame, start: Read, position: Values, unit: Unit, node: Node) -> Values:
@@ -150,23 +147,17 @@ def read_on(frame: Frame, start: Read, position: Values, unit: Unit, node: Node)
     for number in numbers:
         own = _unit_of(number, unit) or (first_unit if type(node) is nodes.Operation else "slot")
         is_in_bytes = "byte" in (first_unit, own)
-        terms = [
-            [_in_bytes(term, term_unit) if is_in_bytes else term]
-            for term, term_unit in ((first, first_unit), (number, own))
-        ]
-        totals += operate(
-            "+", terms[0], terms[1], lambda *inputs: frame.result_origin(node, inputs)
-        )
+        left = _in_bytes(first, first_unit) if is_in_bytes else first
+        right = _in_bytes(number, own) if is_in_bytes else number
+        totals += operate("+", [left], [right], lambda *inputs: frame.result_origin(node, inputs))
         unit = "byte" if is_in_bytes else first_unit or unit
     return read(frame, table, (*totals, *rest), unit, node, start.accessor)
 
 
 def is_first(position: Values) -> bool:
     """Is it a plain 0, as in `(table + 9)[0]`?"""
-    return all(
-        type(value) is Number and not (value.on(1) or value.labels or value.is_argument)
-        for value in position
-    )
+    plain = (number for number in of_kind(position, Number) if not number.is_argument)
+    return sum(not (number.on(1) or number.labels) for number in plain) == len(position)
 
 
 def _unit_of(number: Number, stated: Unit) -> Unit:
@@ -199,18 +190,15 @@ def through(
         return read(frame, Table(MAIN_TABLE), position, flow.accessors[accessor], node, accessor)
     # A helper may serve several tables, so what is guessed for one says nothing of another.
     given = merged([owners, *(values for _, values in frame.task.bound if frame.task.site)])
-    guess = BY_NAME + "".join(
-        f" behind `{one.name}`" for one in of_kind(given[len(owners) :], Unknown)[:1] if one.name
-    )
+    passed = first_of(given[len(owners) :], Unknown)
+    guess = f"{BY_NAME} behind `{passed.name}`" if passed and passed.name else BY_NAME
     if of_kind(given, Foreign) and not of_kind(given, Table):
         guess, key = FOREIGN, f"{key} of a library"
     flow.tasks.watch(key, frame.task)
-    function = next(iter(of_kind(obscured(owners), Unknown)), Unknown()).parameter_of
     if key in flow.marked:
         flow.require(owners)
-        return read(
-            frame, Table(MAIN_TABLE, guess=guess, parameter_of=function), position, unit, node, key
-        )
+        table = Table(MAIN_TABLE, guess=guess, parameter_of=unknown_behind(owners).parameter_of)
+        return read(frame, table, position, unit, node, key)
     for number in of_kind(position, Number) if accessor else ():
         is_named = number.labels or flow.names.suggests_a_pin(number.origin.function_name)
         if (is_named or flow.looks_like_pin(number)) and (guard := both(frame.guard, number.guard)):
@@ -239,11 +227,8 @@ def copied_table(frame: Frame, value: Node | None, counter: Node) -> Values:
             return copied_table(frame, inner, counter)
         case nodes.Subscript(owner=owner, position=position, unit=unit):
             if isinstance(position, nodes.Operation) and position.operator == "*":
-                position = (
-                    position.left
-                    if last_name(position.left) == last_name(counter)
-                    else position.right
-                )
+                is_left = last_name(position.left) == last_name(counter)
+                position = position.left if is_left else position.right
             elif unit == "byte":
                 return ()
             while isinstance(position, nodes.Cast):
@@ -255,7 +240,7 @@ def copied_table(frame: Frame, value: Node | None, counter: Node) -> Values:
 
 def _copy(frame: Frame, value: nodes.Subscript, owner: Node) -> Values:
     entries = of_kind(frame.value(value), Read)
-    # With one known number, it is a cache of single entries.
+    # `cache[slot] = table[slot]` for one known slot stores one entry, and is no copy.
     if not entries or any(entry.helper or (entry.number and not entry.guess) for entry in entries):
         return ()
     for entry in entries:
@@ -265,17 +250,19 @@ def _copy(frame: Frame, value: nodes.Subscript, owner: Node) -> Values:
 
 def unpacked(frame: Frame, target: nodes.Items, values: Values) -> list[tuple[Node, Values]]:
     """`get_api, get_version = base`. In `base, error = load()` the table goes to the first name."""
-    names, table = frame.flow.names, next(iter(of_kind(values, Table)), None)
+    names, table = frame.flow.names, first_of(values, Table)
     spelled = (trimmed(words(last_name(item)), AFFIXES) for item in target.items)
     if table is None or table.name != ENTRY_TABLE:
         return []
     if not any(names.candidates(core, table.name) for core in spelled):
         return []
-    slots = [
-        Number(at, frame.origin(item, item.at, item.at)) for at, item in enumerate(target.items)
+    return [
+        (
+            item,
+            read(frame, table, (Number(at, frame.origin(item, item.at, item.at)),), "slot", item),
+        )
+        for at, item in enumerate(target.items)
     ]
-    pairs = zip(target.items, slots, strict=True)
-    return [(item, read(frame, table, (slot,), "slot", item)) for item, slot in pairs]
 
 
 def request(frame: Frame, versions: Values, node: nodes.Call, is_certain: bool) -> Values:

@@ -10,7 +10,6 @@ from ortgate.bindings.flow.origins import Origin
 from ortgate.bindings.flow.regions import Regions
 from ortgate.bindings.flow.tasks import Task, Tasks, Variable
 from ortgate.bindings.flow.values import (
-    UNKNOWN,
     Closure,
     Collection,
     EnumResult,
@@ -27,6 +26,7 @@ from ortgate.bindings.flow.values import (
     Values,
     merged,
     of_kind,
+    unknown_where,
 )
 from ortgate.bindings.names import Vocabulary
 from ortgate.bindings.nodes import Function, Module, Node, Unit
@@ -53,7 +53,7 @@ class Flow:
         self.accessors = accessors
         """The arrays and functions that read the table, as the config says."""
         self.marked: set[str] = set()
-        """Those that are given numbers with the names of slots."""
+        """Those that are only taken for accessors, as `at` is after `at(SLOT_RUN)`."""
         self.started: dict[Function, Closure] = {}
         """The functions that the search has chosen. The results of others are unknown."""
         self.helpers: set[Function] = set()
@@ -68,11 +68,11 @@ class Flow:
         """The names that are taken as attributes of something."""
         self.callable_fields: set[str] = set()
         self.own_function_fields: set[str] = set()
-        """The fields with a function type, which makes an address callable that they are given."""
+        """Fields such as `RunFn run;`. To assign an address to one is a raw call."""
         self.visited: set[int] = set()
         """The ids of the calls that were evaluated."""
         self.overruled: set[int] = set()
-        """Those among them that call the binding's own function of a library function's name."""
+        """The ids of calls such as `cast(x)`, where `cast` turned out to be the binding's own."""
         self.origins: dict[Hashable, Origin] = {}
         self.regions: dict[Module, Regions] = {}
         self.guards: dict[tuple[Module, int], Guard | None] = {}
@@ -162,7 +162,7 @@ class Flow:
         """Lists of lists that say nothing of ORT become unknown. They can grow without end."""
         if not of_kind(values, Collection):
             return values
-        return merged(UNKNOWN if self._is_bulk(value) else (value,) for value in values)
+        return unknown_where(values, self._is_bulk)
 
     def _is_bulk(self, value: Value) -> bool:
         if type(value) is not Collection:
@@ -172,9 +172,7 @@ class Flow:
 
     def contents(self, values: Iterable[Value]) -> Values:
         """The values, with what each list or instance holds in its place."""
-        return merged(
-            self.held_by(value) if type(value) in _HOLDERS else (value,) for value in values
-        )
+        return merged(self.held_by(one) if type(one) in _HOLDERS else (one,) for one in values)
 
     def held_by(self, holder: Value) -> Values:
         """What may concern ORT at any depth of a list or an instance. It is worked out once."""
@@ -183,9 +181,7 @@ class Flow:
             if isinstance(holder, Instance):
                 parts = tuple([held for _, held in holder.fields])
             inner = self.contents(value for part in parts for value in part)
-            kept = [
-                value for value in inner if type(value) is Closure or self.concerns_ort((value,))
-            ]
+            kept = [one for one in inner if type(one) is Closure or self.concerns_ort((one,))]
             self._holdings[id(holder)] = holder, tuple(kept)
         return self._holdings[id(holder)][1]
 

@@ -16,6 +16,7 @@ from ortgate.bindings.flow.values import (
     Type,
     Value,
     Values,
+    first_of,
     of_kind,
 )
 from ortgate.bindings.packing import Packing
@@ -39,9 +40,8 @@ def struct_declaration(frame: Frame, node: nodes.StructDeclaration) -> Values:
     for one in fields:
         frame.flow.note_field(one.name, is_callable=not all(map(_is_data, one.type)))
     if frame.module.casts_addresses and not frame.flow.names.is_struct(title):
-        frame.flow.own_function_fields.update(
-            one.name for one in fields if of_kind(one.type, Signature)
-        )
+        typed = (field.name for field in fields if of_kind(field.type, Signature))
+        frame.flow.own_function_fields.update(typed)
     packings = tuple((step, taken) for step in node.packings if (taken := _taking(frame, step)))
     frame.emit(Fields(title, tuple(fields), frame.site(node.at), frame.guard, node, packings))
     return (frame.task.namespace,) if frame.task.namespace.struct else (Type(f"@{title}"),)
@@ -64,13 +64,11 @@ def _computed(frame: Frame, values: Values, unread: FieldOf) -> Iterator[FieldOf
     """Rows such as `("Run", c_void_p)` or `Run: "void *"`."""
     lists = of_kind(values, Collection)
     for key, item in zip(lists[0].keys, lists[0].items, strict=True) if lists else ():
-        rows = (
-            [(key, item)] if key else [collection.items for collection in of_kind(item, Collection)]
-        )
+        rows = [(key, item)] if key else [row.items for row in of_kind(item, Collection)]
         if len(rows) != 1 or len(rows[0]) != 2:
             yield unread
             continue
-        name, site = next(iter(of_kind(rows[0][0], StringValue)), ("", unread.site))
+        name, site = first_of(rows[0][0], StringValue) or ("", unread.site)
         yield FieldOf(name, _held(frame, rows[0][1]), None, site, unread.guard)
     if len(lists) != 1 or not lists[0].is_whole:
         frame.flow.require(values)
@@ -80,7 +78,5 @@ def _computed(frame: Frame, values: Values, unread: FieldOf) -> Iterator[FieldOf
 def _held(frame: Frame, values: Values) -> Values:
     """A field's type, as a function type, an array, or a spelling."""
     values = types.resolved(frame, values)
-    arrays = [
-        array._replace(element=_held(frame, array.element)) for array in of_kind(values, ArrayType)
-    ]
+    arrays = [one._replace(element=_held(frame, one.element)) for one in of_kind(values, ArrayType)]
     return (*of_kind(values, Signature),) or (*arrays,) or types.spelled(frame, values)

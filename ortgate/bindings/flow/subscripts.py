@@ -17,6 +17,7 @@ from ortgate.bindings.flow.values import (
     Value,
     Values,
     as_arguments,
+    changed,
     entries_in,
     guessed,
     merged,
@@ -30,16 +31,13 @@ def index(frame: Frame, node: nodes.Subscript) -> Values:
     collections = of_kind(owners, Collection)
     if keys := of_kind(position, StringValue):
         found = merged(lookups.position_of(names, keys[0]) for names in collections)
-        found = found or merged(
-            attributes.attribute_of(frame, owners, key.text, node) for key in keys
-        )
+        named = (attributes.attribute_of(frame, owners, key.text, node) for key in keys)
+        found = found or merged(named)
         # In `table[SLOTS[name] + 1]`, treat the number like an argument of a helper, so that it
         # keeps its origin through the arithmetic.
         return found if isinstance(node.position, nodes.Text) else as_arguments(found)
     if node.first:
-        position = tuple(
-            [value.shifted(-node.first) if type(value) is Number else value for value in position]
-        )
+        position = changed(position, Number, lambda number: number.shifted(-node.first))
     if found := _of_tables(frame, node, owners, position):
         _note_others(frame, owners, position)
         return merged((found, reads.others(owners)))
@@ -74,19 +72,13 @@ def _of_tables(frame: Frame, node: nodes.Subscript, owners: Values, position: Va
 
 def _of_collections(frame: Frame, owners: Values, position: Values) -> Values:
     collections = of_kind(owners, Collection)
-    _note_others(
-        frame,
-        tuple(
-            collection
-            for collection in collections
-            if collection.is_whole and not any(collection.keys)
-        ),
-        position,
-    )
+    lists = tuple(held for held in collections if held.is_whole and not any(held.keys))
+    _note_others(frame, lists, position)
     for collection in collections:
         operations.note_comparison(frame, position, merged(collection.keys))
     if any(map(_is_parameter, position)):
-        # `LEVELS[level]` may give each of its numbers. A slot is read only for a known call.
+        # `LEVELS[level]` may give any of the map's numbers. `SLOTS[name]` gives none here: it is
+        # followed again for each call that passes a name.
         codes = (held for held in collections if any(held.keys) and not frame.flow.held_by(held))
         numbers = of_kind(merged(item for held in codes for item in held.items), Number)
         return merged((obscured(position), guessed(tuple(numbers), SEVERAL)))

@@ -1,9 +1,7 @@
 """Running tasks until nothing changes. A task runs again when a value that it read changes."""
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
-from heapq import heappop, heappush
-from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
 from ortgate.bindings.flow.budget import Budget
@@ -18,7 +16,7 @@ _MAX_NESTING = 8
 # Steps for each byte of a file, and spare ones. A function is followed once whatever its calls
 # cost, since that finds the reads which are admitted when a call is not followed.
 _STEPS_FOR_CALLS = 1, 500_000
-_STEPS_FOR_THE_REST = 2, 500_000
+_STEPS_FOR_THE_REST = 2, 1_000_000
 
 
 class Variable(NamedTuple):
@@ -27,7 +25,7 @@ class Variable(NamedTuple):
     its lambdas assign to. A task owns its result, and what it leaves in its parameters."""
     name: str
     is_initial: bool = False
-    """Set apart is what a field starts with, which differs from one instance to the next."""
+    """What a constructor puts in a field is kept apart, since each instance has its own."""
 
 
 RESULT = "$result"
@@ -64,6 +62,10 @@ class Task:
         self.is_cut_short = False
         """It had to run when the budget was used up, so what it stores may be incomplete."""
 
+    @property
+    def arguments(self) -> Values:
+        return merged(values for _, values in self.bound)
+
 
 class Tasks:
     """The queue of tasks, the variables that they store, and which task has read what."""
@@ -72,11 +74,9 @@ class Tasks:
         self._evaluate = evaluate
         self.known: dict[Hashable, Task] = {}
         """Every task, by its statement or by its function and arguments."""
-        self._queue: list[tuple[int, int, Task]] = []
-        """A heap. Cheap tasks come first, so that a costly one sees all their changes at once."""
-        self._arrivals = count()
+        self._queue: deque[Task] = deque()
         self._queued: set[Task] = set()
-        self._watchers: dict[Hashable, dict[Task, int]] = defaultdict(dict)
+        self._watchers: dict[object, dict[Task, int]] = defaultdict(dict)
         """The tasks that have read something, each with the number of the run in which it did."""
         self._nesting = 0
         self.call_budget = Budget(*_STEPS_FOR_CALLS)
@@ -100,7 +100,7 @@ class Tasks:
                 self._again(root)
         while True:
             while self._queue:
-                if (task := heappop(self._queue)[-1]) in self._queued:
+                if (task := self._queue.popleft()) in self._queued:
                     self._run(task)
             self.live = _needed_by(roots)
             for task in self.known.values():
@@ -142,10 +142,10 @@ class Tasks:
         self.watch((kind, name), reader)
         return self._owners.get((kind, name), ())
 
-    def watch(self, key: Hashable, reader: Task) -> None:
+    def watch(self, key: object, reader: Task) -> None:
         self._watchers[key][reader] = reader.runs
 
-    def changed(self, key: Hashable) -> None:
+    def changed(self, key: object) -> None:
         for reader, run in self._watchers.pop(key, {}).items():
             if reader.has_run and run == reader.runs:
                 self._again(reader)
@@ -153,7 +153,7 @@ class Tasks:
     def _again(self, task: Task) -> None:
         if task not in self._queued:
             self._queued.add(task)
-            heappush(self._queue, (task.steps, next(self._arrivals), task))
+            self._queue.append(task)
 
     def _run(self, task: Task) -> None:
         self._queued.discard(task)

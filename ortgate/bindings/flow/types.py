@@ -20,8 +20,9 @@ from ortgate.bindings.flow.values import (
     Unknown,
     Value,
     Values,
+    changed,
+    distinct,
     entries_in,
-    merged,
     of_kind,
 )
 from ortgate.bindings.names import is_orts_symbol
@@ -94,9 +95,8 @@ def function_type(frame: Frame, node: nodes.FunctionType) -> Values:
     for listed in lists:
         parameters = tuple(spelled(frame, parameter) for parameter in listed)
         is_empty = len(parameters) == 1 and parameters[0][0].spelling == "void"
-        found.append(
-            Signature(result, () if is_empty else parameters, node.stdcall, site, frame.guard)
-        )
+        parameters = () if is_empty else parameters
+        found.append(Signature(result, parameters, node.stdcall, site, frame.guard))
     return tuple(found)
 
 
@@ -104,9 +104,7 @@ def with_either_convention(values: Values) -> Values:
     """After `WINFUNCTYPE if windows else CFUNCTYPE`, the convention is the platform's own."""
     if len({signature.stdcall for signature in of_kind(values, Signature)}) < 2:
         return values
-    return merged(
-        (value._replace(stdcall=None) if type(value) is Signature else value,) for value in values
-    )
+    return distinct(changed(values, Signature, lambda signature: signature._replace(stdcall=None)))
 
 
 def made_at(frame: Frame, at: int) -> Site:
@@ -154,11 +152,9 @@ def _declared_type(frame: Frame, namespace: Namespace) -> Iterator[Type]:
     fields = namespace.struct.fields if namespace.struct else ()
     if namespace.enum and namespace.enum.members:
         stated = namespace.enum.type
-        inner = of_kind(frame.value_in(namespace, stated), Type) if stated else [Type("i32")]
-        yield from (
-            type_._replace(name=namespace.name, home=namespace.module)
-            for type_ in inner or [Type("i32")]
-        )
+        inner = of_kind(frame.value_in(namespace, stated), Type) if stated else []
+        for type_ in inner or [Type("i32")]:
+            yield type_._replace(name=namespace.name, home=namespace.module)
         return
     # A struct with one field is passed like that field. But the dummy byte in a handle's struct,
     # `OrtEnv { _unused: u8 }`, says nothing.
@@ -166,11 +162,9 @@ def _declared_type(frame: Frame, namespace: Namespace) -> Iterator[Type]:
         inner = of_kind(frame.value_in(namespace, fields[0].type), Type)
         is_handle = frame.flow.names.is_struct(namespace.name)
         if inner and (not is_handle or inner[0].spelling in POINTER_SIZED):
-            wrapped = UNKNOWN_TYPE if is_handle else None
-            yield from (
-                Type(wrapped or type_.spelling, type_.guard, namespace.name, namespace.module)
-                for type_ in inner
-            )
+            for type_ in inner:
+                spelling = UNKNOWN_TYPE if is_handle else type_.spelling
+                yield Type(spelling, type_.guard, namespace.name, namespace.module)
             return
     is_plain = namespace.struct or namespace.enum
     # A class such as a SafeHandle is marshalled as whatever it wraps.
@@ -178,7 +172,7 @@ def _declared_type(frame: Frame, namespace: Namespace) -> Iterator[Type]:
 
 
 def are_foreign(values: Values) -> bool:
-    """As addresses, may they be another library's? A string is the symbol of that name."""
+    """May one be another library's function, as `dlsym(lib, "plugin_run")` is?"""
     symbols = (string.text for string in of_kind(values, StringValue))
     return bool(of_kind(values, Foreign)) or not all(map(is_orts_symbol, symbols))
 

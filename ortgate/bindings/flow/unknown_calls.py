@@ -21,11 +21,13 @@ from ortgate.bindings.flow.values import (
     Table,
     Unknown,
     Values,
+    all_of,
     entries_in,
     guessed,
     merged,
     obscured,
     of_kind,
+    unknown_behind,
 )
 from ortgate.bindings.names import ENTRY_TABLE, ORT_WORDS, SLOT_WORDS, words
 from ortgate.bindings.nodes import last_name
@@ -118,12 +120,12 @@ def _position(arguments: list[Values]) -> Values:
         for values in arguments
         if any(number.origin.site.at >= 0 for number in of_kind(values, Number))
     ]
-    named = (
-        values
-        for values in written
-        if any(number.labels or number.is_argument for number in of_kind(values, Number))
-    )
+    named = (values for values in written if any(map(_is_named, of_kind(values, Number))))
     return next(named, written[0] if written else ())
+
+
+def _is_named(number: Number) -> bool:
+    return bool(number.labels) or number.is_argument
 
 
 def _through_accessor(
@@ -138,9 +140,7 @@ def _through_accessor(
     name, arguments = last_name(node.callee), given.all
     # `entry(base, 0)` and `entry(api, 9)` read different tables.
     before = arguments[: arguments.index(position)] if position in arguments else arguments[:-1]
-    owners = [
-        unknown.name for values in (receiver, *before) for unknown in of_kind(values, Unknown)
-    ]
+    owners = [unknown.name for unknown in all_of((receiver, *before), Unknown)]
     is_plain = owners and nodes.Address not in map(type, node.arguments)
     index = position or next(filter(_is_data, reversed(arguments)), ())
     key = f"{name}({owners[0] if is_plain else ''})"
@@ -155,14 +155,13 @@ def _wraps(
         return False
     if last_name(node.callee)[:1].isupper() and not receiver:
         return True
-    is_named = any(number.labels or number.is_argument for number in of_kind(position, Number))
-    return (is_named and frame.flow.concerns_ort(position)) or not SLOT_WORDS.isdisjoint(
-        words(frame.assigned_name())
-    )
+    if any(map(_is_named, of_kind(position, Number))) and frame.flow.concerns_ort(position):
+        return True
+    return not SLOT_WORDS.isdisjoint(words(frame.assigned_name()))
 
 
 def _unknown(frame: Frame, node: nodes.Call, callees: Values, everything: Values) -> Values:
-    """Another library's symbol gives what is that library's, unless it is given ORT's table."""
+    """The result of `lib.plugin_table()` is that library's, unless it is given ORT's table."""
     name = last_name(node.callee)
     symbols = [value for value in callees if isinstance(value, (Foreign, StringValue))]
     for string in of_kind(callees, StringValue):
@@ -175,8 +174,8 @@ def _unknown(frame: Frame, node: nodes.Call, callees: Values, everything: Values
     unknowns = of_kind(everything, Unknown)
     if of_kind(everything, Foreign) and not (unknowns or is_orts):
         return obscured(everything)  # `cast(plugin_table)`
-    # `cast(table)` still goes by the name of that unknown table, and `f(9)` may be an entry.
-    _, source, is_raw = of_kind(obscured((*callees, *unknowns, Unknown())), Unknown)[0]
+    # `cast(lost)` keeps the name `lost` for the reports. `f(9)` may be a read, so it is raw.
+    _, source, is_raw = unknown_behind((*callees, *unknowns, Unknown()))
     own = unknowns[0].name if len(unknowns) == 1 and not of_kind(everything, Number) else name
     return (Unknown(own or name, source, is_raw or bool(of_kind(everything, Number))),)
 

@@ -12,7 +12,7 @@ known value an unknown one. The flow ends because there is a limited number of t
 again only when something that it read has changed, and `widened` limits those changes.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
@@ -84,14 +84,14 @@ class Table(NamedTuple):
     """The call of GetApi that gave it."""
     guess: str = ""
     parameter_of: Function | None = None
-    """It is only taken for the table until the calls of this function say what it is."""
+    """Set for the `t` of `def bind(t): t[SLOT_RUN]`, until the calls of `bind` show what `t` is."""
 
 
 class Read(NamedTuple):
     """`table[9]` or `table + 9`: an entry, or the rest of the table from there on."""
 
     table: Table
-    """It has no name while nothing shows that the accessor reads a table."""
+    """Its name is empty for `things[9]`, where nothing shows yet that `things` is ORT's table."""
     number: Number | None
     unit: Unit
     site: Site
@@ -106,7 +106,7 @@ class Read(NamedTuple):
 
     @property
     def key(self) -> tuple[Site, Origin | None]:
-        """What stays the same wherever the entry goes."""
+        """Tells this read from others, whatever casts and guesses are added to it later."""
         return self.site, self.number and self.number.origin
 
 
@@ -231,7 +231,7 @@ class Unknown(NamedTuple):
 
     name: str = ""
     source: Function | str = ""
-    """What might make it known: a call of this function, or declarations, as in `config.slot`."""
+    """What could make it known: the function whose parameter it is, or the names to search for."""
     is_raw: bool = False
     """It was read from unknown memory by number, as in `lost[9]`, so it may be an entry."""
 
@@ -249,6 +249,8 @@ Value = (
 )
 Values = tuple[Value, ...]
 
+_Kind = TypeVar("_Kind")
+
 UNKNOWN: Values = (Unknown(),)
 NULL = Type("void")
 
@@ -260,7 +262,7 @@ _LAST_CHANGE = 12
 def widened(old: Values, new: Values, changes: int) -> Values:
     """What a variable or a result holds next. It changes freely, then only grows, then stops.
 
-    The changes of a value that is still unknown are counted apart, and it may always become known.
+    A variable that is still unknown has a count of its own, so that it can always become known.
     """
     if changes < _FREE_CHANGES:
         return new
@@ -276,18 +278,34 @@ def merged(parts: Iterable[Values]) -> Values:
     return tuple(dict.fromkeys(chain.from_iterable(filled)))
 
 
+def changed(values: Values, kind: type[_Kind], change: Callable[[_Kind], Value]) -> Values:
+    """The same values, with a change made to those of one kind."""
+    return tuple([change(value) if isinstance(value, kind) else value for value in values])
+
+
+def unknown_where(values: Values, is_dropped: Callable[[Value], object]) -> Values:
+    """The same values, with UNKNOWN in the place of some."""
+    return merged(UNKNOWN if is_dropped(value) else (value,) for value in values)
+
+
+def distinct(values: Iterable[Value]) -> Values:
+    return tuple(dict.fromkeys(values))
+
+
 def guessed(values: Values, guess: str) -> Values:
     """The same values, resting on a guess. An earlier guess stays."""
-    kinds = (Number, Table, Read, Closure)
     if not (guess and values):
         return values
     if guess == BY_NAME and of_kind(values, EnumResult):
-        # It would make an enum of the binding's stand for upstream's, on a namesake's word.
-        values = merged(UNKNOWN if type(value) is EnumResult else (value,) for value in values)
-    return tuple(
-        value._replace(guess=value.guess or guess) if isinstance(value, kinds) else value
-        for value in values
-    )
+        # Else any `thing.code()` could make an enum of the binding's stand for OrtErrorCode.
+        values = unknown_where(values, lambda value: type(value) is EnumResult)
+    return tuple([_guessed(value, guess) for value in values])
+
+
+def _guessed(value: Value, guess: str) -> Value:
+    if isinstance(value, (Number, Table, Read, Closure)) and not value.guess:
+        return value._replace(guess=guess)
+    return value
 
 
 def obscured(values: Values) -> Values:
@@ -301,12 +319,7 @@ def obscured(values: Values) -> Values:
 
 
 def renamed(values: Values, name: str) -> Values:
-    return tuple(
-        [
-            Unknown(name, value.source, value.is_raw) if type(value) is Unknown else value
-            for value in values
-        ]
-    )
+    return changed(values, Unknown, lambda unknown: Unknown(name, unknown.source, unknown.is_raw))
 
 
 def under(values: Values, guard: Guard) -> Values:
@@ -323,9 +336,7 @@ def under(values: Values, guard: Guard) -> Values:
 
 
 def as_arguments(values: Values) -> Values:
-    return tuple(
-        [value._replace(is_argument=True) if type(value) is Number else value for value in values]
-    )
+    return changed(values, Number, lambda number: number._replace(is_argument=True))
 
 
 class Arguments(NamedTuple):
@@ -342,9 +353,6 @@ class Arguments(NamedTuple):
         return [*self.positional, *map(itemgetter(1), self.named)]
 
 
-_Kind = TypeVar("_Kind")
-
-
 def of_kind(values: Iterable[object], kind: type[_Kind]) -> list[_Kind]:
     # Here and below, a loop takes half the time of a comprehension: most tuples have one value.
     found = []
@@ -352,6 +360,23 @@ def of_kind(values: Iterable[object], kind: type[_Kind]) -> list[_Kind]:
         if type(value) is kind:
             found.append(value)
     return found
+
+
+def first_of(values: Iterable[object], kind: type[_Kind]) -> _Kind | None:
+    for value in values:
+        if type(value) is kind:
+            return value
+    return None
+
+
+def all_of(parts: Iterable[Values], kind: type[_Kind]) -> list[_Kind]:
+    """As `of_kind`, for several sets of values, such as the arguments of a call."""
+    return of_kind(chain.from_iterable(parts), kind)
+
+
+def unknown_behind(values: Values) -> Unknown:
+    """What an operation on these values depends on."""
+    return first_of(obscured(values), Unknown) or Unknown()
 
 
 def are_unknown(values: Values) -> bool:

@@ -24,6 +24,7 @@ from ortgate.bindings.flow.values import (
     Table,
     Unknown,
     Values,
+    all_of,
     are_unknown,
     entries_in,
     guessed,
@@ -41,9 +42,8 @@ def name(frame: Frame, node: nodes.Name, is_called: bool = False) -> Values:
         return or_upstreams(frame, spelled, values or (Unknown(spelled, spelled),))
     values = frame.locals[spelled]
     if frame.sharer:
-        values = merged(
-            (values, frame.flow.tasks.load(Variable(frame.sharer, spelled), frame.task))
-        )
+        from_lambdas = frame.flow.tasks.load(Variable(frame.sharer, spelled), frame.task)
+        values = merged((values, from_lambdas))
     return or_upstreams(frame, spelled, values or (Unknown(spelled),))
 
 
@@ -98,9 +98,8 @@ def _imported(frame: Frame, line: nodes.Import) -> Sequence[Namespace]:
 def declaring(frame: Frame, spelled: str) -> Sequence[Namespace]:
     """The namespaces that a name with no known owner may belong to."""
     for namespace in frame.task.namespace.outwards:
-        if (
-            owner := home(frame, namespace, spelled, is_stored=False)
-        ) and spelled not in owner.externs:
+        owner = home(frame, namespace, spelled, is_stored=False)
+        if owner and spelled not in owner.externs:
             return [owner]
     if len(having := frame.declaring(spelled)) < 2:
         return having
@@ -147,22 +146,10 @@ def member(
     is_shadowed = spelled in namespace.types or spelled in namespace.inner
     # In a method of `enum Slot(val index: Int)`, the field is the enumerator's number.
     is_enums_field = namespace.enum and spelled in namespace.types and not is_called
-    if is_enums_field and (
-        numbers := [value for value in receiver if isinstance(value, (Number, Unknown))]
-    ):
-        return tuple(numbers)
+    if is_enums_field and (own := [one for one in receiver if isinstance(one, (Number, Unknown))]):
+        return tuple(own)
     if spelled in namespace.functions and (is_called or not is_shadowed):
-        own = () if receiver == (namespace,) else receiver
-        found = [
-            Closure(function, namespace, receiver=own) for function in namespace.functions[spelled]
-        ]
-        getters = [closure for closure in found if closure.function.role == "getter"]
-        if is_called or not getters:
-            return tuple(found)
-        site = frame.site(frame.task.node.at)
-        return merged(
-            functions.apply(frame, getter, Arguments(), site).result for getter in getters
-        )
+        return _methods(frame, namespace, spelled, receiver, is_called)
     if spelled in namespace.inner and spelled not in namespace.declared:
         return (namespace.inner[spelled],)
     if latest := _latest(frame, namespace, spelled):
@@ -180,6 +167,19 @@ def member(
         implied = types.instances(frame, namespace, spelled)
         return implied if of_kind(implied, Table) else merged((values, implied))
     return values
+
+
+def _methods(
+    frame: Frame, owner: Namespace, spelled: str, receiver: Values, is_called: bool
+) -> Values:
+    """The functions of a name, or else the result of its getter."""
+    receiver = () if receiver == (owner,) else receiver
+    found = [Closure(function, owner, receiver=receiver) for function in owner.functions[spelled]]
+    getters = [closure for closure in found if closure.function.role == "getter"]
+    if is_called or not getters:
+        return tuple(found)
+    site = frame.site(frame.task.node.at)
+    return merged(functions.apply(frame, getter, Arguments(), site).result for getter in getters)
 
 
 def _latest(frame: Frame, namespace: Namespace, spelled: str) -> Node | None:
@@ -213,22 +213,18 @@ def loaded(frame: Frame, owners: Iterable[Namespace | Module], spelled: str) -> 
         if isinstance(owner, Namespace) and owner.name:
             variables.append(Variable(owner, spelled, is_initial=True))
         own = [frame.stores[variable] for variable in variables if variable in frame.stores]
-        if not own or any(
-            not collection.is_whole for values in own for collection in of_kind(values, Collection)
-        ):
+        if not own or not all(held.is_whole for held in all_of(own, Collection)):
             own += [frame.flow.tasks.load(variable, frame.task) for variable in variables]
         found += own
-        if isinstance(owner, Namespace) and (owner.enum or spelled.isupper()):
-            continue  # A constant
-        is_record = isinstance(owner, Namespace) and owner.struct is not None
-        frame.flow.note_holders(
-            merged(own), spelled, owner.name if isinstance(owner, Namespace) and is_record else ""
-        )
+        if isinstance(owner, Module):
+            frame.flow.note_holders(merged(own), spelled)
+        elif not (owner.enum or spelled.isupper()):  # No other file assigns to a constant.
+            frame.flow.note_holders(merged(own), spelled, owner.name if owner.struct else "")
     return _one_of(merged(found))
 
 
 def _one_of(values: Values) -> Values:
-    """Which of a variable's values it has at one place is not known."""
+    """A variable with several values may have any of them here, so each becomes a guess."""
     if len(values) < 2:
         return values
     entries = {
@@ -279,19 +275,16 @@ def of_classes(
             owner := home(frame, namespace, spelled)
         ):
             values = member(frame, owner, spelled, owners, is_called)
-            is_static = written == namespace.name
-            found.append(
-                values
-                if is_static
-                else _with_overrides(frame, namespace, spelled, values, is_called)
-            )
+            if written != namespace.name:  # `Slots.RUN` means that very class.
+                values = _with_overrides(frame, namespace, spelled, values, is_called)
+            found.append(values)
     return _one_of(merged(found)) if len(found) > 1 else merged(found)
 
 
 def _with_overrides(
     frame: Frame, namespace: Namespace, spelled: str, values: Values, is_called: bool
 ) -> Values:
-    """An object whose class is known only by a declaration may be of a derived class."""
+    """After `Base b`, `b.slot` may also be the `slot` of any class that derives from Base."""
     if not namespace.name:
         return values
     frame.lineage(namespace)  # The task runs again if the search finds a derived class.

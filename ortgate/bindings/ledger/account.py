@@ -55,12 +55,7 @@ def account(facts: BuildFacts, rows: Rows, elsewhere: Sequence[VersionPin]) -> L
     pins += unfixed(pins, records, facts)
     if is_mirrored(pins) and not any(map(is_numbered, pins)):
         # `api[name]` and `getattr(api, name)` most likely take a field of the mirror.
-        pins = [
-            pin._replace(is_warned=False)
-            if isinstance(pin, UnreadPin) and pin.kind == "read"
-            else pin
-            for pin in pins
-        ]
+        pins = [_without_warning(pin) for pin in pins]
     pinned = {(pin.table, pin.name) for pin in pins if isinstance(pin, SlotPin)}
     pins += signatures.by_name(pinned, loose)
     pins += EnumLedger(facts, signatures, slots.members, bool(pinned)).pins(slots.claimed)
@@ -71,6 +66,12 @@ def account(facts: BuildFacts, rows: Rows, elsewhere: Sequence[VersionPin]) -> L
     if pinned and not facts.override:
         pins += versions.unknown_requests() if events.of(Request) else _lost_entry_point(facts)
     return Ledger(pins, versions.stated, slots.claimed, slots.accounted)
+
+
+def _without_warning(pin: Pin) -> Pin:
+    if isinstance(pin, UnreadPin) and pin.kind == "read":
+        return pin._replace(is_warned=False)
+    return pin
 
 
 def is_numbered(pin: Pin) -> bool:
@@ -104,9 +105,8 @@ def _of_records(
             found.append((record, list(struct_pins(record, struct, facts, signatures, layouts))))
         elif not struct:
             found.append((record, mirrors.pins(record)))
-    parts = {
-        id(part) for record, pins in found if pins for part in layouts.parts.get(id(record), ())
-    }
+    with_pins = (record for record, pins in found if pins)
+    parts = {id(part) for record in with_pins for part in layouts.parts.get(id(record), ())}
     for record, pins in found:
         if id(record) not in parts:
             yield from pins
@@ -118,7 +118,7 @@ def _of_records(
 
 
 def _empty_tables(records: Sequence[Fields], pins: Sequence[Pin], facts: BuildFacts) -> list[Pin]:
-    """A binding that gets the table by hand, and declares no member, has nothing to call."""
+    """A mirror of OrtApiBase beside `struct OrtApi {}`: the members must be somewhere unread."""
     has_base = any(isinstance(pin, MirrorPin) and pin.table == ENTRY_TABLE for pin in pins)
     if not has_base or facts.events.flow.has_real_header or facts.events.called_reads:
         return []
@@ -128,19 +128,16 @@ def _empty_tables(records: Sequence[Fields], pins: Sequence[Pin], facts: BuildFa
 
 
 def _lost_entry_point(facts: BuildFacts) -> Iterator[UnreadPin]:
-    found = (
-        (module, re.finditer(ENTRY_POINT.encode(), module.source.data))
+    places = [
+        Site(module, match.start()).place
         for module in facts.events.modules
-    )
-    mentions = (Site(module, match.start()) for module, all_in in found for match in all_in)
-    for site in sorted(
-        (mention for mention in mentions if not comments.is_comment(*mention)),
-        key=lambda mention: mention.place,
-    )[:1]:
+        for match in re.finditer(ENTRY_POINT.encode(), module.source.data)
+        if not comments.is_comment(module, match.start())
+    ]
+    if places:
         reason = f"{ENTRY_POINT} was not followed to its call of GetApi"
-        yield UnreadPin(
-            GET_API, reason, site.place, "set api_version in the config", "constant", False
-        )
+        step = "set api_version in the config"
+        yield UnreadPin(GET_API, reason, min(places), step, is_warned=False)
 
 
 def cross_checked(facts: BuildFacts, pins: Sequence[Pin]) -> Iterator[UnreadPin]:

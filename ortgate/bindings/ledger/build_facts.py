@@ -21,7 +21,8 @@ from ortgate.bindings.flow.events import (
 )
 from ortgate.bindings.flow.follow import Follower
 from ortgate.bindings.flow.origins import ConstantBlock, Origin
-from ortgate.bindings.flow.values import POINTER, NamedEntry, Number, Read, of_kind
+from ortgate.bindings.flow.values import POINTER, NamedEntry, Number, Read, all_of, of_kind
+from ortgate.bindings.grouping import grouped
 from ortgate.bindings.names import Vocabulary
 from ortgate.bindings.nodes import Function, Module
 from ortgate.bindings.pins import VersionPin
@@ -32,8 +33,8 @@ from ortgate.place import Place
 _Event = TypeVar("_Event")
 _Result = TypeVar("_Result")
 
-# A name holds the number n by chance about once in n + 1 tries. Neighbours bear a block out when
-# all their right numbers together are less likely than this: 3 and 7 do, and 3 alone does not.
+# A constant that is no slot has its namesake's number n about once in n + 1 tries. A block counts
+# as ORT's when the odds against all its right numbers reach this. For 3 and 7 they are 4 * 8.
 _ODDS = 20
 _UTF16 = re.compile(rb"utf-?16|ucs-?2|wchar|wide|unicode")
 
@@ -72,12 +73,7 @@ class Events:
     def assigned(self) -> Set[str]:
         """The variables and fields that something stores a value in."""
         tasks = self.flow.tasks.live
-        return {
-            variable.name
-            for task in tasks
-            for variable in task.stores
-            if variable.owner is not task
-        }
+        return {stored.name for task in tasks for stored in task.stores if stored.owner is not task}
 
     @cached_property
     def called_reads(self) -> Set[tuple[Site, Origin | None]]:
@@ -90,7 +86,7 @@ class Events:
     def arguments(self) -> Set[Origin]:
         """The numbers that are passed to ORT's functions."""
         given = (values for call in self.of(EntryCalled) for values in call.arguments or ())
-        return {number.origin for values in given for number in of_kind(values, Number)}
+        return {number.origin for number in all_of(given, Number)}
 
     @cached_property
     def requests_behind(self) -> Mapping[Module, Set[Site]]:
@@ -127,27 +123,19 @@ class Events:
     @cached_property
     def blocks(self) -> Mapping[ConstantBlock, Sequence[Constant]]:
         """The constants that are reported on or read, in the order of the source."""
-        read = {
-            label
-            for entry in self.of(Read)
-            if entry.table.name and entry.number
-            for label in entry.number.labels
-        }
-        found: dict[ConstantBlock, list[Constant]] = {}
-        for constant in sorted(self.of(Constant), key=lambda constant: constant.label.site.at):
-            if constant.label.site.module in self.modules or constant.label in read:
-                found.setdefault(constant.label.block, []).append(constant)
-        return found
+        numbers = (read.number for read in self.of(Read) if read.table.name and read.number)
+        used = {label for number in numbers for label in number.labels}
+        return grouped(
+            (constant.label.block, constant)
+            for constant in sorted(self.of(Constant), key=lambda constant: constant.label.site.at)
+            if constant.label.site.module in self.modules or constant.label in used
+        )
 
     @cached_property
     def numbered_names(self) -> Set[str]:
         """The constants that have a number of their own."""
-        own = (
-            constant.label
-            for constant in self.of(Constant)
-            if constant.number and not constant.label.is_reference
-        )
-        return {label.name for label in own if label.block.kind != "ordinals"}
+        own = (constant.label for constant in self.of(Constant) if constant.number)
+        return {one.name for one in own if not one.is_reference and one.block.kind != "ordinals"}
 
     @cached_property
     def makes_utf16(self) -> bool:
@@ -159,10 +147,9 @@ class Events:
         sites = [call.site for call in self.of(EntryCalled)]
         sites += [typed.site for typed in self.of(EntryTyped)]
         sites += [request.site for request in self.of(Request)]
-        named = (
-            typed.site for typed in self.of(NamedType) if self.flow.names.members_named(typed.name)
-        )
-        return {*self.requests_behind, *(site.module for site in (*sites, *named))}
+        members_named = self.flow.names.members_named
+        sites += [typed.site for typed in self.of(NamedType) if members_named(typed.name)]
+        return {*self.requests_behind, *(site.module for site in sites)}
 
     def is_related(self, module: Module) -> bool:
         """Has a file to do with ORT, by its words or by what it uses or imports?"""
@@ -181,13 +168,12 @@ class Events:
         """For a number, the constants that are computed straight from it."""
         found: dict[Origin, list[Constant]] = {}
         for constant in self.of(Constant):
-            pending = list(constant.number.origin.inputs) if constant.number else []
+            own = constant.number and constant.number.origin
+            pending = list(own.inputs) if own else []
             for origin in pending:
                 found.setdefault(origin, []).append(constant)
-                is_inner = constant.number and origin.statement == constant.number.origin.statement
-                pending += (
-                    [term for term in origin.inputs if term not in pending] if is_inner else ()
-                )
+                if own and origin.statement == own.statement:  # The `A + 1` of `B = (A + 1) * 8`
+                    pending += origin.inputs.difference(pending)
         return found
 
 
@@ -225,9 +211,8 @@ class BuildFacts:
         stride = self.pointer_size if number.form.stride == POINTER else number.form.stride
         is_literal = origin.end and origin.end > origin.site.at and not number.form.is_shifted
         is_sound = is_literal and stride in (0, self.pointer_size)
-        place = origin.site.module.source.place_at(
-            max(origin.site.at, 0), origin.end if is_sound else None
-        )
+        module, at = origin.site
+        place = module.source.place_at(max(at, 0), origin.end if is_sound else None)
         return place._replace(scale=stride) if stride else place
 
 

@@ -21,7 +21,7 @@ _NAME = re.compile(rb"(?<![\w.>])([A-Za-z_]\w{2,100})")
 _FIELDS_OF_A_MIRROR = 3
 # How far before a syntax error its line is looked at: minified code is all one line.
 _REACH = 200
-# So many members in order are no chance, and with their comments they fit in so many bytes.
+# Eight members in upstream's order are no chance. With their comments they fit in 8,000 bytes.
 _RUN_LENGTH, _RUN_REACH = 8, 8000
 
 
@@ -55,18 +55,16 @@ def unplaced_runs(module: Module, seen_lines: Set[int], facts: BuildFacts) -> It
         return
     for start in starts:
         names = _NAME.finditer(source.data, start.start(), start.start() + _RUN_REACH)
-        members = (
-            name for name in names if name[0].decode() in slots and _is_code(module, name, facts)
-        )
+        known = (name for name in names if name[0].decode() in slots)
+        members = (name for name in known if _is_code(module, name, facts))
         run = list(islice(members, _RUN_LENGTH))
         if len(run) < _RUN_LENGTH or run[0].start() != start.start():
             continue
         if source.data[start.start() - 1 : start.start()] == b":":
             continue  # `&OrtApis::CreateStatus` fills a table that a compiler lays out.
         is_seen = any(source.line_of(member.start()) in seen_lines for member in run)
-        if not is_seen and is_in_order(
-            list(enumerate(slots[member[0].decode()] for member in run))
-        ):
+        positions = list(enumerate(slots[member[0].decode()] for member in run))
+        if not is_seen and is_in_order(positions):
             reason = "it starts a run of upstream's names that was not read as a mirror"
             place = source.place_at(start.start())
             yield UnreadPin(first, reason, place, kind="field", is_warned=False)

@@ -35,9 +35,8 @@ def open_helper(events: Events, helper: Function, name: str, place: Place) -> It
     """A helper with an unknown caller may be given any number."""
     if events.is_lost(helper):
         reason = f"{helper.name or 'this helper'} is handed to code that is not followed"
-        yield UnreadPin(
-            name, reason, place, "call it directly, or state its slots in a pin file", "read"
-        )
+        step = "call it directly, or state its slots in a pin file"
+        yield UnreadPin(name, reason, place, step, "read")
     elif not events.is_closed(helper):
         reason = "nothing is seen to give this helper a number"
         yield UnreadPin(name, reason, place, "add the files that call it", "read", False)
@@ -68,11 +67,9 @@ class Discharge:
                 continue
             is_named = self._has_name(site)
             is_orts = is_named or site.module in events.with_entries
-            doubts = sorted(
-                self._doubts(addresses, is_orts), key=lambda doubt: (not doubt[0], doubt[1])
-            )
-            is_suspect, reason = doubts[0] if doubts else (False, "")
-            if is_suspect and (is_named or events.is_related(site.module)):
+            doubts = list(self._doubts(addresses, is_orts))
+            reason = min((reason for is_suspect, reason in doubts if is_suspect), default="")
+            if reason and (is_named or events.is_related(site.module)):
                 line = " ".join(site.place.text.split())
                 yield UnreadPin(_RAW_CALL, reason, site.place, _STEP, "read", value=line)
             elif doubts and (site in listed or is_orts):
@@ -84,14 +81,13 @@ class Discharge:
         yield from self._symbols(obligations)
 
     def _counts(self, site: Site) -> bool:
-        return (
-            site.at >= 0 and site.module in self._events.modules and not self._events.is_dead(*site)
-        )
+        events = self._events
+        return site.at >= 0 and site.module in events.modules and not events.is_dead(*site)
 
     def _doubts(self, addresses: Sequence[Value], is_orts: bool) -> Iterator[tuple[bool, str]]:
-        """Whether a slot may be unchecked, and why, for all that is not explained of a raw call.
+        """For each address that is not explained: whether it may be a slot of ORT's, and why.
 
-        In a file that uses none of ORT's entries, only an address read by number suggests a slot.
+        In a file that uses none of ORT's entries, only one that is read by number may: `lost[9]`.
         """
         if not any(isinstance(address, _TELLING) for address in addresses):
             yield is_orts, "no address is seen to get here"

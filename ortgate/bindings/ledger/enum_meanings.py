@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain, filterfalse
 from typing import NamedTuple
 
 from ortgate.bindings import comments
@@ -15,7 +16,7 @@ from ortgate.bindings.names import ORT_WORDS, letters, words
 from ortgate.bindings.site import Site
 
 LISTS = ("enum", "ordinals", "map")
-# Two types beside numbers are as often sizes or ranks.
+# `{float: 4, double: 8}` may as well list sizes, so it takes three types to suggest the enum.
 _MIN_ELEMENTS = 3
 
 Reached = Mapping[object, KnownEnum]
@@ -47,9 +48,7 @@ class EnumBlock:
         self.title = block.titles[0] if block.titles and block.kind != "function" else ""
         # `{"double": FLOAT}` and `level = WARNING` only use a constant.
         is_use = block.kind in ("map", "function")
-        self._constants = [
-            constant for constant in constants if not (is_use and is_alias(constant))
-        ]
+        self._constants = list(filterfalse(is_alias, constants)) if is_use else constants
 
     def meanings(self) -> list[EnumMeaning]:
         found = [(case.constant, _decided(case)) for case in self._cases()]
@@ -82,7 +81,7 @@ class EnumBlock:
             yield _Name(self, constant, headed)
 
     def _is_chance(self, meaning: EnumMeaning, usual: str | None) -> bool:
-        """`CoreMLFlags.NONE`: a word of the title fits an enum; most of the block does not."""
+        """One name may fit an enum by chance, as `CoreMLFlags.NONE` does, while the rest do not."""
         if meaning.is_full or meaning.is_declared or meaning.enum.name == usual:
             return False
         label = meaning.constant.label
@@ -93,9 +92,7 @@ class EnumBlock:
         """`OrtLoggingLevel` is upstream's. `LoggingLevel` is only where ORT is the subject."""
         if (enum := self.names.is_named_after(title) if title else None) is None:
             return None
-        is_marked = any(
-            not ORT_WORDS.isdisjoint(words(name)) for name in (title, *self.block.titles)
-        )
+        is_marked = not ORT_WORDS.isdisjoint(chain(*map(words, (title, *self.block.titles))))
         return enum if is_marked or letters(enum.name) in letters(title) else None
 
     def heading(self, site: Site) -> list[KnownEnum]:
@@ -104,10 +101,8 @@ class EnumBlock:
 
     @cached_property
     def reached_enum(self) -> KnownEnum | None:
-        by_type = self.block.kind in LISTS and self.reached.get(
-            (self.title, self.block.site.module)
-        )
-        return self.reached.get(self.block) or by_type or None
+        by_type = self.reached.get((self.title, self.block.site.module))
+        return self.reached.get(self.block) or (by_type if self.block.kind in LISTS else None)
 
     @cached_property
     def headed_enum(self) -> KnownEnum | None:
@@ -116,21 +111,13 @@ class EnumBlock:
 
     @cached_property
     def lists_elements(self) -> bool:
-        written = [
-            constant
-            for constant in self._constants
-            if constant.number and not constant.number.origin.is_implied
-        ]
-        if len(written) < _MIN_ELEMENTS or self.block.kind not in LISTS:
-            return False
-        spelled = [
-            constant
-            for constant in written
-            if self.names.elements.spelled(words(constant.label.name))
-        ]
-        return len(spelled) >= _MIN_ELEMENTS and self.facts.events.is_related(
-            self.block.site.module
+        """`{1: np.float32, 6: np.int32, 7: np.int64}` needs no title."""
+        count = sum(
+            bool(self.names.elements.spelled(words(label.name)))
+            for label, number, *_ in self._constants
+            if self.block.kind in LISTS and number and not number.origin.is_implied
         )
+        return count >= _MIN_ELEMENTS and self.facts.events.is_related(self.block.site.module)
 
 
 def is_alias(constant: Constant) -> bool:
@@ -149,10 +136,8 @@ class _Name:
         self._parts = parts[next((at for at, word in enumerate(parts) if word in ORT_WORDS), 0) :]
 
     def in_full(self, enumerator: str | None) -> EnumMeaning | None:
-        history = self.block.facts.history
-        if not (
-            enumerator and (enum := self._names.enums.get(history.enum_of.get(enumerator, "")))
-        ):
+        enum = self._names.enums.get(self.block.facts.history.enum_of.get(enumerator or "", ""))
+        if not (enumerator and enum):
             return None
         # As a key, an enumerator may be translated to any other number: `ORT_FAIL => 13`.
         is_titled = not self.label.is_reference and enum is self.block.titled(self.block.title)
@@ -163,21 +148,17 @@ class _Name:
         if not self.constant.number or self._kind == "function":
             return None
         beside = comments.beside(self.label.site, self.label.site.at)
-        return next(
-            filter(None, (self._names.in_comment(self.label.name, comment) for comment in beside)),
-            None,
-        )
+        cited = (self._names.in_comment(self.label.name, comment) for comment in beside)
+        return next(filter(None, cited), None)
 
     def reached_enum(self) -> KnownEnum | None:
         reached, number = self.block.reached, self.constant.number
         own = reached.get(number.origin) if number and not is_alias(self.constant) else None
-        typed = not self.label.is_reference and reached.get(
-            (self.label.type_name, self.label.site.module)
-        )
-        return own or typed or self.block.reached_enum
+        typed = reached.get((self.label.type_name, self.label.site.module))
+        return own or (None if self.label.is_reference else typed) or self.block.reached_enum
 
     def within(self, enum: KnownEnum | None, is_declared: bool = False) -> EnumMeaning | None:
-        """Its meaning if it is of this enum. No title declares the numbers of a switch."""
+        """Its meaning if it is of this enum. `Info => 1` is not declared by a title alone."""
         if enum is None or (self.constant.number is None and self._kind not in LISTS):
             return None
         candidates = enum.candidates(self._parts)
@@ -187,12 +168,9 @@ class _Name:
         return EnumMeaning(self.constant, enum, candidates, is_declared=is_declared)
 
     def converted(self) -> EnumMeaning | None:
-        """A case for a member of an enum that gets to ORT. Only a conversion is surely the way."""
-        enum = (
-            self.block.reached.get((self.label.type_name, None))
-            if self.label.is_reference
-            else None
-        )
+        """`Level::Info => 1`, where a Level gets to ORT. Only in `from` or `into` is that sure."""
+        label = self.label
+        enum = self.block.reached.get((label.type_name, None)) if label.is_reference else None
         return self.within(enum, is_declared=self.block.title in ("from", "into"))
 
     def by_title(self) -> EnumMeaning | None:

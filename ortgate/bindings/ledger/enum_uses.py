@@ -15,10 +15,10 @@ from ortgate.bindings.flow.values import (
     Number,
     Read,
     Unknown,
-    Value,
     Values,
     of_kind,
 )
+from ortgate.bindings.grouping import grouped
 from ortgate.bindings.ledger.build_facts import BuildFacts
 from ortgate.bindings.ledger.signatures import SignatureLedger
 from ortgate.bindings.names import words
@@ -52,19 +52,14 @@ class EnumUses:
         self.origins = {number.origin: use.enum for number, use in self._numbers.items()}
 
     def _listed(self, members: Members) -> Iterator[_Use]:
-        compared: dict[EnumResult, list[Value]] = {}
-        for result, other in self._facts.events.of(ResultCompared):
-            compared.setdefault(result, []).append(other)
+        compared = grouped(self._facts.events.of(ResultCompared))
         enums = self._names.enums
         for key, call in self._signatures.calls():
             entry = call.entry
             owner = (entry.table, entry.name) if isinstance(entry, NamedEntry) else members.get(key)
-            use = owner and self._facts.names.enums_of(*owner)
-            if (
-                not (owner and use)
-                or call.arguments is None
-                or len(use.taken) != len(call.arguments)
-            ):
+            if not owner or call.arguments is None:
+                continue
+            if len((use := self._facts.names.enums_of(*owner)).taken) != len(call.arguments):
                 continue
             subject = ".".join(filter(None, owner))
             for name, values in zip(use.taken, call.arguments, strict=True):
@@ -79,7 +74,7 @@ class EnumUses:
         found: dict[tuple[str, Module | None], KnownEnum] = {}
         for use in self._uses:
             for (own,) in of_kind(use.values, AnyMember):
-                # Where `into()` must stand between, the name alone leads to that conversion.
+                # An enum without numbers goes through `into()`, which may be in any file.
                 is_numeric = own.enum and own.enum.is_numeric
                 found.setdefault((own.name, own.module if is_numeric else None), use.enum)
         for table, member, type_names in self._signatures.named_parameters:
@@ -89,7 +84,10 @@ class EnumUses:
         return found
 
     def at_calls(self, enumerators: Mapping[Origin, str], done: Set[Origin]) -> Iterator[Pin]:
-        """What no constant accounts for. `enumerators` are those that constants stand for."""
+        """The pins of literals such as the 7 of `SetLevel(options, 7)`, and of wrong enums.
+
+        The numbers that are `done` have constants, which stand for the `enumerators`.
+        """
         facts = self._facts
         cited = facts.events.once(("cited", *self.origins), lambda: list(self._cited()))
         yield from (pin for number, pin in cited if facts.build.has(number.guard))
@@ -97,11 +95,8 @@ class EnumUses:
         for number, use in self._numbers.items():
             site, enum = number.origin.site, use.enum
             is_open = number.origin not in done and site.module in facts.events.modules
-            if (
-                is_open
-                and not self._names.named(enum, number.value)
-                and facts.build.has(number.guard)
-            ):
+            is_no_value = is_open and not self._names.named(enum, number.value)
+            if is_no_value and facts.build.has(number.guard):
                 pin = UnresolvedPin(enum.name, site.place, slot=number.value, enum=enum.name)
                 # A result may be compared with a number of the binding's own, such as -1.
                 yield pin._replace(is_reached=not use.is_result, may_be_own=number.value < 0)
@@ -118,12 +113,8 @@ class EnumUses:
         """`CreateEnv(ORT_ENABLE_ALL, ...)`. From upstream's header, the name has no number."""
         exact = (number for number in of_kind(use.values, Number) if not number.guess)
         names = [enumerators.get(number.origin) for number in exact]
-        sources = (unknown.source for unknown in of_kind(use.values, Unknown))
-        names += [
-            self._names.exact(source.rpartition(".")[2])
-            for source in sources
-            if isinstance(source, str)
-        ]
+        sources = of_kind((unknown.source for unknown in of_kind(use.values, Unknown)), str)
+        names += [self._names.exact(source.rpartition(".")[2]) for source in sources]
         for name in dict.fromkeys(filter(None, names)):
             if name not in use.enum.own_words:
                 enum, value = use.enum.name, self._names.value(name)
@@ -149,9 +140,8 @@ class EnumUses:
         for comment in comments.beside(origin.site, origin.statement) if enum else ():
             if enum and (name := self._named_in(comment, enum, number.value)):
                 doubt = "only a comment says what is meant"
-                return pin._replace(
-                    name=name, doubt=doubt, is_sure=False, rules=("comment-nearby",)
-                )
+                rules = ("comment-nearby",)
+                return pin._replace(name=name, doubt=doubt, is_sure=False, rules=rules)
         return None
 
     def _named_in(self, comment: str, enum: KnownEnum, value: int) -> str | None:
@@ -169,9 +159,7 @@ class EnumUses:
         for subject, call, enum, values, is_result in filter(self._counts, self._uses):
             # A parameter that has one of the binding's own enums as its type holds its members.
             own = [(member.enum.name, member.enum.module) for member in of_kind(values, AnyMember)]
-            is_open = any(
-                not is_closed(unknown.parameter_of) for unknown in of_kind(values, Unknown)
-            )
+            is_open = not all(is_closed(one.parameter_of) for one in of_kind(values, Unknown))
             if (is_open or not values) and not (own and set(own) <= checked):
                 reason = f"not every number that can be its {enum.name} is known"
                 if is_result:

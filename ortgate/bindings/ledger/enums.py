@@ -7,6 +7,7 @@ from ortgate.bindings.enum_names import KnownEnum
 from ortgate.bindings.flow.events import Constant
 from ortgate.bindings.flow.origins import ConstantBlock, Label, Origin
 from ortgate.bindings.flow.values import SEVERAL, Number
+from ortgate.bindings.grouping import grouped
 from ortgate.bindings.ledger.build_facts import BuildFacts, bears_out, too_narrow
 from ortgate.bindings.ledger.enum_meanings import LISTS, EnumBlock, EnumMeaning, is_alias
 from ortgate.bindings.ledger.enum_uses import EnumUses, Members
@@ -36,19 +37,16 @@ class EnumLedger:
             self._note_reached(block, constants)
 
     def _with_arms(self) -> dict[ConstantBlock, list[Constant]]:
+        """The constants of each block. For `Warning => 2`, the arm takes the constant's place."""
         arms, events = self.translations.arms, self.facts.events
         decoded = {arm.number.origin for arm in arms if arm.number}
-        blocks = {
-            block: [
-                constant
-                for constant in constants
-                if not constant.label.is_reference
-                if not (
-                    block.kind == "map" and constant.number and constant.number.origin in decoded
-                )
-            ]
-            for block, constants in events.blocks.items()
-        }
+
+        def is_own(constant: Constant) -> bool:
+            label, number, *_ = constant
+            is_arm = label.block.kind == "map" and number and number.origin in decoded
+            return not (label.is_reference or is_arm)
+
+        blocks = {block: [*filter(is_own, listed)] for block, listed in events.blocks.items()}
         for arm in (arm for arm in arms if arm.label.site.module in events.modules):
             blocks.setdefault(arm.label.block, []).append(arm)
         return blocks
@@ -56,21 +54,17 @@ class EnumLedger:
     def _note_reached(self, block: ConstantBlock, constants: Sequence[Constant]) -> None:
         """If one member of an enum gets to ORT, the others are meant for the same place."""
         if block.kind in ("enum", "ordinals") and block.titles[0]:
-            own = (
-                constant.number.origin
-                for constant in constants
-                if constant.number and not is_alias(constant)
-            )
+            own = (one.number.origin for one in constants if one.number and not is_alias(one))
             if enum := next(filter(None, map(self.uses.origins.get, own)), None):
                 self.reached[block] = enum
 
     def pins(self, slots: Set[Label]) -> Iterator[Pin]:
         facts, key = self.facts, ("enums", *self.reached, len(slots))
-        groups: dict[tuple[ConstantBlock, str], list[EnumMeaning]] = {}
-        for meaning in facts.events.once(key, lambda: list(self._meanings(slots))):
-            if facts.build.has(meaning.constant.guard):
-                block = meaning.constant.label.block
-                groups.setdefault((block, meaning.enum.name), []).append(meaning)
+        groups = grouped(
+            ((meaning.constant.label.block, meaning.enum.name), meaning)
+            for meaning in facts.events.once(key, lambda: list(self._meanings(slots)))
+            if facts.build.has(meaning.constant.guard)
+        )
         done: set[Origin] = set()
         enumerators: dict[Origin, str] = {}
         checked: set[tuple[str, Module]] = set()
@@ -98,9 +92,7 @@ class _Group:
         first = meanings[0].constant.label
         self.enum, self.block = meanings[0].enum, first.block
         self.title = first.type_name or next(iter(first.block.titles), "")
-        self.spelled = {
-            meaning.candidates[0] for meaning in meanings if len(meaning.candidates) == 1
-        }
+        self.spelled = {one.candidates[0] for one in meanings if len(one.candidates) == 1}
         """The enumerators that some name means beyond doubt."""
         values = [_Value(self, meaning) for meaning in meanings]
         self.right = [value for value in values if value.fitting]
@@ -129,6 +121,7 @@ class _Group:
 
     @cached_property
     def is_borne_out(self) -> bool:
+        """So many of its numbers are upstream's that the others are mistakes."""
         is_telling = self.are_full or self.enum.fits_title(self.title)
         is_telling = is_telling or bears_out(value.value or 0 for value in self.right)
         return is_telling and len(self.right) >= max(2, 2 * self.wrong) and not self.has_own_numbers
@@ -151,6 +144,7 @@ class _Group:
 
     @cached_property
     def is_vouched_for(self) -> bool:
+        """Something other than one name says that the block may be ORT's."""
         is_declared = any(value.meaning.is_declared for value in self.values)
         return self.ledger.has_slots or self.is_borne_out or is_declared
 
@@ -162,9 +156,8 @@ class _Group:
         return is_shuffled or sum(bool(value.value) for value in self.right) >= self.wrong
 
     def is_suspect(self) -> bool:
-        is_likely = (
-            self.right or self.are_full or (self.ledger.has_slots and self.block.kind != "map")
-        )
+        is_beside_slots = self.ledger.has_slots and self.block.kind != "map"
+        is_likely = self.right or self.are_full or is_beside_slots
         is_related = self.facts.events.is_related(self.block.site.module)
         return bool(is_likely) and is_related and not self.is_translated
 
@@ -193,14 +186,11 @@ class _Value:
         named = self._enum.spelled(words(self.label.name))
         if not self._arm.is_decoding and not named:
             return bool(self.candidates)
-        is_widened = self._arm.is_decoding and any(
-            value.fitting == named for value in self.group.right
-        )
-        actual = self._names.named(self._enum, self.value)
+        is_widened = self._arm.is_decoding and named in (one.fitting for one in self.group.right)
+        if not named or is_widened:
+            return False
         is_storage = self.group.ledger.translations.is_storage
-        return bool(named) and not (
-            is_widened or is_storage(self.meaning.constant, self._enum, named or "", actual)
-        )
+        return not is_storage(self.meaning.constant, self._enum, named, self._actual())
 
     def is_harmless(self) -> bool:
         is_lone_arm = self._arm and len(self.group.values) == 1
@@ -232,27 +222,26 @@ class _Value:
         named = self.fitting or (self.candidates[0] if len(self.candidates) == 1 else None)
         if not (enumerator := named or self._misspelt()):
             known, rivals = tuple(self._enum.own_words), tuple(self.candidates)
-            pin = UnresolvedPin(label.name, place, known, slot=self.value, enum=self._enum.name)
-            is_impossible = bool(rivals) and self._is_passed() and not self._actual()
-            yield pin._replace(
-                candidates=rivals, is_reached=is_impossible, may_be_own=self._suits_own_name()
+            yield UnresolvedPin(label.name, place, known, slot=self.value)._replace(
+                enum=self._enum.name,
+                candidates=rivals,
+                is_reached=bool(rivals) and self._is_passed() and not self._actual(),
+                may_be_own=self._suits_own_name(),
             )
             return
         if not named:
             yield MisnamedPin(label.name, enumerator, place)
         if not self._arm:
             self.group.enumerators[number.origin] = enumerator
-        yield self._pin(
-            number, EnumPin(enumerator, self.value, place, rules=(self.meaning.rule, rule))
-        )
+        pin = EnumPin(enumerator, self.value, place, rules=(self.meaning.rule, rule))
+        yield self._pin(number, pin)
 
     def _pin(self, number: Number, pin: EnumPin) -> EnumPin:
         is_spelled = self.meaning.is_full or self._enum.spelled(words(self.label.name)) == pin.name
-        # A few values picked from an enum are there to be used, unless one merely resembles it.
+        # A binding that copies a whole enum may use none of it. One that picks a few uses them.
         count = len(self.group.values)
-        is_picked = 2 * count <= len(self._enum.own_words) and (
-            count > 1 or self.meaning.is_declared
-        )
+        is_few = 2 * count <= len(self._enum.own_words)
+        is_picked = is_few and (count > 1 or self.meaning.is_declared)
         on_purpose = "" if self.fitting else self._on_purpose()
         return pin._replace(
             guessed_from="" if is_spelled else self.label.name,
@@ -264,11 +253,9 @@ class _Value:
         )
 
     def _is_passed(self) -> bool:
-        is_decoding = self._arm and self._arm.is_decoding
-        is_reached = (
-            self.number is not None and self.number.origin in self.group.ledger.uses.origins
-        )
-        return is_reached and not is_decoding
+        if self.number is None or (self._arm and self._arm.is_decoding):
+            return False
+        return self.number.origin in self.group.ledger.uses.origins
 
     def _actual(self) -> str:
         return self._names.named(self._enum, self.value)
@@ -291,7 +278,10 @@ class _Value:
         return "the case may convert the value on purpose" if is_loose else ""
 
     def _suits_own_name(self) -> bool:
-        """`NO_OPT = 0` is a value that no neighbour names; `Unknown = -1` never gets to ORT."""
+        """May the name be the binding's own, as in `NO_OPT = 0` or `Unknown = -1`?
+
+        Its value is then one that no neighbour names, or lies outside the enum and is not passed.
+        """
         if self.candidates or any(map(self._is_like, self._unnamed())):
             return False
         if actual := self._actual():
@@ -317,10 +307,8 @@ class _Value:
         if (first := self._names.named(self._enum, right)) not in (enumerator, *self.group.spelled):
             return f"{enumerator} is another name of {first}, which may not be what you mean"
         dependants = self._facts.events.dependants.get(number.origin, ())
-        for other in (other for other in self.group.right if other.meaning.constant in dependants):
-            return (
-                f"the right number here would make {other.fitting} wrong, which is derived from it"
-            )
+        for name in (one.fitting for one in self.group.right if one.meaning.constant in dependants):
+            return f"the right number here would make {name} wrong, which is derived from it"
         return too_narrow(number, right)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from enum import Enum
 from functools import cached_property
 
+from ortgate.bindings.grouping import grouped
 from ortgate.bindings.ledger.build_facts import BuildFacts, bears_out
 from ortgate.bindings.ledger.mirrors import is_in_order
 from ortgate.bindings.ledger.positions import Position, Positions
@@ -28,18 +29,13 @@ class Evidence:
     ) -> None:
         self.facts, self.signatures, self.positions = facts, signatures, positions
         self._cases = {family: _Numbers(self, family, listed) for family, listed in placed.items()}
-        reads_in: dict[object, list[Position]] = {}
-        for family in (family for family in placed if not family.block):
-            reads_in.setdefault(family.module, []).extend(placed[family])
+        loose = (family for family in placed if not family.block)
+        reads_in = grouped((family.module, read) for family in loose for read in placed[family])
         self.agreeing_files = {file for file, reads in reads_in.items() if self.agree(reads)}
-        """Those whose numbers at reads, which stand in no block, agree as a whole."""
+        """The files in which enough literals are right, as those of `at(3)` and `entries[92]`."""
         decided = {family: DECLARES_SLOTS.decide(case) for family, case in self._cases.items()}
-        self.declared: dict[Family, str] = {
-            family: rule for family, (rule, _) in decided.items() if rule
-        }
-        self.accessors: set[str] = {
-            read.accessor for family in self.declared for read in family.reads
-        }
+        self.declared: dict[Family, str] = {one: rule for one, (rule, _) in decided.items() if rule}
+        self.accessors: set[str] = {read.accessor for one in self.declared for read in one.reads}
 
     def of(self, family: Family) -> Decision:
         rule, standing = ARE_SLOTS.decide(self._cases[family])
@@ -64,9 +60,8 @@ class _Numbers:
         self.are_several = len(self.members) > 1
         self.is_distinctive = any(len(words(member)) > 1 for member in self.members)
         kind = family.block and family.block.kind
-        self.are_named_constants = kind not in (None, "ordinals") and len(self.members) > (
-            kind == "function"
-        )
+        fewest = 2 if kind == "function" else 1
+        self.are_named_constants = kind not in (None, "ordinals") and len(self.members) >= fewest
         self.are_labelled = self.are_named_constants and not self.marks.isdisjoint(SLOT_WORDS)
         self.are_marked_ort = not self.marks.isdisjoint(ORT_WORDS)
 
@@ -103,9 +98,8 @@ class _Numbers:
 
     def are_plainly_orts(self) -> bool:
         is_plain = self.is_distinctive and AFFIXES.issuperset(self.marks - {"", "table"})
-        return self.are_marked_ort and (
-            self.are_labelled or (self.are_named_constants and is_plain)
-        )
+        are_slots = self.are_labelled or (self.are_named_constants and is_plain)
+        return self.are_marked_ort and are_slots
 
     def are_read(self) -> bool:
         known = self.events.flow.accessors

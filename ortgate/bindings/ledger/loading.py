@@ -27,13 +27,12 @@ def knows_windows(events: Events) -> bool:
 def _is_in_code(pattern: bytes, events: Events) -> bool:
     files = events.flow.program.files
     found = ((file, match) for file in files for match in re.finditer(pattern, file.source.written))
-    return events.once(
-        pattern, lambda: any(not comments.is_comment(file, match.start()) for file, match in found)
-    )
+    in_code = (not comments.is_comment(file, match.start()) for file, match in found)
+    return events.once(pattern, lambda: any(in_code))
 
 
 def default_result(call: EntryCalled, facts: BuildFacts) -> Iterator[SignaturePin]:
-    """The result of a call of an export that is not seen to be given one."""
+    """`lib.OrtGetApiBase()` with no `restype` returns the FFI's default, which in ctypes is int."""
     files = facts.events.flow.program.files
     defaults = {module.default_result for module in files if module.default_result}
     if defaults and UNSTATED not in defaults and isinstance(call.entry, NamedEntry):

@@ -80,9 +80,8 @@ class Naming:
         if not full or full.member == self.holder or self.is_short_for_holder(full.clue):
             return None
         exact = (clue for clue in self._naming_holder() if clue.name == self.holder)
-        return next(
-            (Meant(self.holder, clue) for clue in exact if clue.weight >= full.clue.weight), None
-        )
+        telling = (clue for clue in exact if clue.weight >= full.clue.weight)
+        return next((Meant(self.holder, clue) for clue in telling), None)
 
     def older_short_form(self) -> Meant | None:
         """Before API 23 had a GetTensorData, that was short for GetTensorMutableData."""
@@ -92,7 +91,10 @@ class Naming:
         return Meant(self.holder, full.clue) if is_newer else None
 
     def loose_short_form(self) -> Meant | None:
-        """Another name spells the holder out, or this one only stands near the number."""
+        """`create_session` at the slot of CreateSessionFromArray may be short for that.
+
+        It is if another name spells the holder out, or if it is only the name of a function.
+        """
         if not (full := self._short_and_full()):
             return None
         clues = self._naming_holder() or [full.clue] * (full.clue.weight < DIRECT)

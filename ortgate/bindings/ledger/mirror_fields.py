@@ -10,10 +10,7 @@ from ortgate.bindings.flow.events import FieldOf
 from ortgate.bindings.flow.values import ArrayType, Number, of_kind
 from ortgate.bindings.ledger.build_facts import BuildFacts
 from ortgate.bindings.ledger.signatures import SignatureLedger
-from ortgate.bindings.ledger.struct_layouts import (
-    PlacedField,
-    is_placeholder,
-)
+from ortgate.bindings.ledger.struct_layouts import PlacedField, is_placeholder
 from ortgate.bindings.ledger.verdicts import Rule, Verdict
 from ortgate.bindings.names import AFFIXES, NEAR_MISS, Vocabulary, abbreviates, similarity, words
 from ortgate.bindings.pins import MirrorEntry, MisnamedPin, UnreadPin
@@ -58,7 +55,7 @@ class MirrorField:
         return self._names.members_of_field(self.name).get(self._table.name)
 
     def by_comment(self) -> str | None:
-        """Beside fields with names, the comment on one that is never used may well be stale."""
+        """`void *e3; // CreateEnv`. On unused padding among named fields, it may be stale."""
         is_idle = is_placeholder(self.name) and not self.placed.signatures
         is_used = self.name in self._table.facts.events.flow.used_fields
         if self.is_array or (self._table.has_names and is_idle and not is_used):
@@ -103,9 +100,10 @@ WHICH_FIELD = Verdict[MirrorField](
 
 
 class Lineup:
-    """A guessed field never gives an error.
+    """A record's fields at their slots.
 
-    If the next member is not where it belongs, it is taken to be there, and admitted as unchecked.
+    A field whose size is a guess must give no error. So if the member after it is not where it
+    belongs, that member is taken to be there, and admitted as unchecked.
     """
 
     def __init__(self, fields: Sequence[MirrorField], slots: Mapping[str, int]) -> None:
@@ -131,16 +129,15 @@ class Lineup:
             del self.entries[self._settled :]
 
     def _realigned(self, field: MirrorField, real: int, guessed: MirrorField) -> bool:
-        """False for a member that the other branch of a condition has too."""
+        """Put a member at its right slot. False if it is a repeat, from the `else` of a branch."""
         own, theirs = self._last
         expected = own + real - theirs
         if field.slot + self._shift == expected:
             return True
         place, line = field.placed.field.site.place, guessed.placed.field.site.place.line
         reason = f"it has no sure position: at line {line}, {guessed.guess}"
-        self.doubts.append(
-            UnreadPin(field.name, reason, place, "state its slot in a pin file", "field")
-        )
+        step = "state its slot in a pin file"
+        self.doubts.append(UnreadPin(field.name, reason, place, step, "field"))
         if real <= theirs:
             self._shift -= field.length
             return False
@@ -172,9 +169,7 @@ def with_near_misses(
     meant: dict[MirrorEntry, str] = {}
     for difference in stretches(entries, slots):
         meant.update(_resemblances(difference, free))
-    misnamed = [
-        MisnamedPin(entry.spelled, f"{table}.{name}", entry.place) for entry, name in meant.items()
-    ]
+    misnamed = [MisnamedPin(at.spelled, f"{table}.{name}", at.place) for at, name in meant.items()]
     return [entry._replace(member=meant.get(entry, entry.member)) for entry in entries], misnamed
 
 

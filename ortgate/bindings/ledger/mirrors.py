@@ -35,19 +35,16 @@ _Kind = Enum("_Kind", "MIRROR UNSURE OTHER")
 
 def is_in_order(named: Sequence[tuple[int, int]]) -> bool:
     """Each pair is a position and upstream's slot. A gap costs one step, not all after it."""
-    steps = [
-        next_at - at == next_slot - slot
-        for (at, slot), (next_at, next_slot) in pairwise([(-1, -1), *named])
-    ]
+    shifts = [0, *(position - slot for position, slot in named)]
+    steps = [shift == following for shift, following in pairwise(shifts)]
     return len(named) > 2 and sum(steps) >= _IN_ORDER * len(steps)
 
 
 def is_titled(name: str, table: str) -> bool:
     """`OrtApi`, `TOrtApiRec` and `ApiV17` are all titles of OrtApi."""
     own = [word for word in words(name) if word not in TITLE_WORDS and not word[-1].isdecimal()]
-    return "api" in letters(name) and own == [
-        word for word in words(table) if word not in FILLER_WORDS
-    ]
+    wanted = [word for word in words(table) if word not in FILLER_WORDS]
+    return "api" in letters(name) and own == wanted
 
 
 class MirrorLedger:
@@ -97,12 +94,8 @@ class MirrorLedger:
             named = [names.members_spelled(label) for label in labels]
         counts = Counter(table for members in named for table in members)
         titled = next((table for table in names.tables if is_titled(record.name, table)), "")
-        best = max(
-            counts,
-            key=lambda table: (table == titled, counts[table], table == MAIN_TABLE),
-            default=titled,
-        )
-        return best, has_names
+        ranks = {table: (table == titled, counts[table], table == MAIN_TABLE) for table in counts}
+        return max(ranks, key=ranks.__getitem__, default=titled), has_names
 
     def _of_mirror(self, record: Fields, lineup: Lineup, table: str, rule: str) -> Iterator[Pin]:
         entries = _without_stray_placeholders(lineup.entries, table, self.facts)
@@ -151,9 +144,8 @@ class _Record:
         self._ledger, self._events, self._record = ledger, ledger.facts.events, record
         self.table, self._entries, self._doubts = table, lineup.entries, lineup.doubts
         self._slots = slots = ledger.facts.history.slots(table)
-        self.named = [
-            (at.slot, slots[at.member or ""]) for at in self._entries if at.member in slots
-        ]
+        members = ((entry.slot, entry.member or "") for entry in self._entries)
+        self.named = [(slot, slots[member]) for slot, member in members if member in slots]
         self._spelled = [entry.spelled for entry in self._entries if entry.spelled]
         self.is_padded = len(self._spelled) < len(self._entries) and not self._doubts
         self.is_titled = is_titled(record.name, table)
@@ -162,10 +154,9 @@ class _Record:
         self._says_ort = "ort" in words(record.name)
 
     def is_entry_struct(self) -> bool:
-        """Two fields are too few to show an order."""
-        is_laid_out = self.layout == "asked" or (
-            self.layout == "default" and not self.is_filled_in()
-        )
+        """OrtApiBase has too few fields to show an order, so its name must do."""
+        is_plain = self.layout == "default" and not self.is_filled_in()
+        is_laid_out = self.layout == "asked" or is_plain
         return self.is_titled and self.table == ENTRY_TABLE and is_laid_out
 
     def is_mostly_guessed(self) -> bool:
@@ -192,7 +183,7 @@ class _Record:
         return self.layout is None and (is_whole or (is_long and self.is_ordered()))
 
     def is_ordered_cache(self) -> bool:
-        """A test may fill in a true mirror too, as a stand-in, but calls that OrtApi."""
+        """The binding fills in every field itself. A test's stand-in does too, but says `Ort`."""
         assigned, reached = self._events.assigned, self._ledger.reached
         is_own = all(at.spelled in assigned and at.member not in reached for at in self._entries)
         return is_own and not self._says_ort and self.is_ordered()

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Set
 from typing import Any, NamedTuple, TypeGuard
 
 from ortgate.bindings import nodes
+from ortgate.bindings.grouping import grouped
 from ortgate.bindings.names import is_orts_symbol
 from ortgate.bindings.nodes import Function, Module, Node, last_name
 from ortgate.bindings.site import Site
@@ -30,7 +31,7 @@ class Obligations(NamedTuple):
 def listed(
     modules: Iterable[Module], unread: Set[int], names: Set[str], overruled: Set[int]
 ) -> Obligations:
-    """`names` are the functions whose calls count. The `unread` nodes have none, nor a raw call."""
+    """`names` are those of the helpers. `unread` nodes have no sign of one, nor of a raw call."""
     found = Obligations([], [], [])
     trees = {module: list(_nodes(module.body, unread, overruled)) for module in modules}
     function_types = _function_types(node for tree in trees.values() for node in tree)
@@ -74,10 +75,11 @@ def _is_function_type(node: Node | None, known: Set[str]) -> bool:
 
 def _function_types(tree: Iterable[Node]) -> set[str]:
     """The names that stand for a function type wherever they are assigned."""
-    assigned: dict[str, list[Node]] = {}
-    for node in tree:
-        if type(node) is nodes.Assign and type(node.target) is nodes.Name:
-            assigned.setdefault(node.target.name, []).append(node.value or node)
+    assigned = grouped(
+        (node.target.name, node.value or node)
+        for node in tree
+        if type(node) is nodes.Assign and type(node.target) is nodes.Name
+    )
     known: set[str] = set()
     while more := {
         name

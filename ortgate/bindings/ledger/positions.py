@@ -37,34 +37,29 @@ class Positions:
 
     def in_build(self, family: Family) -> Iterator[tuple[Row, Number | None, Read | None]]:
         """Each row with each distinct number that it is read at, or with its own if none."""
-        has, modules = self._facts.build.has, self._facts.events.modules
+        build, modules = self._facts.build, self._facts.events.modules
         for row in family.rows:
-            if any(
-                site.module in modules for site in (row.site, *(read.site for read in row.reads))
-            ):
-                reads = [read for read in row.reads if has(read.guard)]
-                # Where a call was followed exactly, the guesses of a summary add nothing.
-                reads = [read for read in reads if read.guess in ("", SEVERAL)] or reads
-                distinct = {
-                    (
-                        read.number and read.number.on(self._size),
-                        read.unit,
-                        read.table.name,
-                        read.helper,
-                    ): read
-                    for read in sorted(reads, key=lambda read: not read.guess)
-                }
-                yield from ((row, read.number, read) for read in distinct.values())
-                if not reads and row.constant and has(row.constant.guard):
-                    yield row, row.number, None
+            sites = (row.site, *(read.site for read in row.reads))
+            if not any(site.module in modules for site in sites):
+                continue
+            reads = build.keeps(row.reads)
+            # Where a call was followed exactly, the guesses of a summary add nothing.
+            reads = [read for read in reads if read.guess in ("", SEVERAL)] or reads
+            reads.sort(key=lambda read: not read.guess)  # Of two alike, the exact one is kept.
+            for read in {self._what_is_read(read): read for read in reads}.values():
+                yield row, read.number, read
+            if not reads and row.constant and build.has(row.constant.guard):
+                yield row, row.number, None
+
+    def _what_is_read(self, read: Read) -> object:
+        return read.number and read.number.on(self._size), read.unit, read.table.name, read.helper
 
     def of(self, family: Family, neighbours: Sequence[Family]) -> Iterator[Position]:
         """If the family is too small to tell bytes from slots, its `neighbours` decide."""
         listed = [(row, number, read) for row, number, read in self.in_build(family) if number]
         usual = self._as_read(listed)
-        if usual is None and any(
-            not self._stated_scale(number, read) for _, number, read in listed
-        ):
+        are_stated = all(self._stated_scale(number, read) for _, number, read in listed)
+        if usual is None and not are_stated:
             usual = self._guessed_unit(family, [family])
             if not usual.is_known and len(neighbours) > 1:
                 pooled = self._guessed_unit(family, neighbours)

@@ -98,13 +98,9 @@ class RowPins:
             # `release_type_info` may well be short for ReleaseTensorTypeAndShapeInfo.
             is_short = holder in names.candidates(clue.core, table)
             if clash or not is_short:
-                sites = (
-                    read.site for read in row.reads if clue.name in read_names.get(read.key, ())
-                )
-                place = next(sites, row.reads[0].site).place
-                pin = MisnamedPin(
-                    clue.name, f"{table}.{holder}", place, f"it is read at {row.name}"
-                )
+                named = (read for read in row.reads if clue.name in read_names.get(read.key, ()))
+                place, evidence = next(named, row.reads[0]).site.place, f"it is read at {row.name}"
+                pin = MisnamedPin(clue.name, f"{table}.{holder}", place, evidence)
                 is_sure = not is_short and any(not read.guess for read in row.reads)
                 yield pin._replace(clash=clash if is_sure else "")
 
@@ -138,9 +134,8 @@ class RowPins:
     def _unresolved(self, position: Position, pin: SlotPin) -> UnresolvedPin:
         is_reached = any(not read.guess and not read.accessor for read in position.row.reads)
         found = UnresolvedPin(f"{pin.table}[{pin.number}]", pin.place, (), pin.table, pin.number)
-        return found._replace(
-            in_bytes=pin.in_bytes, is_reached=is_reached and position.unit.is_known, kind=pin.kind
-        )
+        is_reached = is_reached and position.unit.is_known
+        return found._replace(in_bytes=pin.in_bytes, is_reached=is_reached, kind=pin.kind)
 
     def _is_hint(self, clue: Clue, table: str, typed: Sequence[SignaturePin]) -> bool:
         """Does a name near a read suggest that some other member was meant?"""

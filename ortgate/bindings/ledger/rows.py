@@ -3,6 +3,7 @@
 from bisect import insort
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from ortgate.abi.record import MAIN_TABLE
@@ -11,6 +12,7 @@ from ortgate.bindings.flow.events import Constant, EntryAssigned, EntryTyped, Re
 from ortgate.bindings.flow.origins import ConstantBlock, Label, Origin
 from ortgate.bindings.flow.reads import FOREIGN, PASSED_ON
 from ortgate.bindings.flow.values import SEVERAL, Number, Read
+from ortgate.bindings.grouping import grouped
 from ortgate.bindings.ledger.build_facts import Events
 from ortgate.bindings.ledger.verdicts import Rule, Verdict
 from ortgate.bindings.names import (
@@ -148,15 +150,10 @@ class Rows:
         self.read_names: dict[object, list[str]] = {}
         """By a read's key, the names that it is assigned to: `run` in `run = table[N]`."""
         self._note_names()
-        self._type_uses = Counter(
-            name for type_names in self._type_names.values() for name in type_names
-        )
+        self._type_uses = Counter(chain(*self._type_names.values()))
         self.views = {view.read.key for view in events.of(TableViewed)} - events.called_reads
         """The keys of reads that may only give a part of the table: `rest = table + 8`."""
-        reads = [
-            read for read in events.of(Read) if read.table.name and not self._is_whole_view(read)
-        ]
-        reads = [read for read in reads if not events.is_closed(read.table.parameter_of)]
+        reads = list(filter(self._is_a_row, events.of(Read)))
         reads.sort(key=lambda read: read.guess not in ("", SEVERAL))
         self._reached = {label for read in reads if read.number for label in read.number.labels}
         for block, constants in events.blocks.items():
@@ -167,9 +164,8 @@ class Rows:
         self._weigh_shared_clues()
         self._note_sums()
         self.families = list(self._families.values())
-        self._followed = {
-            family for family in self.families if any(not read.accessor for read in family.reads)
-        }
+        self._followed = {one for one in self.families if not all(at.accessor for at in one.reads)}
+        """The families that are read from a table which the flow has followed."""
         for read in events.of(Read):
             if not read.table.name and read.number and (shared := self._row_of(read.number)):
                 shared.is_read_elsewhere = shared.family in self._followed
@@ -181,13 +177,13 @@ class Rows:
                 self.read_names.setdefault(read.key, []).append(name)
                 self._entry_names.setdefault(read.number.origin, []).append(name)
         for subject, signature, *_ in self._events.of(EntryTyped):
-            number = (
-                subject.number if type(subject) is Read and subject.guess != SEVERAL else subject
-            )
-            if signature.name and isinstance(number, Number):
+            number = subject.number if type(subject) is Read else subject
+            is_one_of_several = type(subject) is Read and subject.guess == SEVERAL
+            if signature.name and isinstance(number, Number) and not is_one_of_several:
                 self._type_names.setdefault(number.origin, set()).add(signature.name)
 
     def _set_views_apart(self) -> None:
+        """A read that only starts a part of the table counts only if the row has no other."""
         for row in (row for family in self._families.values() for row in family.rows):
             if entries := [read for read in row.reads if read.key not in self.views]:
                 row.reads = entries
@@ -195,14 +191,15 @@ class Rows:
                 # `releases = table + 92` is no short form of ReleaseSession.
                 row.clues = [clue for clue in row.clues if clue.members]
 
-    def _is_whole_view(self, read: Read) -> bool:
-        """`view(table, 300)` or the `table[i]` of a copy. Such a number says nothing of a slot."""
+    def _is_a_row(self, read: Read) -> bool:
+        """Not `view(table, 300)` or the `table[i]` of a copy, whose numbers are no slots."""
+        if not read.table.name or self._events.is_closed(read.table.parameter_of):
+            return False
+        if read.guess.startswith(PASSED_ON):
+            is_called = read.key in self._events.called_reads
+            return read.key not in self.views if read.number else is_called
         is_open = read.number is None or read.number.origin.is_implied
-        if read.guess.startswith(PASSED_ON) and not read.number:
-            return read.key not in self._events.called_reads
-        return read.key in self.views and (
-            read.guess.startswith(PASSED_ON) or (is_open and not read.helper)
-        )
+        return not (read.key in self.views and is_open and not read.helper)
 
     def _note_sums(self) -> None:
         constants = {origin: row for (_, origin), row in self._by_label.items()}
@@ -216,13 +213,8 @@ class Rows:
 
     def _add_block(self, block: ConstantBlock, constants: Sequence[Constant]) -> None:
         named = self._named_in_full(block, constants)
-        places: dict[Pattern, list[int]] = {}
-        for constant, (pattern, _) in named.items():
-            places.setdefault(pattern, []).append(constant.label.site.at)
-        longest_first = {
-            pattern: places[pattern]
-            for pattern in sorted(places, key=lambda affixes: -sum(map(len, affixes)))
-        }
+        places = grouped((pattern, one.label.site.at) for one, (pattern, _) in named.items())
+        longest_first = dict(sorted(places.items(), key=lambda pair: -sum(map(len, pair[0]))))
         # A constant that lies between two slots of one pattern is taken for a slot too.
         for constant in constants if places else ():
             if constant not in named and (found := self._sibling(constant.label, longest_first)):
@@ -243,11 +235,7 @@ class Rows:
         """Constants that name a member: `SLOT_RUN`, `kRun` beside `kCreateEnv`, or `N9  # Run`."""
         names, found = self._names, {}
         mentions = [names.mention(constant.label.name) for constant in constants]
-        distinct = {
-            ((mention.prefix, mention.suffix), *mention.members.values())
-            for mention in mentions
-            if mention
-        }
+        distinct = {((one.prefix, one.suffix), *one.members.values()) for one in mentions if one}
         uses = Counter(pattern for pattern, *_ in distinct)
         for constant, mention in zip(constants, mentions, strict=True):
             name = constant.label.name
@@ -270,32 +258,25 @@ class Rows:
         if not (places or is_reached or "slot" in parts) or (kind == "function" and not is_reached):
             return None
         core = trimmed(parts, _TRIMMED)
-        if (
-            _MEASURES.issuperset(core)
-            or "version" in core[-1:]
-            or self._names.is_enumerator(label.name)
-        ):
+        is_about_the_table = _MEASURES.issuperset(core) or "version" in core[-1:]
+        if is_about_the_table or self._names.is_enumerator(label.name):
             return None
         for (prefix, suffix), positions in places.items():
             end = len(parts) - len(suffix)
             own = trimmed(parts[len(prefix) : end], FILLER_WORDS | SLOT_WORDS)
             if own and (parts[: len(prefix)], parts[end:]) == (prefix, suffix):
-                neighbour = _Neighbour(
-                    label, own, prefix + suffix, positions, is_reached, self._names
-                )
-                if JOINS_SLOTS.decide(neighbour).rule:
+                case = _Neighbour(label, own, prefix + suffix, positions, is_reached, self._names)
+                if JOINS_SLOTS.decide(case).rule:
                     return (prefix, suffix), Clue(label.name, {}, own)
         if (is_reached or "slot" in parts) and self._names.candidates(core, MAIN_TABLE):
-            return (tuple(word for word in parts if word not in core), ()), Clue(
-                label.name, {}, core
-            )
+            affixes = tuple(word for word in parts if word not in core)
+            return (affixes, ()), Clue(label.name, {}, core)
         return None
 
     def _passes_on(self, number: Number | None, clue: Clue) -> bool:
         """`run_index = SLOT_RUN` says nothing new, and `run_index = SLOT_CREATE_ENV` does."""
-        earlier = (
-            [self._names.mention(label.name) for label in number.labels[:-1]] if number else []
-        )
+        labels = number.labels[:-1] if number else ()
+        earlier = (self._names.mention(label.name) for label in labels)
         return any(mention and clue.members in ({}, mention.members) for mention in earlier)
 
     def _row_of(self, number: Number) -> Row | None:
@@ -312,9 +293,8 @@ class Rows:
             row = Row(number, site, family, self._clues(number) if number else [])
             self._by_origin[number.origin if number else site] = row
         elif row.constant and number and not row.reads:
-            row.clues += [
-                self._clue(name, HINT) for name in self._entry_names.get(number.origin, ())
-            ]
+            assigned_to = self._entry_names.get(number.origin, ())
+            row.clues += [self._clue(name, HINT) for name in assigned_to]
         row.reads.append(read)
 
     def _clues(self, number: Number) -> list[Clue]:
@@ -322,10 +302,8 @@ class Rows:
         origin, names = number.origin, self._names
         found = [(name, DIRECT) for name in self._entry_names.get(origin, ())]
         for comment in comments.beside(origin.site, origin.statement):
-            label = comments.label_in(comment, names)
-            found += [
-                (name, DIRECT if name == label else HINT) for name in comments.cited(comment, names)
-            ]
+            label, cited = comments.label_in(comment, names), comments.cited(comment, names)
+            found += [(name, DIRECT if name == label else HINT) for name in cited]
             found += [(name, HINT) for name in comments.identifiers(comment)[:2]]
         weights = {"beside": DIRECT, "target": NEARBY, "outer": HINT}
         found += [(name, weights[role]) for name, role in origin.names_around()]
@@ -346,18 +324,17 @@ class Rows:
         in_function = Counter(origin.function for origin, _ in rows)
         # In `run = table[8:][1]`, the name is the entry's, and not that of the part.
         parts = {row for _, row in rows if all(read.key in self.views for read in row.reads)}
-        named = [(row, _statement(origin, row)) for origin, row in rows]
         uses = [
-            (row, (at, name)) for row, at in named for name in {clue.name for clue in row.clues}
+            (row, (_statement(origin, row), name))
+            for origin, row in rows
+            for name in {clue.name for clue in row.clues}
         ]
         by_all = Counter(use for _, use in uses)
         by_entries = Counter(use for row, use in uses if row not in parts)
         for origin, row in rows:
-            in_statement = by_all if row in parts else by_entries
+            sharing, statement = by_all if row in parts else by_entries, _statement(origin, row)
             row.clues = [
-                clue._replace(weight=HINT)
-                if in_statement[_statement(origin, row), clue.name] > 1
-                else clue
+                clue._replace(weight=HINT) if sharing[statement, clue.name] > 1 else clue
                 for clue in row.clues
             ]
             if origin.function and (clue := self._clue(origin.function_name, HINT)).core:
@@ -365,29 +342,26 @@ class Rows:
                 row.clues.append(clue._replace(weight=NEARBY if is_sole else HINT))
 
     def marked_accessors(self) -> set[str]:
-        """The arrays and functions that are given numbers which their names mark as slots."""
+        """The `at` of `at(SLOT_RUN)` or `create_env = at(3)`, where no table was followed to it."""
         marked: set[str] = set()
         named: dict[Module, dict[str, set[str]]] = {}
         origins = {read.number.origin for read in self._events.of(Read) if read.number}
         numbers = Counter(origin.function for origin in origins)
-        # A shim may hand out ORT's table, but not to a binding that calls GetApi itself.
+        # `shim_get_table()` may give ORT's table, but hardly to a binding that calls GetApi itself.
         has_request = any(request.is_certain for request in self._events.of(Request))
         for read in self._events.of(Read):
             if read.table.name or not read.number or (has_request and read.guess == FOREIGN):
                 continue
+            origin, value = read.number.origin, read.number.value
             if row := self._row_of(read.number):
                 is_open = row.constant and row.named and not row.reads
                 if is_open and row.family not in self._followed and _is_marked(row.family):
                     marked.add(read.accessor)
-            elif name := self._first_name(
-                origin := read.number.origin, numbers[origin.function] == 1
-            ):
+            elif name := self._first_name(origin, numbers[origin.function] == 1):
                 member = next(iter(self._names.members_named(name).values()))
-                if read.number.value in (0, 1) and member != self._names.holder(
-                    MAIN_TABLE, read.number.value
-                ):
+                if value in (0, 1) and member != self._names.holder(MAIN_TABLE, value):
                     continue  # `out[0]` and `count + 1` are on every other line.
-                by_member = named.setdefault(read.number.origin.site.module, {})
+                by_member = named.setdefault(origin.site.module, {})
                 by_member.setdefault(member, set()).add(read.accessor)
         for module, by_member in named.items():
             is_enough = len(by_member) > 1 or ENTRY_POINT.encode() in module.source.data

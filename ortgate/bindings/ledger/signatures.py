@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Set
+from itertools import chain
 
 from ortgate.bindings.builds import ALWAYS, Guard, both
-from ortgate.bindings.fit import mismatch
+from ortgate.bindings.fit import mismatches
 from ortgate.bindings.flow.events import EntryCalled, EntryTyped, ForeignTyped, NamedType
 from ortgate.bindings.flow.origins import ConstantBlock, Origin
 from ortgate.bindings.flow.values import BY_NAME, SEVERAL, NamedEntry, Number, Read, Signature, Type
+from ortgate.bindings.grouping import grouped
 from ortgate.bindings.ledger import loading
 from ortgate.bindings.ledger.build_facts import BuildFacts
 from ortgate.bindings.names import ENTRY_TABLE, letters, words
@@ -22,10 +24,7 @@ class _Variants:
 
     def __init__(self, signature: Signature) -> None:
         stated = signature.parameters or ()
-        self.guards = {
-            type_.guard for types in (signature.result or (), *stated) for type_ in types
-        }
-        self.guards.discard(ALWAYS)
+        self.guards = {type_.guard for type_ in chain(signature.result or (), *stated)} - {ALWAYS}
         type_names = tuple((types[0].name, types[0].home) for types in stated)
         self.type_names = type_names if any(name for name, _ in type_names) else ()
         self.pins: dict[tuple[bool, ...], SignaturePin] = {}
@@ -34,31 +33,20 @@ class _Variants:
 class SignatureLedger:
     def __init__(self, facts: BuildFacts) -> None:
         self._facts = facts
-        self._typed: dict[Origin | str, list[EntryTyped]] = {}
-        self._calls: dict[Origin | str, list[EntryCalled]] = {}
+        casts, calls = facts.events.of(EntryTyped), facts.events.of(EntryCalled)
+        self._typed = grouped((key, typed) for typed in casts if (key := _key(typed.subject)))
+        self._calls = grouped((key, call) for call in calls if (key := _key(call.entry)))
         self.undeclared: set[str] = facts.events.once("undeclared", set)
         """The types that no file read so far declares."""
         self.named_parameters: set[tuple[str, str, tuple[tuple[object, ...], ...]]] = set()
         """For a member, the binding's names for the types of its parameters."""
-        for typed in facts.events.of(EntryTyped):
-            if key := _key(typed.subject):
-                self._typed.setdefault(key, []).append(typed)
-        for call in facts.events.of(EntryCalled):
-            if key := _key(call.entry):
-                self._calls.setdefault(key, []).append(call)
-        self._sharers = Counter(
-            site
-            for listed in self._typed.values()
-            for site in {typed.signature.site for typed in listed}
-        )
-        self._of_exports = {
-            typed.signature.site
-            for name in facts.names.exports
-            for typed in self._typed.get(name, ())
-        }
-        self._callers = Counter(
-            site for calls in self._calls.values() for site in {call.site for call in calls}
-        )
+        typed_at = ({typed.signature.site for typed in listed} for listed in self._typed.values())
+        self._sharers = Counter(chain(*typed_at))
+        """How many different entries each function type is given to."""
+        of_exports = chain(*(self._typed.get(name, ()) for name in facts.names.exports))
+        self._of_exports = {typed.signature.site for typed in of_exports}
+        called_at = ({call.site for call in listed} for listed in self._calls.values())
+        self._callers = Counter(chain(*called_at))
         """How many different entries each place calls."""
         self._loose: dict[str, list[NamedType]] = {}
         for named in self._unreached(facts.events.of(NamedType)):
@@ -115,23 +103,17 @@ class SignatureLedger:
 
     def fits(self, pin: SignaturePin) -> bool:
         names = self._facts.names
-        declared = (
-            names.history.members[pin.table][pin.name] if pin.table else names.exports[pin.name]
-        )
+        declared = (names.history.members[pin.table] if pin.table else names.exports)[pin.name]
         first = self._facts.history.first_with(pin.table, pin.name)
-        abi = (
-            first.abi
-            if first and pin.name not in getattr(names.newest.structs.get(pin.table), "ctypes", ())
-            else names.newest
-        )
-        found = mismatch(pin, declared, abi, self._facts.build.target)
+        is_current = pin.name in getattr(names.newest.structs.get(pin.table), "ctypes", ())
+        abi = first.abi if first and not is_current else names.newest
+        found = next(mismatches(pin, declared, abi, self._facts.build.target), None)
         return found is None or found.severity != "error"
 
     def miscounts(self, pin: SignaturePin) -> bool:
         counted = pin.parameters and (UNSTATED,) * len(pin.parameters)
-        return bool(counted) and not self.fits(
-            pin._replace(result=UNSTATED, parameters=counted, stdcall=None)
-        )
+        untyped = pin._replace(result=UNSTATED, parameters=counted, stdcall=None)
+        return bool(counted) and not self.fits(untyped)
 
     def has_type(self, number: Number) -> bool:
         return number.origin in self._typed
@@ -139,9 +121,7 @@ class SignatureLedger:
     def named(self, table: str, member: str) -> list[SignaturePin]:
         """The types that have a member's name, and that no entry is seen to reach."""
         loose = self._loose.get(member, ())
-        listed = [
-            named for named in loose if self._struct_of(named.name, named.block) in ("", table)
-        ]
+        listed = (one for one in loose if self._struct_of(one.name, one.block) in ("", table))
         return [self.pin(typed.signature, table, member, typed.site) for typed in listed]
 
     def by_name(
@@ -161,32 +141,30 @@ class SignatureLedger:
             name = named.name if is_callback else _export_in(named.name, self._facts.names.exports)
             for table, member in self._owners(name, pinned, named.block):
                 is_own = member in self._facts.names.members_named(named.signature.name).values()
-                pin = self.pin(
-                    named.signature, table, member, named.signature.site if is_own else named.site
-                )
+                site = named.signature.site if is_own else named.site
+                pin = self.pin(named.signature, table, member, site)
                 # `Run func(ctx Context) error` is some other function.
                 is_native = UNKNOWN_TYPE not in (pin.result, *(pin.parameters or ()))
-                if (
-                    is_native
-                    or (len(words(member)) > 1 and not named.is_variable)
-                    or self.fits(pin)
-                ):
+                is_distinctive = len(words(member)) > 1 and not named.is_variable
+                if is_native or is_distinctive or self.fits(pin):
                     yield pin
 
     def _default_results(self) -> Iterator[SignaturePin]:
         for name in self._facts.names.exports:
             if not any(typed.signature.result for typed in self._typed.get(name, ())):
                 for call in self._calls_of(name)[:1]:
-                    pins = loading.default_result(call, self._facts)
-                    yield from (
-                        pin for pin in pins if pin.result == UNKNOWN_TYPE or not self.fits(pin)
-                    )
+                    for pin in loading.default_result(call, self._facts):
+                        if pin.result == UNKNOWN_TYPE or not self.fits(pin):
+                            yield pin
 
     def _calls_of(self, entry: Origin | str) -> list[EntryCalled]:
-        return [call for call in self._calls.get(entry, ()) if self._facts.build.has(call.guard)]
+        return self._facts.build.keeps(self._calls.get(entry, ()))
 
     def _unreached(self, listed: Iterable[NamedType]) -> Iterator[NamedType]:
-        """Fields count where most of their struct's functions have upstream's names."""
+        """The types with a member's name that no entry gets, such as `typedef void (*RunFn)()`.
+
+        A field counts only if most functions of its struct have upstream's names.
+        """
         names, listed = self._facts.names, list(listed)
         foreign = {typed.site for typed in self._facts.events.of(ForeignTyped)}
         share: Counter[ConstantBlock] = Counter()
@@ -200,9 +178,8 @@ class SignatureLedger:
             is_upstreams = is_callback or names.is_upstreams(_export_in(named.name, names.exports))
             is_outvoted = named.is_variable and share[named.block] < 0
             # A plug-in may have a `run` too.
-            is_foreign = (
-                named.is_variable and signature.site in foreign and names.members_named(named.name)
-            )
+            is_member = named.is_variable and names.members_named(named.name)
+            is_foreign = is_member and signature.site in foreign
             is_inside = named.site.module in self._facts.events.modules
             is_open = is_inside and is_upstreams and not (is_reached or is_outvoted or is_foreign)
             if is_open and self._facts.build.has(signature.guard):
@@ -221,12 +198,8 @@ class SignatureLedger:
             return [(struct, name)]
         if name in names.exports:
             return [("", name)]
-        found = [
-            owner
-            for owner in names.members_named(name).items()
-            if owner in pinned or owner[0] == ENTRY_TABLE
-        ]
-        return found[:1]
+        owners = names.members_named(name).items()
+        return [owner for owner in owners if owner in pinned or owner[0] == ENTRY_TABLE][:1]
 
     def calls(self) -> Iterator[tuple[Origin | str, EntryCalled]]:
         return ((key, call) for key, calls in self._calls.items() for call in calls)
@@ -253,7 +226,7 @@ class SignatureLedger:
         return self._as_used(pin, entry or member, site) if pin.parameters == () else pin
 
     def _as_used(self, pin: SignaturePin, entry: Origin | str, site: Site) -> SignaturePin:
-        """A type without parameters only keeps its slot, unless a call has no other to go by."""
+        """`void (*Run)()` only fills a slot, unless it is called without a cast to another type."""
         calls = self._calls_of(entry)
         is_recast = any(typed.signature.parameters != () for typed in self._typed.get(entry, ()))
         if not calls or is_recast or self.fits(pin):
@@ -267,12 +240,9 @@ class SignatureLedger:
 
     def _new_pin(self, signature: Signature, table: str, member: str, site: Site) -> SignaturePin:
         result = UNSTATED if signature.result is None else self.spelling(signature.result)
-        stated, has = signature.parameters or (), self._facts.build.has
+        stated, build = signature.parameters or (), self._facts.build
         parameters = None if signature.parameters is None else tuple(map(self.spelling, stated))
-        guards = {
-            signature.guard,
-            *(type_.guard for types in stated for type_ in types if has(type_.guard)),
-        }
+        guards = {signature.guard, *(type_.guard for type_ in build.keeps(chain(*stated)))}
         if table and table not in self._facts.names.tables:
             # A callback's text goes to ORT, so the runtime does not free it.
             result = result.replace("freed", "str")
@@ -288,9 +258,7 @@ class SignatureLedger:
 
     def spelling(self, types: tuple[Type, ...]) -> str:
         """The type in this build. For `a if windows else b`, only what both have in common."""
-        found = {
-            self._resolved(type_.spelling) for type_ in types if self._facts.build.has(type_.guard)
-        }
+        found = {self._resolved(type_.spelling) for type_ in self._facts.build.keeps(types)}
         if len(found) == 1:
             return found.pop()
         return "ptr" if found and all(map(is_pointer, found)) else UNKNOWN_TYPE

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from ortgate.bindings.builds import NEWEST
 from ortgate.bindings.flow.origins import Label, Origin
 from ortgate.bindings.flow.values import MIXED, OTHER_TABLE, RULED_OUT, SEVERAL
+from ortgate.bindings.grouping import grouped
 from ortgate.bindings.ledger.build_facts import BuildFacts, bears_out
 from ortgate.bindings.ledger.discharge import open_helper
 from ortgate.bindings.ledger.evidence import Evidence, Standing, is_counted
@@ -25,7 +26,8 @@ from ortgate.bindings.pins import (
 )
 from ortgate.bindings.site import Site
 
-# With these guesses, one read may be right and the next be meant for something else.
+# Right neighbours confirm a guess such as "`wrap(table)` is the table". They do not confirm these,
+# which may hold for one read and not for the next.
 _RIVALS = (MIXED, OTHER_TABLE, RULED_OUT, SEVERAL)
 
 
@@ -33,14 +35,10 @@ class SlotLedger:
     def __init__(self, facts: BuildFacts, rows: Rows, signatures: SignatureLedger) -> None:
         self._facts, self._signatures = facts, signatures
         self._positions = Positions(facts, signatures)
-        unfollowed: dict[object, list[Family]] = {}
-        for family in rows.families:
-            is_indexed = any(read.unit == "element" for read in family.reads)
-            key = family if family.block else (family.module, is_indexed)
-            unfollowed.setdefault(key, []).append(family)
+        pools = grouped((_pool_of(family), family) for family in rows.families)
         self._placed = {
             family: list(self._positions.of(family, neighbours))
-            for neighbours in unfollowed.values()
+            for neighbours in pools.values()
             for family in neighbours
         }
         everything = (position for listed in self._placed.values() for position in listed)
@@ -132,9 +130,8 @@ class SlotLedger:
         is_used = any(read.key in events.called_reads for read in row.reads)
         is_used = is_used or self._signatures.has_type(position.number)
         holder = self._facts.holder(row.site.module, position.table, position.offset)
-        reason = (
-            f"it seems to read {holder or f'no slot of {position.table}'}, but {position.guess}"
-        )
+        holder = holder or f"no slot of {position.table}"
+        reason = f"it seems to read {holder}, but {position.guess}"
         step = "check it by hand, then read the table directly or name its accessor in the config"
         is_warned = bool(row.named) or (is_used and events.is_related(row.site.module))
         return _unread(row, reason, step, is_warned)
@@ -185,6 +182,12 @@ class SlotLedger:
             entries.append(MirrorEntry(position.named, position.row.name, slot, 1, place))
         called = tuple((at.named, at.row.site.place) for at in positions if at.row.reads)
         return MirrorPin(positions[0].table, tuple(entries), entries[0].place, called)
+
+
+def _pool_of(family: Family) -> object:
+    """The literals of one file most likely count in one unit, whichever accessor they go to."""
+    is_indexed = any(read.unit == "element" for read in family.reads)
+    return family if family.block else (family.module, is_indexed)
 
 
 def _unread(row: Row, reason: str, step: str, is_warned: bool) -> UnreadPin:

@@ -42,11 +42,8 @@ def is_placeholder(name: str) -> bool:
 class Layouts:
     def __init__(self, facts: BuildFacts, signatures: SignatureLedger) -> None:
         self._facts, self._signatures = facts, signatures
-        self._records = {
-            (record.site.module, f"@{record.name}"): record
-            for record in facts.events.of(Fields)
-            if record.record
-        }
+        structs = (record for record in facts.events.of(Fields) if record.record)
+        self._records = {(struct.site.module, f"@{struct.name}"): struct for struct in structs}
         self.parts: dict[int, list[Fields]] = {}
         """By the id of a record, the records that it holds as fields."""
 
@@ -68,11 +65,7 @@ class Layouts:
                 padding, unaligned = 0, unaligned or field.name
             offset = stated.on(target.pointer_size) if stated else end + padding
             end, widest = max(end, offset + size), max(widest, alignment)
-            typed = [
-                signature
-                for signature in of_kind(field.type, Signature)
-                if self._facts.build.has(signature.guard)
-            ]
+            typed = self._facts.build.keeps(of_kind(field.type, Signature))
             is_array = bool(of_kind(field.type, ArrayType))
             placed.append(PlacedField(field, offset, size, is_array, typed, stated))
         return Layout(placed, end + -end % widest, [], unaligned)
@@ -83,11 +76,8 @@ class Layouts:
         return (record.record.packing if record.record else None) or packing_after(taken)
 
     def _present(self, record: Fields) -> Iterator[FieldOf]:
-        return (
-            field
-            for field in record.fields
-            if self._facts.build.has_part(field.guard, record.guard)
-        )
+        has_part = self._facts.build.has_part
+        return (field for field in record.fields if has_part(field.guard, record.guard))
 
     def _flattened(self, record: Fields, outer: tuple[Fields, ...]) -> Iterator[FieldOf]:
         """A table may hold its first part, or a stretch of padding, as a struct of its own."""
@@ -101,9 +91,7 @@ class Layouts:
                 yield field
 
     def _number(self, values: Values) -> Number | None:
-        numbers = [
-            number for number in of_kind(values, Number) if self._facts.build.has(number.guard)
-        ]
+        numbers = self._facts.build.keeps(of_kind(values, Number))
         return numbers[0] if len(numbers) == 1 else None
 
     def _measure(self, values: Values, unknown_size: int | None) -> tuple[int | None, int]:

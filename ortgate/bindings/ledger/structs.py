@@ -44,29 +44,22 @@ def struct_pins(
         # Nested structs and unions are a limit of ortgate's, which the binding cannot mend.
         ctype = history.members[struct].get(members.get(letters(unsized.name), ""), "")
         is_nested = bare(ctype) in history.members or "{" in ctype
-        yield UnreadPin(
-            record.name, reason, unsized.site.place, kind="field", is_warned=not is_nested
-        )
+        place = unsized.site.place
+        yield UnreadPin(record.name, reason, place, kind="field", is_warned=not is_nested)
     unclaimed = members.keys() - {letters(field.name) for field in record.fields}
     fields = []
     for field, offset, _, _, typed, _ in layout.fields:
         name, place = members.get(letters(field.name)), field.site.place
         if name is None and not is_placeholder(field.name):
-            there = {
-                abi.structs[struct].name_at(offset)
-                for abi in history.groups
-                if struct in abi.structs
-            }
-            rivals = [members[key] for key in sorted(unclaimed) if members[key] in there]
-            name = next(
-                (rival for rival in rivals if similarity(field.name, rival) >= NEAR_MISS), None
-            )
+            known = (abi.structs[struct] for abi in history.groups if struct in abi.structs)
+            there = {real.name_at(offset) for real in known}
+            rivals = (members[key] for key in sorted(unclaimed) if members[key] in there)
+            name = next((one for one in rivals if similarity(field.name, one) >= NEAR_MISS), None)
             if name:
                 yield MisnamedPin(field.name, f"{struct}.{name}", place)
             else:
-                yield UnresolvedPin(
-                    f"{struct}.{field.name}", place, (*members.values(),), kind="field"
-                )
+                subject = f"{struct}.{field.name}"
+                yield UnresolvedPin(subject, place, (*members.values(),), kind="field")
         if name:
             fields.append(FieldPin(name, offset, place))
             yield from (signatures.pin(signature, struct, name, field.site) for signature in typed)

@@ -7,11 +7,12 @@ from typing import NamedTuple
 from ortgate.bindings.enum_names import KnownEnum
 from ortgate.bindings.flow.events import Constant, Side, Translated
 from ortgate.bindings.flow.origins import ConstantBlock, Label, Origin
+from ortgate.bindings.grouping import grouped
 from ortgate.bindings.ledger.build_facts import BuildFacts
 from ortgate.bindings.names import words
 from ortgate.bindings.pins import EnumPin
 
-# A type of the language's, and the elements that bindings keep in it for want of their own type.
+# Few languages have a float16, so bindings keep one in a uint16. These are all such stand-ins.
 _ALSO_HOLDS = {
     "uint8": ("bool", "float8", "float4", "int4", "uint4", "int2", "uint2"),
     "int8": ("bool", "float8", "int4", "int2"),
@@ -20,7 +21,7 @@ _ALSO_HOLDS = {
     "float": ("float16", "bfloat16"),
 }
 _PRIMITIVE = re.compile(r"[fiu](?:8|16|32|64)|bool")
-# In Python and Nim, that type has 64 bits.
+# Python's and Nim's `float` has 64 bits, so it may stand for DOUBLE.
 _ANY_FLOAT = ("float", "float_")
 
 
@@ -96,11 +97,11 @@ class Translations:
 
         `enumerators` says which one each of the binding's own constants stands for.
         """
-        groups: dict[tuple[ConstantBlock, str], list[tuple[Translated, str, str]]] = {}
-        for pair in self._pairs:
-            if self._facts.build.has(pair.guard) and (found := self._paired(pair, enumerators)):
-                enum = self._facts.history.enum_of[found[1]]
-                groups.setdefault((pair.block, enum), []).append((pair, *found))
+        groups = grouped(
+            ((pair.block, self._facts.history.enum_of[found[1]]), (pair, *found))
+            for pair in self._facts.build.keeps(self._pairs)
+            if (found := self._paired(pair, enumerators))
+        )
         for (block, enum), group in groups.items():
             right = {named for _, named, given in group if self._same(named, given)}
             is_swap = {named for _, named, _ in group} == {given for _, _, given in group}
@@ -129,11 +130,7 @@ class Translations:
             given = next(filter(None, map(self._names.exact, theirs.names)), None)
             given = given or (enumerators.get(number.origin) if number and number.labels else None)
             enum = given and self._names.enums.get(self._facts.history.enum_of[given])
-            if (
-                given
-                and enum
-                and own.kind != "call"
-                and (named := enum.spelled(words(self._name(own))))
-            ):
+            named = enum and own.kind != "call" and enum.spelled(words(self._name(own)))
+            if given and named:
                 return named, given
         return None

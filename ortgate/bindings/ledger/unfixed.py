@@ -27,9 +27,7 @@ def unfixed(pins: Sequence[Pin], records: Sequence[Fields], facts: BuildFacts) -
             isinstance(twin, StructPin) and twin.name == pin.name and twin.place not in free
             for twin in pins
         ):
-            is_taken = any(
-                re.search(rf"\b{pin.name}\b", declared) for declared in _used(pins, facts)
-            )
+            is_taken = re.search(rf"\b{pin.name}\b", " ".join(_used(pins, facts))) is not None
             if is_taken or pin.size is not None:
                 found.append(UnfixedPin(pin.name, spelled, pin.place, remedy, is_taken))
     return found
@@ -42,7 +40,7 @@ def _is_ordered(record: Fields, facts: BuildFacts) -> bool:
 
 
 def _is_laid_over(mirror: MirrorPin, facts: BuildFacts) -> bool:
-    """The program fills a struct of looked-up functions itself, and has no cause to pad it."""
+    """A struct that the program fills in itself, with no padding, is a cache and no mirror."""
     spelled = [entry.spelled for entry in mirror.entries if entry.spelled]
     is_padded = len(spelled) < len(mirror.entries)
     return is_padded or not set(spelled) <= facts.events.assigned

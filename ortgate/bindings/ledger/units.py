@@ -32,11 +32,8 @@ class Counts:
         may_hold: Callable[[Row, int], bool],
     ) -> None:
         def right(step: int, first: int = 0) -> list[int]:
-            return [
-                number
-                for row, number in rows
-                if number and not number % step and may_hold(row, number // step - first)
-            ]
+            whole = ((row, number) for row, number in rows if number and not number % step)
+            return [number for row, number in whole if may_hold(row, number // step - first)]
 
         self.family, self.size, self.count = family, size, len(rows)
         self.as_slots, self.as_bytes = right(1), right(size)
@@ -53,7 +50,7 @@ class Counts:
         return Unit(self.size, False, -self.size) if fits else None
 
     def narrow_bytes(self) -> Unit | None:
-        """They are right only where a name says that they are for 32 bits."""
+        """`OFFSET_RUN = 36` counts 4-byte pointers. That is right only if a name says `32`."""
         block = self.family.block
         is_meant = "32" in "".join((*self.family.marks, *(block.titles[:1] if block else ())))
         scale = self.size // _NARROW_POINTER if is_meant else 1

@@ -18,7 +18,7 @@ class Versions:
     def __init__(self, facts: BuildFacts, elsewhere: Sequence[VersionPin]) -> None:
         """`elsewhere` are the versions of the languages that may load these files, as C."""
         self._facts = facts
-        self._requests = [request for request in _requests(facts) if facts.build.has(request.guard)]
+        self._requests = facts.build.keeps(_requests(facts))
         self._by_site: dict[Site, list[VersionPin]] = {}
         for request in self._requests:
             self._by_site.setdefault(request.site, []).extend(self._pins(request))
@@ -46,12 +46,10 @@ class Versions:
             is_mirror = module in self._facts.events.mirrors_only
             by_user: dict[Module | None, list[VersionPin]] = {}
             for site in sites:
-                served = (
-                    pin for pin in self._by_site.get(site, ()) if pin.place.path not in others
-                )
+                served = (pin for pin in self._at([site]) if pin.place.path not in others)
                 by_user.setdefault(site.module if is_mirror else None, []).extend(served)
             return min(filter(None, map(_highest, by_user.values())), key=_rank)
-        # A request that is seen to serve other pins says nothing of a file that is not used.
+        # If the requests are seen to serve only other files, this file's own constant counts.
         is_apart = not self._requested or (behind is None and self._is_any_used)
         if is_apart and module in self._constants:
             return _highest(self._constants[module])
@@ -68,11 +66,8 @@ class Versions:
         for versions, site, _, is_certain in self._requests:
             # A parameter may be left to the binding's users, if it has a default.
             is_open = any(not unknown.parameter_of for unknown in of_kind(versions, Unknown))
-            if (
-                is_certain
-                and (is_open or not self._by_site[site])
-                and site.module in events.modules
-            ):
+            is_unknown = is_open or not self._by_site[site]
+            if is_certain and is_unknown and site.module in events.modules:
                 reason = "the version that it requests cannot be evaluated"
                 yield UnreadPin(GET_API, reason, site.place, step, "constant", False)
 
@@ -82,9 +77,8 @@ class Versions:
     def _pins(self, request: Request) -> Iterator[VersionPin]:
         for number in of_kind(request.versions, Number):
             # The 0 of `uint32_t minor = 0; Parse(text, minor);` is yet to be set.
-            is_unset = not number.value and any(
-                label.block.kind == "function" for label in number.labels[:1]
-            )
+            is_local = bool(number.labels) and number.labels[0].block.kind == "function"
+            is_unset = is_local and not number.value
             if not is_unset and number.guess != RULED_OUT and self._facts.build.has(number.guard):
                 is_assumed = number.guess not in ("", SEVERAL)
                 yield VersionPin(number.value, number.origin.site.place, is_assumed=is_assumed)
@@ -116,9 +110,8 @@ def _constants(facts: BuildFacts) -> Iterator[tuple[Module, VersionPin, bool]]:
 
 
 def _shared_folders(path: str, other: str) -> int:
-    return len(
-        os.path.commonpath([os.path.dirname(os.path.abspath(file)) for file in (path, other)])
-    )
+    folders = [os.path.dirname(os.path.abspath(file)) for file in (path, other)]
+    return len(os.path.commonpath(folders))
 
 
 def _rank(pin: VersionPin) -> tuple[int, bool, tuple[str, int]]:

@@ -51,9 +51,7 @@ class SearchResult(NamedTuple):
     @property
     def read(self) -> set[str]:
         """The files that were looked at, with any .gitignore that lies above them."""
-        files = {*self.order}.union(
-            *(language.handed_out for language in self.by_language.values())
-        )
+        files = {*self.order}.union(*(own.handed_out for own in self.by_language.values()))
         return files | folders.gitignores_above(files)
 
     def containing(self, pattern: bytes) -> dict[str, bytes]:
@@ -88,7 +86,7 @@ class _Search:
         files: dict[str, folders.Candidate] = {}
         with working("Listing files"):
             for file in self._candidates(paths):
-                # Of two ways to one file, the first counts, unless it is ignored.
+                # Links may give one file two paths. The first counts, unless it is ignored.
                 if file.real not in files or files[file.real].reason_to_pass:
                     files[file.real] = file
         listed = list(files.values())
@@ -104,11 +102,7 @@ class _Search:
         """Reading and RE2 let other threads run, and take most of the time in a large tree."""
 
         def glance_at(part: Sequence[str | None]) -> list[_Glance | None]:
-            read = ((path, read_quickly(path) if path else None) for path in part)
-            return [
-                self._glance(path, data) if path and data is not None else None
-                for path, data in read
-            ]
+            return [self._quick_glance(path) if path else None for path in part]
 
         # The first part runs alone, so that what is made on first use is made once.
         first, *parts = [paths[at : at + _PART] for at in range(0, len(paths) or 1, _PART)]
@@ -119,18 +113,20 @@ class _Search:
             with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
                 yield from chain.from_iterable(pool.map(glance_at, parts))
 
+    def _quick_glance(self, path: str) -> _Glance | None:
+        return None if (data := read_quickly(path)) is None else self._glance(path, data)
+
     def _glance(self, path: str, data: bytes) -> _Glance:
         reader = _reader(os.path.basename(path)) or ""
         is_source = not (reader == _TOKENS and sniffing.is_binary(data))
-        return _Glance(
-            len(data), is_source, is_source and self._may_pin(sniffing.code_of(data), reader)
-        )
+        may_pin = is_source and self._may_pin(sniffing.code_of(data), reader)
+        return _Glance(len(data), is_source, may_pin)
 
     def _read(self, path: str) -> bytes:
         return self._drafts[path] if path in self._drafts else read_bytes(path)
 
     def _settle_includes(self, files: LanguageFiles) -> None:
-        """What a C file is can depend on the header that includes it."""
+        """A file that upstream's header includes is upstream's too, and no binding."""
         headers = self._found.upstream_headers
         for header in headers[:]:
             # Upstream keeps OrtErrorCode in a file of its own, which looks like any copied enum.
@@ -199,9 +195,9 @@ class _Search:
             return sniffing.is_pin_file(code)
         if os.environ.get(READ_ALL):
             return True
-        return (
-            tokens.may_pin(code) if reader == _TOKENS else self._seed_filter.is_seed(code, reader)
-        )
+        if reader == _TOKENS:
+            return tokens.may_pin(code)
+        return self._seed_filter.is_seed(code, reader)
 
     def _has_name(self, code: bytes) -> bool:
         return bool(os.environ.get(READ_ALL)) or self._seed_filter.has_name(code)
@@ -216,10 +212,7 @@ class _Search:
         return found.by_language[language]
 
 
-def _language(path: str) -> str | None:
-    return _LANGUAGES.get(path[path.rfind(".") :].lower())
-
-
 def _reader(file_name: str) -> str | None:
     """The language that a file is lowered from, or another way to read it."""
-    return _language(file_name) or (_TOKENS if tokens.is_source(file_name) else None)
+    language = _LANGUAGES.get(file_name[file_name.rfind(".") :].lower())
+    return language or (_TOKENS if tokens.is_source(file_name) else None)

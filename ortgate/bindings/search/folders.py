@@ -91,14 +91,8 @@ def ignore_patterns(folder: str, patterns: Sequence[str]) -> IgnorePatterns:
         if inner.endswith(os.sep):
             # pathspec ranks `*` above a later `!*/`, which keeps folders. Git takes the last.
             folder = inner.replace(os.sep, "/")
-            return next(
-                (
-                    pattern.include
-                    for pattern in reversed(spec.patterns)
-                    if pattern.match_file(folder)
-                ),
-                None,
-            )
+            matching = (one for one in reversed(spec.patterns) if one.match_file(folder))
+            return next((pattern.include for pattern in matching), None)
         return spec.check_file(inner).include
 
     return check
@@ -218,9 +212,8 @@ def _gitignore(folder: str) -> list[IgnorePatterns]:
     path = os.path.join(folder, ".gitignore")
     if not os.path.isfile(path):
         return []
-    return [
-        ignore_patterns(folder, read_bytes(path).decode("utf-8-sig", errors="replace").splitlines())
-    ]
+    lines = read_bytes(path).decode("utf-8-sig", errors="replace").splitlines()
+    return [ignore_patterns(folder, lines)]
 
 
 def is_passed_over(file: Candidate, passed_over: PassedOver) -> bool:

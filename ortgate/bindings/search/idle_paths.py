@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
+from ortgate.bindings.grouping import grouped
 from ortgate.bindings.pins import Binding, MirrorPin, StructPin
 from ortgate.bindings.search.declarations import declared_names
 from ortgate.bindings.search.files import SearchResult
@@ -13,9 +14,7 @@ from ortgate.place import Place
 
 def idle_paths(paths: Sequence[str], found: SearchResult, bindings: Sequence[Binding]) -> list[str]:
     """The paths with no pin, version or header of upstream's, and no name that a pin uses."""
-    lines: dict[str, set[int]] = {}
-    for place in (used for binding in bindings for used in _places(binding)):
-        lines.setdefault(place.path, set()).add(place.line)
+    lines = grouped((place.path, place.line) for binding in bindings for place in _places(binding))
     serving = [*lines, *found.upstream_headers]
     if idle := _without(paths, serving):
         return _without(idle, list(_files_declaring_used_names(found, lines)))
@@ -47,13 +46,13 @@ def _places(binding: Binding) -> Iterator[Place]:
                 yield from (field.place for field in pin.fields)
 
 
-def _files_declaring_used_names(found: SearchResult, lines: dict[str, set[int]]) -> Iterator[str]:
+def _files_declaring_used_names(found: SearchResult, lines: dict[str, list[int]]) -> Iterator[str]:
     """The files that declare what a pin borrows, such as BASE in `SLOT_RUN = BASE + 9`."""
     for files in found.by_language.values():
         borrowed: set[bytes] = set()
         for path in files.handed_out & lines.keys():
-            data = read_bytes(path)
-            pinning = (text for at, text in enumerate(data.split(b"\n"), 1) if at in lines[path])
+            data, own = read_bytes(path), set(lines[path])
+            pinning = (text for at, text in enumerate(data.split(b"\n"), 1) if at in own)
             borrowed |= set(re.findall(rb"\w+", b" ".join(pinning))) - declared_names(data)
         for path in files.handed_out - lines.keys() if borrowed else ():
             if borrowed & declared_names(read_bytes(path)):

@@ -86,12 +86,11 @@ class LanguageFiles:
         if not ((patterns or pairs) and self._others):
             return {}
         has_sign = self._compiled("|".join(patterns)).search if patterns else lambda code: None
-        return self._take(
-            self._others,
-            lambda code: (
-                has_sign(code) or any(owner in code and name in code for owner, name in pairs)
-            ),
-        )
+
+        def is_wanted(code: bytes) -> object:
+            return has_sign(code) or any(owner in code and name in code for owner, name in pairs)
+
+        return self._take(self._others, is_wanted)
 
     def containing(self, pattern: bytes) -> dict[str, bytes]:
         """Every file that has a match, whether or not it was handed out before."""
@@ -109,9 +108,7 @@ class LanguageFiles:
 
     def declaring(self, names: Iterable[str]) -> dict[str, bytes]:
         """The files not yet handed out that seem to declare one of these names, or assign to it."""
-        new = _new(
-            (word for name in names for word in _WORD.findall(name.encode())), self._declared
-        )
+        new = _new(_WORD.findall(" ".join(names).encode()), self._declared)
         if not new or not (paths := [*self._others, *self._neighbours]):
             return {}
         finder = self._compiled(_any_word(new))
@@ -120,7 +117,7 @@ class LanguageFiles:
         )
 
     def may_pin(self, path: str, function: bytes) -> bool:
-        """All of a named file is followed, which is quicker than to load the finder of names."""
+        """Every function of a named file may. To follow them all is quicker than to load RE2."""
         return path in self._named or self._has_name(function)
 
     def is_wanted(self, name: str, function: bytes, file: bytes, variables: Container[str]) -> bool:
@@ -143,9 +140,8 @@ class LanguageFiles:
     @property
     def sought(self) -> int:
         """It grows whenever something new is sought."""
-        return (
-            len(self._mentioned) + len(self._members) + len(self._declared) + bool(self._raw_call)
-        )
+        words = len(self._mentioned) + len(self._members) + len(self._declared)
+        return words + bool(self._raw_call)
 
     def versions(self) -> dict[str, bytes]:
         """The neighbours of named files that state an API version or call GetApi."""
@@ -191,7 +187,7 @@ class LanguageFiles:
                 continue
             if not is_wanted(code := sniffing.code_of(data)):
                 continue
-            # A vocabulary has every word in some string, and takes seconds to parse.
+            # A tokenizer's vocabulary has every word in some string, and takes seconds to parse.
             if len(code) > sniffing.LARGE_BYTES and not is_wanted(_STRING.sub(b"", code)):
                 continue
             self._handed_out.add(path)

@@ -7,6 +7,7 @@ from re import Pattern
 from typing import NamedTuple, cast
 
 from ortgate.abi.history import History
+from ortgate.bindings.grouping import grouped
 from ortgate.bindings.names import (
     AFFIXES,
     FILLER_WORDS,
@@ -22,6 +23,7 @@ _MAX_WORDS = 24
 _KINDS = ("member", "enumerator", "type")
 # Any program may have a `get_value` or an `ErrorCode`. Few have a `GetTensorMutableData`.
 _DISTINCTIVE_WORDS = 3
+_LIFE_CYCLE = ("create", "release")
 _AFFIXES = AFFIXES | SLOT_WORDS | {"callback", "dart", "layout", "impl", "pointer"}
 _TYPE_AFFIXES = _AFFIXES - {"impl"} | {"e", "struct", "enum", "table", "fields"}
 _VERBS = ("create", "release", "get", "set", "session", "run")
@@ -88,9 +90,7 @@ class NameFinder:
         self._spellings = {
             "".join(parts): (kind, parts) for kind, names in kinds.items() for parts in names
         }
-        self._by_start: dict[str, list[Words]] = {}
-        for parts in self._members:
-            self._by_start.setdefault(parts[0][:3], []).append(parts)
+        self._by_start = grouped((parts[0][:3], parts) for parts in self._members)
         self._endings = _ELEMENT_WORDS | _shortened(parts[-1] for parts in enumerators)
         self._enum_words = _shortened(word for parts in enumerators | self._enums for word in parts)
         self._meanings: dict[str, IdentifierMeaning] = {}
@@ -177,10 +177,7 @@ class NameFinder:
                         continue
                     kind = "enumerator"
                 if is_plain or len(name) > 1:
-                    is_distinctive = len(name) >= _DISTINCTIVE_WORDS or name[0] in (
-                        "create",
-                        "release",
-                    )
+                    is_distinctive = len(name) >= _DISTINCTIVE_WORDS or name[0] in _LIFE_CYCLE
                     member, enumerator, type_ = (spelled * (kind == wanted) for wanted in _KINDS)
                     return IdentifierMeaning(member, enumerator, type_, is_plain, is_distinctive)
         return None
@@ -232,9 +229,7 @@ def _bare(parts: Words) -> Words:
 
 def _any_of(names: Iterable[Words]) -> str:
     """A pattern for these names, with or without underscores. Longer ones match by their start."""
-    following: dict[str, list[Words]] = {}
-    for parts in names:
-        following.setdefault(parts[0], []).append(parts[1:])
+    following = grouped((parts[0], parts[1:]) for parts in names)
     choices = (
         f"{word}_?{_any_of(rests)}" if all(rests) else word
         for word, rests in sorted(following.items())

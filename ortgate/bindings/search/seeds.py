@@ -53,7 +53,7 @@ _OPENS_TYPE = re.compile(
     r"\b(?:struct|class|c?enum|interface|object|module|record|data|newtype|type|typealias|union|mod)"
     r"[ (]\s*(?:\[\[.*\]\]\s*|:)?$"
 )
-# One that derives from a template, as those of upstream's C++ API do, wraps a handle.
+# `struct Env : Base<OrtEnv> {` does not match: a class that derives from a template wraps a handle.
 _HAS_BODY = re.compile(r"\s*(?:(?:final\s*)?(?::[^;{()<]*)?\{|$)")
 _IS_MADE_TYPE = re.compile(
     r"\s*(?::\s*\w+\s*)?=\s*(?:\w+[ .:]+){0,2}(?:struct|enum|Struct|(?:Int)?Enum|type\(|freeze)"
@@ -82,6 +82,11 @@ class _Occurrence(NamedTuple):
     @property
     def is_called(self) -> bool:
         return self.after.startswith(("(", "<"))
+
+    @property
+    def is_asserted(self) -> bool:
+        """The compiler checks `static_assert(offsetof(OrtApi, Run) == 72)`."""
+        return self.before.lstrip().startswith("static_assert(") and ";" not in self.before
 
     @property
     def is_qualified(self) -> bool:
@@ -147,10 +152,9 @@ class _CodeFile:
 
     def is_in_enum(self, at: int) -> bool:
         brace = self.code.rfind(b"{", max(0, at - _ROW_GAP_BYTES), at)
-        is_open = brace > 0 and self.code.find(b"}", brace, at) < 0
-        return is_open and bool(
-            _OPENS_ENUM.search(self.code, max(0, brace - _CONTEXT_BYTES), brace)
-        )
+        if brace <= 0 or self.code.find(b"}", brace, at) >= 0:
+            return False
+        return bool(_OPENS_ENUM.search(self.code, max(0, brace - _CONTEXT_BYTES), brace))
 
 
 class SeedFilter:
@@ -164,26 +168,17 @@ class SeedFilter:
         row: set[str] = set()
         last = 0
         for occurrence, meaning in self._occurrences(code):
-            # The compiler checks `static_assert(offsetof(OrtApi, Run) == 72)`.
-            if (
-                occurrence.before.lstrip().startswith("static_assert(")
-                and ";" not in occurrence.before
-            ):
+            is_telling = meaning.is_distinctive or meaning.is_labelled
+            if occurrence.is_asserted or (len(code) > sniffing.LARGE_BYTES and not is_telling):
                 continue
-            if len(code) > sniffing.LARGE_BYTES and not (
-                meaning.is_distinctive or meaning.is_labelled
-            ):
-                continue
-            if _may_pin(occurrence, meaning, file) and (
-                meaning.is_distinctive or file.mentions_ort
-            ):
+            may_pin = _may_pin(occurrence, meaning, file)
+            if may_pin and (meaning.is_distinctive or file.mentions_ort):
                 return True
             if listed := _listed(occurrence, meaning, file):
                 row = {listed, *row} if occurrence.at - last < _ROW_GAP_BYTES else {listed}
                 last = occurrence.at
-                if len(row) >= _ROW_LENGTH and not all(
-                    name.startswith(_OPTION_VERBS) for name in row
-                ):
+                are_options = all(name.startswith(_OPTION_VERBS) for name in row)
+                if len(row) >= _ROW_LENGTH and not are_options:
                     return True
         # Where upstream's header is at hand, as in C and C++, its names are used and not numbers.
         is_small = len(code) <= sniffing.LARGE_BYTES and not file.is_c
@@ -202,13 +197,10 @@ class SeedFilter:
                     break
                 name, stop = word[0].decode(), word.end()
                 if any(meaning := self._names.meaning(name)):
-                    before = (
-                        code[max(0, at - _CONTEXT_BYTES) : at].decode("latin-1").rpartition("\n")[2]
-                    )
-                    after, _, below = (
-                        code[stop : stop + _CONTEXT_BYTES].decode("latin-1").partition("\n")
-                    )
-                    yield _Occurrence(at, before, name, after, below), meaning
+                    above = code[max(0, at - _CONTEXT_BYTES) : at].decode("latin-1")
+                    rest = code[stop : stop + _CONTEXT_BYTES].decode("latin-1")
+                    after, _, below = rest.partition("\n")
+                    yield _Occurrence(at, above.rpartition("\n")[2], name, after, below), meaning
 
 
 def _has_slot(text: str) -> bool:
@@ -238,24 +230,20 @@ def _is_labelled_constant(occurrence: _Occurrence) -> bool:
     # `SLOT_RUN = SLOT_FIRST` and `SLOT_RUN,` in an enum have no number of their own.
     is_slot = "slot" in occurrence.name.lower() and not occurrence.name.islower()
     is_member = not occurrence.before.strip() and occurrence.after.strip() in ("", ",")
-    return occurrence.is_constant or (
-        is_slot and (is_member or bool(_IS_GIVEN.match(occurrence.after)))
-    )
+    is_declared = is_member or bool(_IS_GIVEN.match(occurrence.after))
+    return occurrence.is_constant or (is_slot and is_declared)
 
 
 def _takes_table(occurrence: _Occurrence, meaning: IdentifierMeaning, file: _CodeFile) -> bool:
     """It requests a version by number, gets the table without the header, or indexes it."""
-    if _CASTS_TO_ARRAY.search(occurrence.before[-_NEAR_BYTES:]) or occurrence.before.endswith(
-        "unsafe.Pointer("
-    ):
-        return not occurrence.after.startswith(("->", ".")) or meaning.member == "getapi"
-    is_entry = "base" in occurrence.name.lower() and not occurrence.after.startswith(
-        "()->GetVersion"
-    )
-    is_request = re.match(r"\W{0,2}\(\s*[^\s)]", occurrence.after)
+    _, before, name, after, _ = occurrence
+    if _CASTS_TO_ARRAY.search(before[-_NEAR_BYTES:]) or before.endswith("unsafe.Pointer("):
+        return not after.startswith(("->", ".")) or meaning.member == "getapi"
+    is_entry = "base" in name.lower() and not after.startswith("()->GetVersion")
+    is_request = re.match(r"\W{0,2}\(\s*[^\s)]", after)
     if meaning.member != "getapi" or not (is_entry or is_request):
         return False
-    if re.match(r"\W{0,2}\(\s*\d", occurrence.after):
+    if re.match(r"\W{0,2}\(\s*\d", after):
         return True
     if file.has_real_header or occurrence.is_in_prose:
         return False
@@ -281,27 +269,19 @@ def _comment_pins(occurrence: _Occurrence, meaning: IdentifierMeaning, code: str
 
 
 def _declares_type(occurrence: _Occurrence, meaning: IdentifierMeaning, file: _CodeFile) -> bool:
-    before = occurrence.before
-    if not meaning.is_plain:
-        # `enum LogLevel`, which only resembles OrtLoggingLevel.
-        is_enum = (
-            "enum" in before or "Enum" in occurrence.after or re.match(r" u?int", occurrence.after)
-        )
-        if not is_enum:
-            return False
+    _, before, name, after, _ = occurrence
+    # `LogLevel` only resembles OrtLoggingLevel, so it counts only as an enum.
+    if not (meaning.is_plain or "enum" in before or "Enum" in after or re.match(r" u?int", after)):
+        return False
     if file.is_c:
         # `struct OrtApi;` and `struct OrtApi* api` declare no members.
-        is_opened = _OPENS_TYPE.search(before) and _HAS_BODY.match(occurrence.after)
+        is_opened = _OPENS_TYPE.search(before) and _HAS_BODY.match(after)
         is_own = meaning.is_distinctive or not (file.has_real_header or "class" in before)
-        return is_own and bool(
-            is_opened or (before.endswith("} ") and occurrence.after[:1] in ";,")
-        )
-    if occurrence.is_qualified or occurrence.is_in_prose or re.match(r" \w+[,)]", occurrence.after):
+        return is_own and bool(is_opened or (before.endswith("} ") and after[:1] in ";,"))
+    if occurrence.is_qualified or occurrence.is_in_prose or re.match(r" \w+[,)]", after):
         return False
-    is_variable = occurrence.name.islower() and not before.endswith(":")
-    is_literal = occurrence.name[0].isupper() and re.match(
-        r"(?:: \w+)? *= *[{\[]", occurrence.after
-    )
+    is_variable = name.islower() and not before.endswith(":")
+    is_literal = name[0].isupper() and re.match(r"(?:: \w+)? *= *[{\[]", after)
     return bool(
         _OPENS_TYPE.search(before)
         or (_IS_MADE_TYPE.match(occurrence.rest) and not is_variable)
@@ -312,9 +292,8 @@ def _declares_type(occurrence: _Occurrence, meaning: IdentifierMeaning, file: _C
 
 def _gives_value(occurrence: _Occurrence, meaning: IdentifierMeaning, file: _CodeFile) -> bool:
     before = occurrence.before
-    if occurrence.is_in_prose or (
-        occurrence.is_qualified and not before.endswith(("self.", "this."))
-    ):
+    is_anothers = occurrence.is_qualified and not before.endswith(("self.", "this."))
+    if occurrence.is_in_prose or is_anothers:
         return False
     if occurrence.is_defined or _IS_GIVEN_NUMBER.match(occurrence.rest):
         return meaning.is_plain or not occurrence.name.islower()

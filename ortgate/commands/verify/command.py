@@ -12,6 +12,8 @@ from ortgate.project import Project
 from ortgate.report.condense import condensed
 from ortgate.report.model import Report
 
+_NO_PIN = "no pin could be checked, which no accept entry makes up for; add or correct a pin"
+
 
 def verify(
     paths: Several = (),
@@ -71,9 +73,7 @@ def verify_project(
     summary = [*checked.coverage, *checked.safety]
     shortfall = checked.shortfall
     if not checked.has_checked_a_pin:
-        shortfall = (
-            "no pin could be checked, which no accept entry makes up for; add or correct a pin"
-        )
+        shortfall = _NO_PIN
     return Report(
         "verify",
         checked.findings,

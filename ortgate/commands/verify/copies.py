@@ -69,13 +69,12 @@ def _digest(data: bytes) -> str:
 
 
 def _release_with(files: Mapping[str, bytes], index: Index) -> str | None:
-    """The hashes spare an untouched copy the parser, even if it lacks files or was renamed."""
+    """The release whose files have these hashes. Such a copy need not be parsed."""
     # An example in upstream's comments includes its C++ headers, which are in no record.
     recorded = [files[name] for name in files.keys() & _recorded_files(index)]
     digests = set(map(_digest, recorded))
-    return next(
-        (name for name, entry in index.releases.items() if digests <= {*entry.files.values()}), None
-    )
+    entries = index.releases.items()
+    return next((name for name, entry in entries if digests <= {*entry.files.values()}), None)
 
 
 def _recorded_files(index: Index) -> set[str]:
@@ -90,9 +89,8 @@ def _compared(project: Project, path: str, header: HeaderFiles) -> HeaderCopy:
     if not declares_table(header.files[MAIN_HEADER]):
         raise CannotCheck(f"{MAIN_HEADER} is not beside it")
     # A project often copies the main header alone. What it lacks is taken to be empty.
-    named = {
-        os.fsdecode(match[3]) for data in header.files.values() for match in INCLUDE.finditer(data)
-    }
+    included = INCLUDE.finditer(b"\n".join(header.files.values()))
+    named = {os.fsdecode(match[3]) for match in included}
     absent = (named & _recorded_files(project.index)) - header.files.keys()
     whole = header._replace(files=header.files | dict.fromkeys(sorted(absent), b""))
     [copy] = project.measured([whole], host())
@@ -100,9 +98,7 @@ def _compared(project: Project, path: str, header: HeaderFiles) -> HeaderCopy:
     found = alterations(copy, project.recorded(host()), absent, is_draft)
     if found.changes:
         findings = findings_of(found, HeaderLines(header, copy.abi.record).place, path)
-        return HeaderCopy(
-            path, "altered", f"it differs from that of {found.nearest}", list(findings)
-        )
+        return HeaderCopy(path, "altered", f"it differs from that of {found.nearest}", [*findings])
     if found.is_released:
         return HeaderCopy(path, "released", f"it declares what that of {found.nearest} does")
     remark = (

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from ortgate.bindings.discover import Discovery
@@ -37,18 +38,11 @@ def review_files(
     verbose: bool,
 ) -> FileReview:
     """There is one discovery for each target."""
-    passed_over = {
-        path: reason
-        for discovery in discoveries
-        for path, reason in discovery.files.passed_over.items()
-    }
+    passed_over = dict(sorted(chain(*(found.files.passed_over.items() for found in discoveries))))
     review = FileReview(
         list(_paths_without_pins(paths, discoveries)),
         list(_passed_over_lines(passed_over, verbose)),
-        [
-            f"Passed over {path}: {_kind(path)} {_REASONS[why]}"
-            for path, why in sorted(passed_over.items())
-        ],
+        [f"Passed over {path}: {_kind(path)} {_REASONS[why]}" for path, why in passed_over.items()],
         {"passed_over": _passed_over_details(passed_over, verbose), "header_copies": []},
     )
     if headers := discoveries[0].files.upstream_headers:
@@ -95,10 +89,8 @@ def _passed_over_lines(passed_over: PassedOver, verbose: bool) -> Iterator[str]:
     parts = []
     for reason, wording in _REASONS.items():
         kinds = Counter(_kind(path) for path, why in passed_over.items() if why == reason)
-        if kinds:
-            parts.append(
-                f"{' and '.join(count(kinds[kind], kind) for kind in sorted(kinds))} {wording}"
-            )
+        if amounts := [count(kinds[kind], kind) for kind in sorted(kinds)]:
+            parts.append(f"{' and '.join(amounts)} {wording}")
     yield f"Passed over: {', '.join(parts)}{'' if verbose else '; --verbose lists them'}."
 
 
@@ -110,7 +102,5 @@ def _passed_over_details(passed_over: PassedOver, verbose: bool) -> dict[str, An
         "reasons": dict(sorted(Counter(passed_over.values()).items())),
     }
     if verbose:
-        details["paths"] = [
-            {"path": path, "reason": why} for path, why in sorted(passed_over.items())
-        ]
+        details["paths"] = [{"path": path, "reason": why} for path, why in passed_over.items()]
     return details

@@ -30,11 +30,8 @@ def fix_files(check: Check, named_paths: Sequence[str], dry_run: bool) -> Report
     report = drafts.first if dry_run else drafts.report
     mended = set(map(pin_key, drafts.mended))
     gaps = sum(bool(finding.insertion) for finding in drafts.mended)
-    amounts = (
-        [count(len(drafts.mended) - gaps, "number")]
-        if gaps < len(drafts.mended) or not gaps
-        else []
-    )
+    numbers = len(drafts.mended) - gaps
+    amounts = [count(numbers, "number")] if numbers or not gaps else []
     amounts += [count(gaps, "gap")] if gaps else []
     amount = f"{' and '.join(amounts)} in {count(len(changes), 'file')}"
     return report._replace(
@@ -84,9 +81,8 @@ def with_fixable(report: Report, named_paths: Sequence[str]) -> Report:
             return False
         return True
 
-    return report._replace(
-        findings=[finding._replace(is_fixable=is_fixable(finding)) for finding in report.findings]
-    )
+    marked = [finding._replace(is_fixable=is_fixable(finding)) for finding in report.findings]
+    return report._replace(findings=marked)
 
 
 def fix_lines(report: Report) -> Iterator[Line]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from ortgate.abi import specs
@@ -57,9 +58,7 @@ def check_pins(
     """`releases` are specs. With none, and no header, every recorded release is checked."""
     wanted = {spec: project.release_names(spec) for spec in releases}
     discoveries = list(found.by_target.values())
-    bindings = [
-        (target, binding) for target, at in found.by_target.items() for binding in at.bindings
-    ]
+    bindings = [(target, one) for target, own in found.by_target.items() for one in own.bindings]
     results = [
         _check_binding(project, binding, target, wanted, found)
         for target, binding in tracked(bindings, "Checking")
@@ -101,9 +100,8 @@ def _option_keys(results: Sequence[BindingResult], found: Discovery) -> Iterator
     if any(name in TAKERS_OF_KEYS for _, name, _ in called_members(pins)):
         # A file that states no version is only as old as its pins, and loads what the others do.
         stating = [result for result in results if result.scope.is_stated] or results
-        releases = max(
-            (result.scope for result in stating), key=lambda scope: scope.api_version
-        ).releases
+        newest = max(stating, key=lambda result: result.scope.api_version)
+        releases = newest.scope.releases
         yield from check_keys(found.files.containing(QUOTED_KEY), names(releases))
 
 
@@ -126,10 +124,8 @@ def _check_binding(
     own = binding.target or asked
     headers, providers = found.headers, found.by_target[asked].has_providers
     # Layouts depend on no more than this, so `own` seldom needs a compiler of its own.
-    is_alike = (own.pointer_size, own.int64_alignment) == (
-        asked.pointer_size,
-        asked.int64_alignment,
-    )
+    is_alike = own.pointer_size == asked.pointer_size
+    is_alike = is_alike and own.int64_alignment == asked.int64_alignment
     measured_for = asked if is_alike else own
     try:
         history = _history(project, measured_for, headers, providers)
@@ -147,12 +143,8 @@ def _altered_headers(project: Project, found: FoundPins) -> Iterator[Finding]:
     for target in found.by_target if found.headers else ():
         from ortgate.checks.copies import check_copy
 
-        given = {
-            release.name: release
-            for at in found.headers
-            for release in project.headers_at(at, target)
-        }
-        for header in given.values():
+        given = chain(*(project.headers_at(path, target) for path in found.headers))
+        for header in {header.name: header for header in given}.values():
             yield from check_copy(header, project.recorded(target))
 
 
@@ -185,14 +177,8 @@ def _selection(
     """A range with no lower end, or a folder of versions, may hold some that are too old."""
     given = [project.headers_at(path, target) for path in headers]
     named = {name for matching in wanted.values() for name in matching}
-    must_serve = {
-        release
-        for spec, found in wanted.items()
-        if not specs.has_no_lower_end(spec)
-        for release in found
-    }
+    bounded = (spec for spec in wanted if not specs.has_no_lower_end(spec))
+    must_serve = {name for spec in bounded for name in wanted[spec]}
     must_serve.update(found[0].name for found in given if len(found) == 1)
     releases = [release for release in project.recorded(target) if release.name in named]
-    return Selection(
-        [*releases, *(release for found in given for release in found)], frozenset(must_serve)
-    )
+    return Selection([*releases, *chain(*given)], frozenset(must_serve))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
+from ortgate.bindings.grouping import grouped
 from ortgate.bindings.names import ENTRY_TABLE
 from ortgate.bindings.pins import SignaturePin, SlotPin
 from ortgate.checks.outcomes import KINDS, Admission, Outcome
@@ -77,33 +78,20 @@ def combine_results(
     is_overridden: bool,
     verbose: bool,
 ) -> CheckedPins:
-    by_binding: dict[str, list[BindingResult]] = {}
-    for result in results:
-        by_binding.setdefault(result.binding.path, []).append(result)
+    by_binding = grouped((result.binding.path, result) for result in results)
     ordered = results[0].scope.history.names
     used = {release.name for result in results for release in result.scope.releases}
     releases = [name for name in ordered if name in used]
     targets = list(dict.fromkeys(result.scope.target.name for result in results))
-    distinct = {
-        (result.binding.path, outcome.kind, outcome.subject)
-        for result in results
-        for outcome in result.outcomes
-    }
+    by_file = [(result.binding.path, outcome) for result in results for outcome in result.outcomes]
+    distinct = {(path, outcome.kind, outcome.subject) for path, outcome in by_file}
     tally = Counter(kind for _, kind, _ in distinct)
-    about_files = {
-        (finding.rule_names, finding.severity, finding.subject, finding.where): finding
-        for finding in others
-    }
+    about_files = {(one.rule_names, one.severity, one.subject, one.where): one for one in others}
     findings = [*about_files.values(), *merge_targets(by_binding.values())]
-    outcomes = sorted(
-        (outcome for result in results for outcome in result.outcomes),
-        key=lambda outcome: outcome.place.order,
-    )
+    outcomes = sorted((outcome for _, outcome in by_file), key=lambda outcome: outcome.place.order)
     unchecked = list(dict.fromkeys(outcome.admission for outcome in outcomes if outcome.admission))
     if tally.keys() == {"unchecked"} and all(finding.severity != "error" for finding in findings):
-        reasons = "; ".join(
-            f"{admission.subject}: {admission.reason}" for admission in unchecked[:2]
-        )
+        reasons = "; ".join(f"{item.subject}: {item.reason}" for item in unchecked[:2])
         raise CannotCheck(f"none of the pins that were found could be checked: {reasons}")
     bindings = [_versions(same, is_overridden) for same in by_binding.values()]
     rows, left = _checked_rows(outcomes), Counter[str](admission.kind for admission in unchecked)
@@ -124,19 +112,14 @@ def combine_results(
         *_unchecked_lines(unchecked),
         *_partial_lines(partial),
         *files.verbose_summary,
-        *(
-            _binding_sentence(binding, ordered, newest, binding.path in with_open_slots)
-            for binding in bindings
-        ),
+        *(_binding_sentence(one, ordered, newest, one.path in with_open_slots) for one in bindings),
     ]
     details: dict[str, Any] = {
         "bindings": [binding._asdict() for binding in bindings],
         "ledger": {f"{kind}s": {"checked": rows[kind], "unchecked": left[kind]} for kind in _ROWS},
         "unchecked": [admission._asdict() for admission in unchecked],
         "checked_in_part": [check._asdict() for check in partial],
-        "not_recorded": sorted(
-            {finding.subject for finding in findings if finding.rule == NOT_RECORDED.id}
-        ),
+        "not_recorded": sorted({one.subject for one in findings if one.rule == NOT_RECORDED.id}),
         **files.details,
     }
     if verbose:
@@ -159,7 +142,7 @@ def without_pins(findings: Sequence[Finding], files: FileReview) -> CheckedPins:
 
 
 def with_accepted_safety(report: Report) -> Report:
-    """The project has weighed its accepted faults, so a pass neither condemns it nor vouches."""
+    """With accepted faults, a pass says neither that the binding is safe nor that it is not."""
     if not (report.ok and report.details.get("accepted")):
         return report
     return report._replace(
@@ -173,9 +156,7 @@ def _counted(rows: Counter[str]) -> str:
 
 
 def _checked_rows(outcomes: Iterable[Outcome]) -> Counter[str]:
-    rows = {
-        (row, outcome.place.order, outcome.subject) for outcome in outcomes for row in outcome.rows
-    }
+    rows = {(row, one.place.order, one.subject) for one in outcomes for row in one.rows}
     return Counter(row.kind for row, _, _ in rows)
 
 
@@ -195,11 +176,7 @@ def _lines(path: str, lines: Iterable[int]) -> str:
 
 
 def _unchecked_lines(unchecked: Iterable[Admission]) -> Iterator[str]:
-    groups: dict[tuple[str, str, str], list[int]] = {}
-    for admission in unchecked:
-        groups.setdefault((admission.path, admission.reason, admission.next_step), []).append(
-            admission.line
-        )
+    groups = grouped(((item.path, item.reason, item.next_step), item.line) for item in unchecked)
     for (path, reason, step), lines in groups.items():
         yield f"Not checked at {_lines(path, lines)}: {reason}; {step}."
 
@@ -221,9 +198,7 @@ def _partial_sentence(partial: Iterable[_PartialCheck]) -> Iterator[str]:
 
 
 def _partial_lines(partial: Iterable[_PartialCheck]) -> Iterator[str]:
-    groups: dict[tuple[str, str], list[int]] = {}
-    for check in partial:
-        groups.setdefault((check.by, check.path), []).append(check.line)
+    groups = grouped(((check.by, check.path), check.line) for check in partial)
     for (by, path), lines in groups.items():
         yield f"Checked by {by} alone: {_lines(path, lines)}; {_PARTIAL_STEPS[by]}."
 
@@ -246,19 +221,13 @@ def _safety_sentence(
     bindings: Sequence[_BindingVersions], ordered: list[str], newest: int, is_partial: bool
 ) -> str:
     """For all files together: the newest request, and the releases that suit every one."""
-    stating = [
-        binding for binding in bindings if binding.api_version_from != "inferred"
-    ] or bindings
+    stating = [file for file in bindings if file.api_version_from != "inferred"] or bindings
     safe = [name for name in ordered if all(name in binding.safe_releases for binding in bindings)]
     if not safe and all(binding.safe_releases for binding in bindings):
         return "The files are safe on different releases (--verbose lists them)."
-    whole = max(
-        stating, key=lambda one: (one.api_version, not one.api_version_is_assumed)
-    )._replace(
-        path="The binding",
-        needs_api_version=max(binding.needs_api_version for binding in bindings),
-        safe_releases=safe,
-    )
+    latest = max(stating, key=lambda file: (file.api_version, not file.api_version_is_assumed))
+    needs = max(binding.needs_api_version for binding in bindings)
+    whole = latest._replace(path="The binding", needs_api_version=needs, safe_releases=safe)
     return _binding_sentence(whole, ordered, newest, is_partial, with_needs=False)
 
 
@@ -271,11 +240,8 @@ def _binding_sentence(
 ) -> str:
     version, needs = binding.api_version, binding.needs_api_version
     and_needs = f" and needs API {needs}" if with_needs else ""
-    verb = (
-        "makes no request that was seen, and is assumed to use"
-        if binding.api_version_is_assumed
-        else "requests"
-    )
+    assumed = "makes no request that was seen, and is assumed to use"
+    verb = assumed if binding.api_version_is_assumed else "requests"
     request = {
         "source": f"{verb} API {version}{and_needs}",
         "option": f"was checked as API {version}{and_needs}",

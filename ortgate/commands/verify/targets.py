@@ -9,16 +9,8 @@ from ortgate.place import Place
 from ortgate.report.model import Finding
 from ortgate.report.rules import verify as rules
 
-_ABOUT_POSITIONS = {
-    rule.id
-    for rule in (
-        rules.WRONG_SLOT,
-        rules.WRONG_ENUM,
-        rules.WRONG_LAYOUT,
-        rules.MISSING_MEMBER,
-        rules.EXTRA_MEMBER,
-    )
-}
+_WRONG_NUMBERS = (rules.WRONG_SLOT, rules.WRONG_ENUM, rules.WRONG_LAYOUT)
+_ABOUT_POSITIONS = {rule.id for rule in (*_WRONG_NUMBERS, rules.MISSING_MEMBER, rules.EXTRA_MEMBER)}
 
 
 class _Cause(NamedTuple):
@@ -42,20 +34,16 @@ def merge_targets(by_binding: Iterable[Sequence[BindingResult]]) -> list[Finding
     faults: dict[_Cause, _Fault] = {}
     for results in by_binding:
         asked = [result for result in results if result.binding.target is None]
+        targets = {result.scope.target for result in asked or results}
         for result in sorted(results, key=lambda checked: checked.binding.target is not None):
             is_foreign = bool(asked and result.binding.target)
             for cause, finding in _with_causes(result.findings):
                 fault = faults.setdefault(cause, _Fault())
                 if fault.is_foreign or not is_foreign:
                     fault.by_target.setdefault(result.scope.target.name, finding)
-                    fault.targets_checked = len(
-                        {result.scope.target for result in asked or results}
-                    )
-                    fault.is_foreign = is_foreign
-    return sorted(
-        map(_merged, faults.values()),
-        key=lambda finding: finding.place.order if finding.place else (),
-    )
+                    fault.targets_checked, fault.is_foreign = len(targets), is_foreign
+    merged = map(_merged, faults.values())
+    return sorted(merged, key=lambda finding: finding.place.order if finding.place else ())
 
 
 def _with_causes(findings: Iterable[Finding]) -> Iterator[tuple[_Cause, Finding]]:
@@ -80,9 +68,8 @@ def _merged(fault: _Fault) -> Finding:
         suffix = f" (on {target}; likewise on {', '.join(name for name, _ in rest)})"
     else:
         suffix = f" (on {', '.join(fault.by_target)})" if is_partial or fault.is_foreign else ""
-    if (is_partial and not fault.is_foreign) or any(
-        other.actual != finding.actual for other in same
-    ):
+    differs = any(other.actual != finding.actual for other in same)
+    if differs or (is_partial and not fault.is_foreign):
         reason = "the number differs among the checked targets"
         # A mirror's reason is its help, which holds for one target alone.
         own = finding.manual_fix if finding.manual_fix != finding.help else None
