@@ -15,13 +15,14 @@ from ortgate.report.rules import Rule
 from ortgate.report.rules import verify as rules
 from ortgate.report.wording import count
 
+_Kind = Literal["wrong", "longer", "shorter"]
 _PADDING = "structLayout adds no padding, so match upstream's fields and pad before {}"
 
 
 class LayoutDifference(NamedTuple):
     """How a pinned struct differs from one release's."""
 
-    kind: Literal["wrong", "longer", "shorter"]
+    kind: _Kind
     """Longer: it has trailing fields that came later. Shorter: a versioned struct lacks some."""
     text: str
     field: FieldPin | None = None
@@ -61,7 +62,7 @@ def misfit(pin: StructPin, abi: Abi, history: History) -> LayoutDifference | Non
     return LayoutDifference(_size_misfit(pin, struct, abi), text, None, struct.size, True)
 
 
-def _size_misfit(pin: StructPin, struct: Struct, abi: Abi) -> Literal["wrong", "longer", "shorter"]:
+def _size_misfit(pin: StructPin, struct: Struct, abi: Abi) -> _Kind:
     assert pin.size is not None
     if pin.size > struct.size:
         return "longer"
@@ -80,7 +81,7 @@ def check_struct(pin: StructPin, scope: Scope) -> Iterator[Finding]:
         is_everywhere = all(misfits[release.abi] == found for release in scope.releases)
         return is_everywhere and found.actual is not None and found.is_one_number
 
-    def finding(kind: str, rule: Rule, lead: str, is_detail: bool = False) -> Finding:
+    def finding(kind: _Kind, rule: Rule, lead: str, is_detail: bool = False) -> Finding:
         first = failing[kind][0]
         found = misfits[first.abi]
         assert found is not None

@@ -108,7 +108,8 @@ class _Comparison:
             yield self._misplaced(difference.following, surplus)
         elif surplus < 0:
             lacking = [self._names[slot] for slot in absent[surplus:]]
-            yield from (self._missing(lacking, difference.following), *unknown)
+            yield self._missing(lacking, difference.following)
+            yield from unknown
         else:
             # A field that repeats a member is the likeliest to be the extra one.
             unknown.sort(key=lambda entry: entry.member is None)

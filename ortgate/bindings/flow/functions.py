@@ -118,7 +118,7 @@ def _is_worth_following(
     if flow.concerns_ort(arguments + closure.receiver):
         return True
     if summary is None:
-        return False
+        return any(_gives_orts(frame, value) for value in arguments)
     flow.tasks.watch(summary, frame.task)
     outputs = merged(held for variable, held in summary.stores.items() if variable.owner is summary)
     if closure.receiver and flow.carries(outputs):
