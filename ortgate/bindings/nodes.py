@@ -72,6 +72,8 @@ class Subscript(NamedTuple):
     unit: Unit = ""
     first: int = 0
     """The index of the first element: 1 in Julia."""
+    is_addressed: bool = False
+    """`&slots[1]`, through which the item may be changed."""
 
 
 class Slice(NamedTuple):

@@ -1,10 +1,12 @@
 """Assignments and enums: a value is stored under a name, and the name becomes its label."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from ortgate.bindings import nodes
 from ortgate.bindings.flow import (
     casts,
+    changes,
     functions,
     lookups,
     operations,
@@ -74,14 +76,14 @@ def assign(frame: Frame, target: Node, values: Values, node: nodes.Assign | None
             _replace_item(frame, owner, (StringValue(spelled, frame.site(target.at)),), values)
         case nodes.Subscript(owner=owner):
             position = frame.value(target.position)
-            _replace_item(frame, owner, position, values)
+            if target.position != nodes.Other(target.at):  # `slots.append(9)` replaces nothing.
+                _replace_item(frame, owner, position, values)
             if len(keys := of_kind(position, StringValue)) != 1:
                 copy = reads.copied_table(frame, node.value, target.position) if node else ()
                 # `cache[i] = entry` adds an item. `slots[i] = x` makes a known list less certain.
                 if frame.flow.concerns_ort(values) or of_kind(frame.value(owner), Collection):
                     item = values if frame.flow.concerns_ort(values) else UNKNOWN
-                    key = position if item is values else UNKNOWN
-                    put(frame, owner, copy or (Collection((item,), (key,), is_whole=False),))
+                    put(frame, owner, copy or (Collection((item,), (position,), is_whole=False),))
                 return values
             spelled, block = keys[0].text, ConstantBlock(block.site, "map", (last_name(owner),))
     label = Label(spelled, frame.site(target.at), block, last_name(node and node.type))
@@ -97,14 +99,31 @@ def assign(frame: Frame, target: Node, values: Values, node: nodes.Assign | None
 
 
 def _replace_item(frame: Frame, holder: Node, key: Values, values: Values) -> None:
-    """After `slots["run"] = 9`, a local list or map no longer has what it had there."""
-    change_local(frame, holder, lambda collection: lookups.replaced(collection, key, values))
+    """After `slots["run"] = 9`, a local has 9 there. Under other names it is only marked."""
+    held = frame.value(holder)
+    changes.note_store(frame, held, key)
+    if type(holder) is nodes.Name and holder.name in frame.locals and of_kind(held, Collection):
+        replace = partial(lookups.replaced, key=key, values=values)
+        functions.set_local(frame, holder.name, changed(held, Collection, replace))
 
 
-def change_local(frame: Frame, holder: Node, change: Callable[[Collection], Collection]) -> None:
-    if type(holder) is nodes.Name and of_kind(frame.locals.get(holder.name, ()), Collection):
-        held = frame.locals[holder.name]
-        functions.set_local(frame, holder.name, changed(held, Collection, change))
+def address(frame: Frame, node: nodes.Address) -> Values:
+    """After `Get(&out)` or `p = &slot`, the variable may hold another number."""
+    target, values = node.target, frame.value(node.target)
+    if not (numbers := tuple(of_kind(values, Number))):
+        return values
+    if isinstance(target, nodes.Subscript):
+        changes.note_store(frame, frame.value(target.owner), frame.value(target.position))
+    elif isinstance(target, nodes.Name) and target.name in frame.locals:
+        functions.set_local(frame, target.name, merged((changes.marked(values), UNKNOWN)))
+        if not (frame.around and isinstance(frame.around[-1], nodes.Call)):
+            frame.pointed_to.add(target.name)
+    elif isinstance(target, (nodes.Name, nodes.Attribute)):
+        if isinstance(target, nodes.Attribute):
+            key = StringValue(target.name, frame.site(target.at))
+            changes.note_store(frame, frame.value(target.owner), (key,))
+        _set(frame, target, target.name, changes.marked(numbers), declares=False)
+    return values
 
 
 def overwrite(frame: Frame, cell: Node, values: Values) -> None:
@@ -152,6 +171,7 @@ def _set(frame: Frame, target: Node, spelled: str, values: Values, declares: boo
         return
     if declares:
         frame.hidden.setdefault(spelled, frame.locals.get(spelled))
+    values = changes.marked(values) if spelled in frame.pointed_to else values
     functions.set_local(frame, spelled, values)
     if any(name == spelled for name, _ in task.bound):
         _add(frame, Variable(task, spelled), values)  # The caller may have passed its address.

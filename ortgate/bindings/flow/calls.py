@@ -130,9 +130,6 @@ def _arguments(frame: Frame, node: nodes.Call) -> Arguments:
             named.append((key, labelled(frame, values, label)))
             continue
         values = frame.inside(node, argument)
-        if isinstance(argument, nodes.Address) and of_kind(values, Number):
-            # After `int out = 0; Get(&out);` the local may hold anything.
-            assignments.overwrite(frame, argument, merged((values, UNKNOWN)))
         if not isinstance(argument, nodes.Spread):
             positional.append(values)
             if isinstance(argument, nodes.Integer) and argument.end > argument.at:

@@ -75,7 +75,7 @@ def _statements(frame: Frame, node: nodes.Block) -> Values:
             continue
         outer, frame.has_returned = frame.guard, False
         if guard := frame.guard_at(statement.at):
-            frame.guard = guard
+            frame.guard, frame.statement = guard, statement
             values = () if _is_inner_function(statement) else frame.value(statement)
             if guard != outer:
                 frame.guard, frame.has_returned = outer, False

@@ -59,7 +59,7 @@ EVALUATORS: dict[type, Callable[[Frame, Any], Values]] = {
     nodes.Container: lambda frame, node: control.block(frame, nodes.Block(node.at, node.body)),
     nodes.Function: functions.literal,
     nodes.Import: lambda frame, node: (),
-    nodes.Address: lambda frame, node: frame.value(node.target),
+    nodes.Address: assignments.address,
     nodes.Spread: lambda frame, node: frame.value(node.value),
     nodes.Name: variables.name,
     nodes.Attribute: attributes.attribute,

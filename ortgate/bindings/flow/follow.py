@@ -9,7 +9,6 @@ from ortgate.bindings.flow import evaluate
 from ortgate.bindings.flow.events import Event, FunctionUsed, LimitReached
 from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.namespaces import Namespace, stems
-from ortgate.bindings.flow.origins import Origin
 from ortgate.bindings.flow.state import Flow
 from ortgate.bindings.flow.tasks import Task
 from ortgate.bindings.flow.values import Closure, Signature, Table, Values, of_kind
@@ -137,7 +136,7 @@ class Follower:
             yield LimitReached(Site(file, 0), _TOO_COSTLY)
 
     def carriers(self) -> Iterator[str]:
-        """The names by which other code could get a table, an entry or a helper.
+        """The names by which other code could get a table, an entry, a helper or a list of pins.
 
         A member that can only be reached through its class comes with that: `Session.new`.
         """
@@ -163,16 +162,12 @@ class Follower:
         """A function type counts only in languages where `(RunFn)address` makes a raw call."""
         if not task.namespace.module.casts_addresses:
             values = tuple([value for value in values if type(value) is not Signature])
-        return self.flow.carries(values)
+        return self.flow.carries(values) or self.flow.lists_pins(values)
 
     def needs(self) -> set[str]:
         """The names that decide a pin, and that other code could declare or assign to."""
-        flow, pending = self.flow, list(self.flow.decisive)
-        seen: set[Origin] = set(pending)
-        for origin in pending:
-            pending += origin.inputs - seen
-            seen |= origin.inputs
-        return flow.wanted.union(*(flow.holders.get(origin, ()) for origin in seen))
+        flow = self.flow
+        return flow.wanted.union(*(flow.holders.get(origin, ()) for origin in flow.decisive))
 
     def is_dead(self, module: Module, at: int) -> bool:
         """No build compiles this byte, as under `cfg(test)`."""

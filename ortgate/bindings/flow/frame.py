@@ -27,6 +27,9 @@ class Frame:
         self.hidden: dict[str, Values | None] = {}
         """For each local that the innermost scope declares, what that name held before."""
         self.local_types: dict[str, Node] = {}
+        self.pointed_to: set[str] = set()
+        """The locals whose address is kept, as in `p = &slot`."""
+        self.statement: Node | None = None if task.closure else task.node
         self.stores: dict[Variable, Values] = {}
         self.returned: list[Values] = []
         self.visited: set[int] = set()
@@ -122,6 +125,8 @@ class Frame:
             self.flow.origins[key] = Origin(last.site, None, last.around, last.function, last.block)
         origin = self.flow.origins[key] if given else self.origin(node, node.at)
         origin.inputs.update(number.origin for number in inputs)
+        if origin in self.flow.decisive:
+            self.flow.require(inputs)
         return origin
 
     # Builds

@@ -115,7 +115,7 @@ def _is_worth_following(
     # A method that is known only by its name, such as `equals`, may be in a hundred classes.
     if closure.guess == BY_NAME and len(frame.declaring(function.name)) > 1:
         return False
-    if flow.concerns_ort(arguments + closure.receiver):
+    if flow.concerns_ort(arguments + closure.receiver) or flow.lists_pins(arguments, frame.task):
         return True
     if summary is None:
         return any(_gives_orts(frame, value) for value in arguments)

@@ -99,7 +99,7 @@ def labelled_row(
     for number in of_kind(values, Number):
         note_types(frame, number, collection.items, label.site.at)
     items = (*collection.items[:position], values, *collection.items[position + 1 :])
-    return Collection(items, collection.keys, collection.is_whole)
+    return collection.with_items(items)
 
 
 def _number_position(collection: Collection, is_named: bool = False) -> int | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ortgate.bindings import nodes
-from ortgate.bindings.flow import lookups, translations, types
+from ortgate.bindings.flow import changes, lookups, translations, types
 from ortgate.bindings.flow.events import FieldOf, Fields
 from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.labels import labelled, labelled_row
@@ -52,7 +52,7 @@ def items(frame: Frame, node: nodes.Items) -> Values:
         frame.guard = outer
     whole = Collection(tuple(collection), tuple(keys), is_whole)
     _note_names(frame, whole, node)
-    return (row(frame, whole, node.items, node),)
+    return (changes.made(frame, node, row(frame, whole, node.items, node)),)
 
 
 def block_of(frame: Frame, node: Node) -> ConstantBlock:
@@ -114,7 +114,7 @@ def operate(frame: Frame, node: nodes.Operation, left: Values, right: Values) ->
         rest = other[0] if len(other) == 1 else Collection((UNKNOWN,), ((),), is_whole=False)
         is_whole = one[0].is_whole and rest.is_whole
         joined = Collection(one[0].items + rest.items, one[0].keys + rest.keys, is_whole)
-        return (joined,) if len(joined.items) < lookups.MAX_ITEMS else ()
+        return (changes.made(frame, node, joined),) if len(joined.items) < lookups.MAX_ITEMS else ()
     if sign == "enumerate" and len(other) == len(starts) == 1:
         return (_numbered(frame, starts[0], other[0]),)
     if sign == ".." and len(counts) == len(starts) == 1:
@@ -130,7 +130,8 @@ def operate(frame: Frame, node: nodes.Operation, left: Values, right: Values) ->
         return ()
     if not 0 <= times * max(len(one[0].items), 1) < lookups.MAX_ITEMS:
         return ()
-    return (Collection(one[0].items * times, one[0].keys * times, one[0].is_whole),)
+    repeated = Collection(one[0].items * times, one[0].keys * times, one[0].is_whole)
+    return (changes.made(frame, node, repeated),)
 
 
 def _numbered(frame: Frame, start: Number, collection: Collection) -> Collection:

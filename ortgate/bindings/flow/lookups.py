@@ -36,17 +36,20 @@ def look_up(collection: Collection, key: str) -> Values:
 
 def replaced(collection: Collection, key: Values, values: Values) -> Collection:
     """The list or map after a store at this key, if the key is one of its own."""
-    wanted = _spelled(key)
-    items = [
-        values if wanted is not None and wanted == (_spelled(own) if own else index) else held
-        for index, (held, own) in enumerate(zip(collection.items, collection.keys, strict=True))
-    ]
-    return Collection(tuple(items), collection.keys, collection.is_whole)
+    if (wanted := plain_key(key)) is None:
+        return collection
+    pairs = zip(plain_keys(collection), collection.items, strict=True)
+    return collection.with_items(values if own == wanted else held for own, held in pairs)
 
 
-def _spelled(key: Values) -> int | str | None:
+def plain_keys(collection: Collection) -> list[int | str | None]:
+    return [plain_key(key) if key else index for index, key in enumerate(collection.keys)]
+
+
+def plain_key(key: Values) -> int | str | None:
+    """None unless it is one exact string, or one exact number that counts from the start."""
     match key:
-        case (Number(guess="") as number,):
+        case (Number(guess="") as number,) if number.value >= 0:
             return number.value
         case (StringValue() as string,):
             return string.text
@@ -76,7 +79,7 @@ def item_at(collection: Collection, position: Values) -> Values:
             is_placed = keys or UNKNOWN not in collection.items[:index]
             found.append(values if is_placed else UNKNOWN)
         elif any(not key.parameter_of for key in of_kind(keys, Unknown)):
-            found.append(values)  # It was stored under a key that is not known.
+            found.append(guessed(values, SEVERAL))  # It was stored under a key that is not known.
     return guessed(merged(found), guess)
 
 

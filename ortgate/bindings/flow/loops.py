@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from ortgate.bindings import nodes
-from ortgate.bindings.flow import attributes, control, functions, lookups, reads
+from ortgate.bindings.flow import attributes, changes, control, functions, lookups, reads
 from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.namespaces import Namespace
 from ortgate.bindings.flow.values import (
@@ -48,8 +48,9 @@ def loop(frame: Frame, node: nodes.Loop) -> Values:
         pairs = all_of(results, Collection)
         keys = tuple(key for pair in pairs for key in pair.keys)
         items = tuple(item for pair in pairs for item in pair.items)
-        return (Collection(items, keys, is_whole),)
-    return (Collection(tuple(results), ((),) * len(results), is_whole),)
+    else:
+        items, keys = tuple(results), ((),) * len(results)
+    return (changes.made(frame, node, Collection(items, keys, is_whole)),)
 
 
 def _is_listed_whole(value: object) -> bool:

@@ -24,6 +24,7 @@ from ortgate.bindings.flow.values import (
     Unknown,
     Value,
     Values,
+    all_of,
     merged,
     of_kind,
     unknown_where,
@@ -110,7 +111,7 @@ class Flow:
         """These values decide a pin, so whatever could change them must be followed."""
         for value in values:
             if type(value) is Number:
-                self.decisive.add(value.origin)
+                self._decide(value.origin)
             elif type(value) is Foreign:
                 self.wanted.add(value.symbol)  # The binding may define that function itself.
             elif type(value) is not Unknown:
@@ -120,6 +121,24 @@ class Flow:
             elif value.source not in self.helpers:
                 self.helpers.add(value.source)
                 self.tasks.changed(value.source)
+
+    def _decide(self, number: Origin) -> None:
+        pending = [number]
+        for origin in pending:
+            if origin not in self.decisive:
+                self.decisive.add(origin)
+                self.tasks.changed(origin)
+                pending += origin.inputs
+
+    def lists_pins(self, values: Values, reader: Task | None = None) -> bool:
+        """Does a list hold a number that decides a pin? The reader runs again if one comes to."""
+        for collection in of_kind(values, Collection):
+            for number in all_of(collection.items, Number) if collection.origin else ():
+                if number.origin in self.decisive:
+                    return True
+                if reader:
+                    self.tasks.watch(number.origin, reader)
+        return False
 
     def note_field(self, name: str, is_callable: bool) -> None:
         """Fields are known only once they are evaluated, as ctypes' `_fields_` shows."""

@@ -1,7 +1,7 @@
 """`owner[position]`: an item of a list, an attribute by name, or a read of a table."""
 
 from ortgate.bindings import nodes
-from ortgate.bindings.flow import attributes, casts, lookups, operations, reads
+from ortgate.bindings.flow import attributes, casts, changes, lookups, operations, reads
 from ortgate.bindings.flow.events import OtherIndexed, TableViewed
 from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.namespaces import Namespace
@@ -29,6 +29,8 @@ from ortgate.bindings.flow.values import (
 def index(frame: Frame, node: nodes.Subscript) -> Values:
     owners, position = frame.value(node.owner), frame.value(node.position)
     collections = of_kind(owners, Collection)
+    if node.is_addressed:
+        changes.note_store(frame, owners, position)
     if keys := of_kind(position, StringValue):
         found = merged(lookups.position_of(names, keys[0]) for names in collections)
         named = (attributes.attribute_of(frame, owners, key.text, node) for key in keys)

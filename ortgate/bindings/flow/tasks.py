@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from ortgate.bindings.flow.budget import Budget
 from ortgate.bindings.flow.events import Event
 from ortgate.bindings.flow.namespaces import Namespace
+from ortgate.bindings.flow.origins import Origin
 from ortgate.bindings.flow.values import Closure, Scope, Values, are_unknown, merged, widened
 from ortgate.bindings.nodes import Function, Module, Node
 from ortgate.bindings.site import Site
@@ -20,9 +21,10 @@ _STEPS_FOR_THE_REST = 2, 1_000_000
 
 
 class Variable(NamedTuple):
-    owner: "Namespace | Module | Function | Task"
+    owner: "Namespace | Module | Function | Task | Origin"
     """A module stands for any object whose class is unknown, and a function for the locals that
-    its lambdas assign to. A task owns its result, and what it leaves in its parameters."""
+    its lambdas assign to. A task owns its result, and what it leaves in its parameters.
+    An origin stands for the list that is made there."""
     name: str
     is_initial: bool = False
     """What a constructor puts in a field is kept apart, since each instance has its own."""

@@ -6,7 +6,7 @@ The result is unknown, or else a guess that it is what the function was given: `
 from itertools import chain
 
 from ortgate.bindings import nodes
-from ortgate.bindings.flow import assignments, functions, raw_calls, reads, types
+from ortgate.bindings.flow import assignments, changes, functions, raw_calls, reads, types
 from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.values import (
     Arguments,
@@ -39,7 +39,7 @@ def result(
     name, flow = last_name(node.callee), frame.flow
     operands = [receiver, *given.all]
     everything = tuple(chain(*operands, *given.types))
-    if flow.carries(everything):
+    if flow.carries(everything) or flow.lists_pins(everything, frame.task):
         flow.require(callees)
     guess = f"it is not known what {name or 'a function'} does"
     called_back = [
@@ -48,19 +48,12 @@ def result(
     ]
     for collection in of_kind(everything, Collection):
         functions.lose(frame, (collection,))
-    if type(node.callee) is nodes.Attribute and not frame.around:
-        # A call whose result is not used is there for its effect: `slots.reverse()`.
-        assignments.change_local(frame, node.callee.owner, lambda held: _changed(held, guess))
+    changes.note_unknown_call(frame, node, receiver, given)
     # With more arguments, a function that has a member's name is a wrapper of that member. In a
     # macro, `api.$method(...)` may be any member.
     is_wrapper = name.startswith("$") or (flow.names.members_spelled(name) and len(given.all) > 1)
     found = () if is_wrapper else _passed_on(frame, node, callees, receiver, given, guess)
     return merged([found, *called_back]) or _unknown(frame, node, callees, everything)
-
-
-def _changed(collection: Collection, guess: str) -> Collection:
-    items = tuple(guessed(values, guess) for values in collection.items)
-    return Collection(items, collection.keys, collection.is_whole)
 
 
 def _passed_on(

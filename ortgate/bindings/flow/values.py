@@ -28,6 +28,7 @@ SEVERAL = "it is one of several values that a variable holds"
 OTHER_TABLE = "the variable that holds the table also holds something else"
 MIXED = "it is computed from one of several values that a variable holds"
 RULED_OUT = "it lies in a branch that a constant rules out"
+CHANGED = "its number may be changed under another name"
 BY_NAME = "only a name links it to the table"
 
 POINTER = -1
@@ -178,18 +179,27 @@ class Signature(NamedTuple):
 class Collection:
     """A list or a map. Lists nest and share their parts, so each works out its hash only once."""
 
-    __slots__ = ("_hash", "is_whole", "items", "keys")
+    __slots__ = ("_hash", "is_whole", "items", "keys", "origin")
 
     def __init__(
-        self, items: tuple["Values", ...], keys: tuple["Values", ...], is_whole: bool = True
+        self,
+        items: tuple["Values", ...],
+        keys: tuple["Values", ...],
+        is_whole: bool = True,
+        origin: Origin | None = None,
     ) -> None:
         self.items, self.is_whole = items, is_whole
         self.keys = keys
         """One for each item; empty for an item without a key."""
+        self.origin = origin
+        """Where it is made, if it holds numbers or entries. All its names share that."""
         self._hash = 0
 
+    def with_items(self, items: Iterable["Values"]) -> "Collection":
+        return Collection(tuple(items), self.keys, self.is_whole, self.origin)
+
     def __hash__(self) -> int:
-        self._hash = self._hash or hash((self.items, self.keys, self.is_whole))
+        self._hash = self._hash or hash((self.items, self.keys, self.is_whole, self.origin))
         return self._hash
 
     def __eq__(self, other: object) -> bool:

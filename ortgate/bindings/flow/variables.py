@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 
 from ortgate.bindings import nodes
-from ortgate.bindings.flow import functions, reads, types
+from ortgate.bindings.flow import changes, functions, reads, types
 from ortgate.bindings.flow.arithmetic import are_rivals
 from ortgate.bindings.flow.frame import Frame
 from ortgate.bindings.flow.namespaces import Namespace
 from ortgate.bindings.flow.tasks import Variable
 from ortgate.bindings.flow.values import (
     BY_NAME,
+    CHANGED,
     MIXED,
     OTHER_TABLE,
     SEVERAL,
@@ -26,6 +27,7 @@ from ortgate.bindings.flow.values import (
     Values,
     all_of,
     are_unknown,
+    distinct,
     entries_in,
     guessed,
     merged,
@@ -227,6 +229,8 @@ def _one_of(values: Values) -> Values:
     """A variable with several values may have any of them here, so each becomes a guess."""
     if len(values) < 2:
         return values
+    if any(number.guess == CHANGED for number in of_kind(values, Number)):
+        values = distinct(changes.marked(values))
     entries = {
         entry.name if isinstance(entry, NamedEntry) else entry.number and entry.number.value
         for entry in entries_in(values)

@@ -91,7 +91,7 @@ class Language(Lowering):
     }
     SHAPES = {
         "cast_expression": (same, "value"),
-        "assignment_expression reference_assignment_expression": (Assign, "left", "right"),
+        "assignment_expression": (Assign, "left", "right"),
     }
     RAW_CALL = r"cast\("
     CASTS_ADDRESSES = True
@@ -135,6 +135,10 @@ class Language(Lowering):
                 path = tuple(re.findall(r"\w+", self.source.text(clause.named_children[0])))
                 imports.append(Import(clause.start_byte, alias, path, path[-1]))
         return Block(node.start_byte, tuple(imports))
+
+    def on_reference_assignment_expression(self, node: Syntax) -> Node:
+        at, value = node.start_byte, self.lower_field(node, "right")
+        return Assign(at, self.lower_field(node, "left"), address_of(at, value))
 
     def on_variable_name(self, node: Syntax) -> Node:
         """The `$` keeps a variable apart from a property or a function of the same name."""

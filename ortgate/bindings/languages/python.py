@@ -313,6 +313,13 @@ class Language(Lowering):
             return Other(node.start_byte, self.lower_children(node))
         return from_position(node.start_byte, self.first(node), start)
 
+    def on_delete_statement(self, node: Syntax) -> Node:
+        """`del slots[0]` moves the later items, as `slots.pop(0)` does."""
+        match target := self.inner(node):
+            case Subscript(at, owner, position):
+                return Call(at, Attribute(at, owner, "pop"), (position,))
+        return Other(node.start_byte, (target,))
+
     def on_with_item(self, node: Syntax) -> Node:
         """`with opened() as table`"""
         match self.children(self.part(node, "as_pattern")):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ortgate.bindings.builds import NEWEST
 from ortgate.bindings.flow.origins import Label, Origin
-from ortgate.bindings.flow.values import MIXED, OTHER_TABLE, RULED_OUT, SEVERAL
+from ortgate.bindings.flow.values import CHANGED, MIXED, OTHER_TABLE, RULED_OUT, SEVERAL
 from ortgate.bindings.grouping import grouped
 from ortgate.bindings.ledger.build_facts import BuildFacts, bears_out
 from ortgate.bindings.ledger.discharge import open_helper
@@ -28,7 +28,7 @@ from ortgate.bindings.site import Site
 
 # Right neighbours confirm a guess such as "`wrap(table)` is the table". They do not confirm these,
 # which may hold for one read and not for the next.
-_RIVALS = (MIXED, OTHER_TABLE, RULED_OUT, SEVERAL)
+_RIVALS = (CHANGED, MIXED, OTHER_TABLE, RULED_OUT, SEVERAL)
 
 
 class SlotLedger:
@@ -115,12 +115,15 @@ class SlotLedger:
         row, guess, events = position.row, position.guess, self._facts.events
         self._facts.wanted.update(events.flow.holders.get(position.number.origin, ()))
         own = row.constant and row.constant.number
+        is_declared = own and row.named and not own.guess and not position.number.form.is_shifted
+        if guess == CHANGED:
+            step = "keep the slots where nothing changes them, or state them in a pin file"
+            return [*(pins if is_declared else ()), _unread(row, guess, step, True)]
         if not any(self._is_contradicted(position, pin) for pin in pins):
             if own and own.guess and guess != RULED_OUT:  # `SLOT_RUN = elsewhere(9)`
                 step = "add the file that declares that, or write the number as a constant"
                 return [*pins, _unread(row, f"its number is right, but {guess}", step, False)]
             return pins
-        is_declared = own and row.named and not own.guess and not position.number.form.is_shifted
         if is_declared or (is_confirmed and guess not in _RIVALS):
             return pins
         return [self._contradiction(position)]

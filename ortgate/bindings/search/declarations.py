@@ -21,6 +21,8 @@ _DECLARATIONS = (
     # `A = 1`, `A: u32 = 1`, `A, B = 1, 2`, `self.a = 1` and Go's `A Slot = 1`
     ("", r"(?:[ \t]*:[^=\n;(){:][^=\n;(){]*|(?:, *\w+)+)?[ \t]*(?:::\w+ *)?:?=[^=]"),
     (r"^[ \t]*", r" +[\w.]+ *=[^=;\n]*$"),
+    # `p = &a` and `get(&a)`, which let other code assign to it
+    (r"[=(,] *&(?:mut )?", r" *[;,)\r\n]"),
     # `int slot(int n) {` and `slot(n) = n`
     (
         r"(?:^[ \t]*|[\w>*&\]?][ \t]+[*&]*(?:\w+::)?)",

@@ -13,6 +13,7 @@ from ortgate.bindings.languages.c.spelling import RELEASE
 from ortgate.bindings.languages.c.types import declared
 from ortgate.bindings.languages.shared.constructs import (
     VOID,
+    address_of,
     called,
     declare,
     flattened,
@@ -122,6 +123,8 @@ class Declarations:
             else:
                 given = declarator.child_by_field_name("value") or self._default(declarator)
                 value = self._initial(kind, given) if given else None
+                if value and self._is_alias(node, declarator):
+                    value = address_of(at, value)
                 self.variables[spelled] = kind
                 stated = None if isinstance(kind, Other) else kind
                 is_extern = (
@@ -134,6 +137,11 @@ class Declarations:
                     )
                 )
         return Block(node.start_byte, tuple(made))
+
+    def _is_alias(self, declaration: Syntax, declarator: Syntax) -> bool:
+        """`int &other = slot`, but not `const int &other`."""
+        is_reference = self._source.text(declarator).startswith("&")
+        return is_reference and not self._reader.part(declaration, "type_qualifier")
 
     @staticmethod
     def _default(declarator: Syntax) -> Syntax | None:

@@ -88,5 +88,6 @@ LIBRARY = library(
     ),
     ("invoke", invokes(1)),
     ("memcpy memmove", takes(_copy)),
+    ("swap", takes(lambda at, one, other: Other(at, (Address(at, one), Address(at, other))))),
     ("at", as_method(reads(0, 1, ""))),
 )

@@ -67,7 +67,7 @@ class Language(Types):
     RAW_CALL = r"GetDelegateForFunctionPointer|delegate\s*\*"
     KINDS = {
         "inner": "parenthesized_expression expression_statement arrow_expression_clause "
-        "checked_expression checked_statement unsafe_statement await_expression ref_expression "
+        "checked_expression checked_statement unsafe_statement await_expression "
         "global_statement local_declaration_statement field_declaration typeof_expression "
         "nullable_type scoped_type alias_qualified_name constant_pattern parenthesized_pattern "
         "collection_element expression_element bracketed_argument_list "
@@ -285,6 +285,9 @@ class Language(Types):
             ):
                 return Call(node.start_byte, Name(at, name), (owner, *arguments), types)
         return self.call_of(node.start_byte, callee, arguments, types)
+
+    def on_ref_expression(self, node: Syntax) -> Node:
+        return address_of(node.start_byte, self.inner(node))
 
     def on_argument(self, node: Syntax) -> Node:
         at, last = node.start_byte, node.children[-1] if node.children else None

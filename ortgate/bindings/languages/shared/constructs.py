@@ -120,7 +120,7 @@ def joined(at: int, pieces: Sequence[Node]) -> Node:
 
 def address_of(at: int, value: Node) -> Node:
     """`&x`. But `&table[9]` points into the table, so it is a read and not an output."""
-    return value if isinstance(value, Subscript) else Address(at, value)
+    return value._replace(is_addressed=True) if isinstance(value, Subscript) else Address(at, value)
 
 
 def from_position(at: int, items: Node, start: Node | None) -> Node:
