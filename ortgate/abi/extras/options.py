@@ -67,24 +67,29 @@ def option_fault(key: str, releases: Iterable[str]) -> OptionFault | None:
         lacking = [name for name in releases if name in option.lacking]
         # Which providers a library has depends on its build, not on its release.
         return OptionFault(option, lacking) if lacking and option.kind != PROVIDER_NAMES else None
-    distances = {known: _typos(key, option) for known, option in options().items()}
-    nearest = min(distances, key=distances.__getitem__)
-    return OptionFault(options()[nearest], []) if distances[nearest] <= _MAX_TYPOS else None
+    alike = _of_like_shape(len(key), "." in key)
+    typos, nearest = min(((_typos(key, option), option) for option in alike), default=(0, None))
+    return OptionFault(nearest, []) if nearest and typos <= _MAX_TYPOS else None
+
+
+@cache
+def _of_like_shape(length: int, has_dot: bool) -> list[Option]:
+    """A name with no dot, such as ep_context_enable, is a provider's own kind of option."""
+    dotted = (option for key, option in options().items() if ("." in key) == has_dot)
+    return [option for option in dotted if abs(len(option.key) - length) <= _MAX_TYPOS]
 
 
 def _typos(key: str, option: Option) -> int:
     """How many letters are wrong. It is above the limit where the key is another provider's."""
     given, known = key.lower(), option.key.lower()
-    if abs(len(given) - len(known)) > _MAX_TYPOS:
+    if len(set(given) ^ set(known)) > 2 * _MAX_TYPOS:
         return _MAX_TYPOS + 1
     if option.kind == PROVIDER_NAMES:
         is_another = not given.startswith(known.removesuffix(_PROVIDER_SUFFIX) + "e")
     else:
         is_another = _provider_of(given) != _provider_of(known) and _name(given) == _name(known)
         is_another = is_another and None not in (_provider_of(given), _provider_of(known))
-    # A name with no dot, such as ep_context_enable, is a provider's own kind of option.
-    is_another = is_another or ("." in given) != ("." in known)
-    if is_another or len(set(given) ^ set(known)) > 2 * _MAX_TYPOS:
+    if is_another:
         return _MAX_TYPOS + 1
     from difflib import SequenceMatcher
 
