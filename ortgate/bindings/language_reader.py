@@ -105,7 +105,7 @@ class LanguageReader:
         # A member of an enum or a class comes with its name: `Slot.Run`.
         labels = ledger.slot_labels
         mentioned = [".".join((*label.block.titles[:1], label.name)) for label in labels]
-        wanted, found = facts.wanted, False
+        wanted, found = facts.wanted | self._follower.flow.unread_enumerators, False
         has_slots = any(_is_slot(pin) for pin in ledger.pins)
         if not self._is_raw and (has_slots or self._unfollowed(facts.events, ledger.pins)):
             self._is_raw = True

@@ -104,7 +104,10 @@ SEEDS = [
 
 BYSTANDERS = [
     ("a.h", HEADER + "struct CUDAProviderOptions : Base<OrtCUDAProviderOptionsV2> {};"),
-    ("a.c", HEADER + "void f() { api->Run(session, 0, names, 2); api->CreateEnv(2, 0, &env); }"),
+    (
+        "a.c",
+        HEADER + "void f() { api->Run(session, 0, names, 2); api->CreateStatus(ORT_FAIL, 0); }",
+    ),
     ("a.c", HEADER + "void f() { api = OrtGetApiBase()->GetApi(ORT_API_VERSION); }"),
     (
         "a.c",
@@ -325,3 +328,20 @@ def test_only_numbers_are_left_out_of_a_large_file():
 )
 def test_the_real_header_is_known_where_it_is_included(text, includes):
     assert sniffing.includes_real_header(text.encode()) == includes
+
+
+@pytest.mark.parametrize(
+    ("call", "declared"),
+    [
+        ('api->CreateEnv((OrtLoggingLevel)QUIET, "id", env)', "#define QUIET 7"),
+        ('api->CreateEnv(Error, "id", env)', "enum Noise { Verbose, Info, Error, Warning };"),
+        ("api->CreateCpuMemoryInfo(OrtArenaAllocator, kPinned, info)", "const int kPinned = 7;"),
+        ("return api->GetErrorCode(status) == kNoSuchFile", "enum { kNoSuchFile = 2 };"),
+    ],
+)
+def test_an_own_enum_is_found_in_code_that_uses_upstreams_header(ortgate, call, declared):
+    Path("own.h").write_text(declared + "\n")
+    Path("main.c").write_text(f'{HEADER}#include "own.h"\nint f(const OrtApi *api) {{ {call}; }}\n')
+    found = ortgate("verify", "--format", "json").brief()
+    assert found == ortgate("verify", "--format", "json", ORTGATE_READ_ALL="1").brief()
+    assert found[0][0] == "wrong-enum"

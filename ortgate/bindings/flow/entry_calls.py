@@ -48,7 +48,8 @@ def call(frame: Frame, entry: Entry, given: Arguments, node: nodes.Call) -> Valu
         if len(enums.taken) == len(arguments):
             for enum, values in zip(enums.taken, arguments, strict=True):
                 # A parameter whose type is an enum of the binding's can only hold its members.
-                frame.flow.require(values if enum and not of_kind(values, AnyMember) else ())
+                if enum and not of_kind(values, AnyMember):
+                    frame.flow.require_enumerators(values)
             for enum, cell in zip(enums.written, node.arguments, strict=False):
                 if enum and len(node.arguments) == len(arguments):
                     assignments.overwrite(frame, cell, (EnumResult(enum, site),))

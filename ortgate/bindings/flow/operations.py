@@ -67,7 +67,7 @@ def operation(frame: Frame, node: nodes.Operation) -> Values:
 
 def note_comparison(frame: Frame, results: Values, others: Values) -> None:
     for result in of_kind(results, EnumResult):
-        frame.flow.require(others)
+        frame.flow.require_enumerators(others)
         for number in of_kind(others, Number):
             frame.emit(ResultCompared(result, number))
 

@@ -61,6 +61,8 @@ class Flow:
         """The functions with a parameter that decides a pin. Each call of one is followed."""
         self.wanted: set[str] = set()
         """The names that a pin depends on, whose declarations the search must find."""
+        self.unread_enumerators: set[str] = set()
+        """Those of them that are sought even in code that pins no slot."""
         self.decisive: set[Origin] = set()
         """The numbers that a pin depends on."""
         self.holders: dict[Origin, set[str]] = {}
@@ -121,6 +123,15 @@ class Flow:
             elif value.source not in self.helpers:
                 self.helpers.add(value.source)
                 self.tasks.changed(value.source)
+
+    def require_enumerators(self, values: Values) -> None:
+        """They stand for one of upstream's enums. `QUIET` may be a constant of an unread file."""
+        self.require(values)
+        for name, source, _ in of_kind(values, Unknown):
+            is_undeclared = isinstance(source, str) and source.rpartition(".")[2] == name
+            is_constant = is_undeclared and name.removeprefix("k")[:1].isupper()
+            if is_constant and not self.names.is_upstreams(name):
+                self.unread_enumerators.add(name)
 
     def _decide(self, number: Origin) -> None:
         pending = [number]

@@ -1,9 +1,9 @@
 """Finding upstream's names in bytes, in any spelling, and what each identifier may stand for."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
-from re import Pattern
 from typing import NamedTuple, cast
 
 from ortgate.abi.history import History
@@ -56,7 +56,7 @@ class IdentifierMeaning(NamedTuple):
     """It may be the table or give it: `g_ort`, `api`, `GetApi` or `OrtGetApiBase`."""
 
 
-def automaton(pattern: str) -> Pattern[bytes]:
+def automaton(pattern: str) -> re.Pattern[bytes]:
     """Compile for RE2, whose time does not grow with the number of alternatives."""
     import re2
 
@@ -64,7 +64,7 @@ def automaton(pattern: str) -> Pattern[bytes]:
     options.encoding = re2.Options.Encoding.LATIN1
     options.max_mem = _AUTOMATON_BYTES
     options.never_capture = True
-    return cast(Pattern[bytes], re2.compile(pattern.encode(), options))
+    return cast(re.Pattern[bytes], re2.compile(pattern.encode(), options))
 
 
 class NameFinder:
@@ -94,6 +94,10 @@ class NameFinder:
         self._endings = _ELEMENT_WORDS | _shortened(parts[-1] for parts in enumerators)
         self._enum_words = _shortened(word for parts in enumerators | self._enums for word in parts)
         self._meanings: dict[str, IdentifierMeaning] = {}
+        enum_names = re.compile(rf"\b(?:{'|'.join(set(history.enum_of.values()))})\b")
+        declared = (pair for table in history.tables for pair in history.members[table].items())
+        used = ((name, enum) for name, ctype in declared for enum in enum_names.findall(ctype))
+        self.enums_used_by = grouped(used)
         # Two patterns are twice as fast as one, whose automaton needs a state for each pair of
         # theirs.
         self._finders = [
@@ -109,7 +113,7 @@ class NameFinder:
         return sum(1 for _ in islice(self._cases.finditer(code), _MAX_CASES))
 
     @cached_property
-    def _cases(self) -> Pattern[bytes]:
+    def _cases(self) -> re.Pattern[bytes]:
         to_code = rf"{_CASE_NAME}[^\n;{{}}]{{0,12}}{_LEADS_TO}{_CODE}"
         return automaton(rf"(?i){to_code}|{_CODE}{_LEADS_TO}[\w.:(]{{0,30}}{_CASE_NAME}")
 
@@ -133,6 +137,7 @@ class NameFinder:
             rf"(?:^[ \t]*|[\"'*])(?:{single})(?:[:,;\"']| +[\w.]+$)",
             rf"\b(?:enum(?: class)?|struct|class|type) \w*(?:{endings}|api)\b",
             r"(?:\*[>)] ?\(?|Pointer\()\w*(?:api|ort)_?[;),]",
+            rf"->(?:{'|'.join(sorted(self.enums_used_by))})\(",
             r"\bdelegate [^\n;(]*\(|\btypedef [\w *]*\w\(",
         ]
         return "|".join(forms)

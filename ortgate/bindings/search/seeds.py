@@ -161,7 +161,7 @@ class SeedFilter:
     """Picks the seeds: the files that may hold pins, from which the reading starts."""
 
     def __init__(self, history: History) -> None:
-        self._names = NameFinder(history)
+        self._names, self._history = NameFinder(history), history
 
     def is_seed(self, code: bytes, language: str) -> bool:
         file = _CodeFile(code, language == "c")
@@ -174,6 +174,8 @@ class SeedFilter:
             may_pin = _may_pin(occurrence, meaning, file)
             if may_pin and (meaning.is_distinctive or file.mentions_ort):
                 return True
+            if file.is_c and meaning.member and self._may_pass_own_number(occurrence):
+                return True
             if listed := _listed(occurrence, meaning, file):
                 row = {listed, *row} if occurrence.at - last < _ROW_GAP_BYTES else {listed}
                 last = occurrence.at
@@ -183,6 +185,14 @@ class SeedFilter:
         # Where upstream's header is at hand, as in C and C++, its names are used and not numbers.
         is_small = len(code) <= sniffing.LARGE_BYTES and not file.is_c
         return is_small and self._names.cases_in(code) >= _ROW_LENGTH and file.mentions_ort
+
+    def _may_pass_own_number(self, occurrence: _Occurrence) -> bool:
+        """`api->CreateEnv(level, ...)` has an enum for which it names none of upstream's values."""
+        if not (occurrence.before.endswith("->") and occurrence.after.startswith("(")):
+            return False
+        statement = f"{occurrence.after} {occurrence.below}".partition(";")[0]
+        stated = set(map(self._history.enum_of.get, re.findall(r"\w+", statement)))
+        return not stated.issuperset(self._names.enums_used_by.get(occurrence.name, ()))
 
     def has_name(self, code: bytes) -> bool:
         return self._names.finds_any(code) or self._names.cases_in(code) > 1
