@@ -82,7 +82,7 @@ def test_a_patch_names_a_file_on_another_drive(monkeypatch):
         windows.setattr(ntpath, "relpath", lambda path, to=ntpath.relpath: to(path, "C:\\work"))
         windows.setattr(patch_module.os, "path", ntpath)
         windows.setattr(patch_module.os, "sep", "\\")
-        patch = patch_module.patch("D:\\src\\a.py", b"1\n", b"2\n")
+        patch = patch_module.patch("D:\\src\\a.py", b"1\n", b"2\n", ())
     assert patch.startswith(b"--- a/src/a.py\n")
 
 

@@ -180,9 +180,10 @@ def _additions(project: Project, old: Release, new: Release, known: set[str]) ->
 
     way = releases_between(project.index, old, new)
     unrecorded = without_keys(way)
+    order = list(dict.fromkeys([*project.index.releases, old.name, new.name]))
     return {
         "could_wrap": [addition._asdict() for addition in additions(way, known)],
-        "keys_not_recorded": spans(unrecorded, [*project.index.releases, old.name, new.name]),
+        "keys_not_recorded": spans(unrecorded, order),
     }
 
 

@@ -93,7 +93,7 @@ def _verdict(report: Report) -> str:
     if "error" in severities:
         effect = "breaks this binding" if report.details["bindings"] else "breaks built programs"
     elif "warning" in severities:
-        effect = "breaks source, but no built program"
+        effect = "breaks source, and no built program if only names changed"
     else:
         effect = "is safe for this binding" if report.details["bindings"] else "is compatible"
     if report.details.get("accepted") and "error" not in severities:

@@ -83,8 +83,9 @@ RENAMED = Rule(
     "renamed",
     "warning",
     "A slot, field, enumerator or type has a new name, with the same place, value or layout.",
-    "Built programs keep working, but source that uses the old name no longer compiles.",
-    "Use the new name when you rebuild.",
+    "Source that uses the old name no longer compiles. Built programs keep working if the meaning "
+    "is the same, which a header cannot show.",
+    "Check that it means the same, and use the new name when you rebuild.",
     title="{subject} was renamed",
 )
 TYPE_RESPELLED = Rule(
