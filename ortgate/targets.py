@@ -24,6 +24,11 @@ class Target(NamedTuple):
     def is_windows(self) -> bool:
         return self.name.startswith("windows")
 
+    @property
+    def has_stdcall(self) -> bool:
+        """Everywhere else, compilers ignore `__stdcall`."""
+        return self.name == "windows-x86"
+
 
 def _target(name: str, clang: str, zig: str, macros: str, *sizes: int) -> tuple[str, Target]:
     condition = " && ".join(f"defined({macro})" for macro in macros.split())
@@ -53,6 +58,7 @@ TARGETS = dict(_target(*row) for row in (
     ("android-x86", "i686-linux-android", "x86-linux-android", "__ANDROID__ __i386__", 4, 4, 4, 4),
     ("ios-arm64", "arm64-apple-ios13", "aarch64-ios",
      "__ENVIRONMENT_IPHONE_OS_VERSION_MIN_REQUIRED__ __aarch64__", 8, 4, 8, 8),
+    ("windows-arm", "thumbv7-pc-windows-msvc", "thumb-windows-gnu", "_WIN32 __arm__", 4, 2, 4, 8),
     ("wasm32", "wasm32-unknown-unknown", "wasm32-freestanding", "__wasm32__", 4, 4, 4, 8),
 ))
 # fmt: on

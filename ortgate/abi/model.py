@@ -149,6 +149,7 @@ class Abi:
             types=theirs["types"] | ours["types"],
             structs=ours["structs"] | {name: theirs["structs"][name] for name in part["structs"]},
             enumerators=ours["enumerators"] | values,
+            has_stdcall=self.measures["has_stdcall"],
         )
         borrowed = {**self.borrowed, **dict.fromkeys(names, donor.name)}
         return Abi({**self.record, file: part}, measures, borrowed)

@@ -107,6 +107,7 @@ class Probe:
             types={name: self._answers[where] for name, where in types.items()},
             structs={name: layout() for name, layout in structs.items()},
             enumerators=dict(zip(enumerators, self._at(values), strict=True)),
+            has_stdcall=self._target.has_stdcall,
         )
 
     def run(
@@ -117,6 +118,7 @@ class Probe:
         chore: Chore | None = None,
     ) -> None:
         """Compile the probe. Only real `headers` need a C library."""
+        self._target = tools.target
         on_target = f"#define ORTGATE_ON_TARGET {tools.target.condition}"
         files = {
             **(headers or {}),

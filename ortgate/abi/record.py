@@ -86,6 +86,7 @@ class Measures(TypedDict):
     structs: dict[str, list[int]]
     """The size, then the offset of each member."""
     enumerators: dict[str, int]
+    has_stdcall: bool
 
 
 def overlaid(below: Measures, above: Measures) -> Measures:
@@ -93,6 +94,7 @@ def overlaid(below: Measures, above: Measures) -> Measures:
         types=below["types"] | above["types"],
         structs=below["structs"] | above["structs"],
         enumerators=below["enumerators"] | above["enumerators"],
+        has_stdcall=above["has_stdcall"],
     )
 
 

@@ -27,6 +27,7 @@ def unmeasured_abi(record: Record) -> Abi:
                 for name, members in whole["structs"].items()
             },
             enumerators=dict(pair for enum in whole["enums"].values() for pair in enum.items()),
+            has_stdcall=host().has_stdcall,
         ),
     )
 

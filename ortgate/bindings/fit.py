@@ -64,7 +64,7 @@ def mismatches(pin: SignaturePin, declared: str, abi: Abi, target: Target) -> It
         if pin.result == UNSTATED and set(parameters) <= {UNSTATED}:
             given = f"called with {count(len(parameters), 'argument')}"
         yield Mismatch("error", f"is {given}, but takes {len(function.parameters)}")
-    if target.name == "windows-x86" and function.stdcall and pin.stdcall is False:
+    if target.has_stdcall and function.stdcall and pin.stdcall is False:
         text = "is __stdcall on 32-bit Windows, but the binding calls it as cdecl"
         yield Mismatch("error", text, rules.MISSING_STDCALL)
     if len(parameters) == len(function.parameters):

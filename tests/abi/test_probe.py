@@ -31,6 +31,7 @@ EXPECTED = {
     "android-x86": (44, 1),
     "ios-arm64": (64, 1),
     "wasm32": (44, 1),
+    "windows-arm": (44, 2),
 }
 
 

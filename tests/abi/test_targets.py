@@ -19,7 +19,7 @@ LINUX = targets.TARGETS["linux-x86_64"]
         ("__APPLE__ TARGET_OS_IPHONE", "ios-arm64"),
         ("unix target_os=ios", "ios-arm64"),
         ("__ANDROID__ __i386__", "android-x86"),
-        ("_WIN32 __arm__", "windows-x86"),
+        ("_WIN32 __arm__", "windows-arm"),
         ("darwin amd64", "macos-x86_64"),
         ("_WIN32 _M_ARM64", "windows-arm64"),
         ("__MINGW32__ __aarch64__", "windows-arm64"),

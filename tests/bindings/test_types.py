@@ -31,11 +31,18 @@ def test_a_narrow_path_is_suspect_on_windows(verify, name, severities):
     assert [each["severity"] for each in verify(NARROW, name=name).findings()] == severities
 
 
-@pytest.mark.parametrize(("maker", "errors"), [("CFUNCTYPE", 1), ("WINFUNCTYPE", 0)])
-def test_32_bit_windows_needs_stdcall(verify, maker, errors):
-    cross_compiler("windows-x86")
+@pytest.mark.parametrize(
+    ("target", "maker", "errors"),
+    [
+        ("windows-x86", "CFUNCTYPE", 1),
+        ("windows-x86", "WINFUNCTYPE", 0),
+        ("windows-arm", "CFUNCTYPE", 0),
+    ],
+)
+def test_only_windows_x86_needs_stdcall(verify, target, maker, errors):
+    cross_compiler(target)
     source = f"{PYTHON}ReleaseEnvFn = {maker}(None, c_void_p)"
-    assert len(verify(source, "--target", "windows-x86", name="a.py").findings()) == errors
+    assert len(verify(source, "--target", target, name="a.py").findings()) == errors
 
 
 @pytest.mark.parametrize(

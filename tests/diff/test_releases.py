@@ -71,12 +71,13 @@ def test_a_downgrade_loses_slots_and_an_api_version(diff):
     assert (errors[0]["rule"], lost) == ("api-version-lowered", [415, 416, 417, 418])
 
 
-def test_a_calling_convention_matters_only_on_32_bit_windows(diff):
+def test_a_calling_convention_matters_only_on_windows_x86(diff):
     cross_compiler("windows-x86")
-    cross_compiler("windows-x86_64")
     change = ("signature-changed", "EpSelectionDelegate")
     assert change in diff("1.22", "1.23", "--target", "windows-x86").brief("error")
-    assert change not in diff("1.22", "1.23", "--target", "windows-x86_64").brief()
+    for target in ("windows-x86_64", "windows-arm"):
+        cross_compiler(target)
+        assert change not in diff("1.22", "1.23", "--target", target).brief()
 
 
 def test_the_text_gives_the_verdict_and_folds_additions(ortgate):

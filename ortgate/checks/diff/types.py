@@ -126,7 +126,7 @@ class Types:
         return _SYNONYMS.get(name, name)
 
     def _faults(self, old: Prototype, new: Prototype) -> Iterator[tuple[Fit, str]]:
-        if old.stdcall != new.stdcall and self._is_windows and self.old.pointer_size == 4:
+        if old.stdcall != new.stdcall and self.old.measures["has_stdcall"]:
             was, now = ("__stdcall", "__cdecl") if old.stdcall else ("__cdecl", "__stdcall")
             yield Fit.BROKEN, f"it was {was} and is {now}"
         if fit := self.fit(old.result, new.result):
