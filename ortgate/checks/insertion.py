@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from ortgate.bindings.pins import MirrorEntry, MirrorPin
@@ -29,26 +30,25 @@ class _Style(NamedTuple):
         return self.before + _CASES[self.case](member) + self.after
 
 
-def insertion_for(
-    pin: MirrorPin, members: Sequence[str], following: MirrorEntry, typed: Container[str]
-) -> Insertion | None:
-    """None unless two placeholders agree on a style, and the field before the gap is one line.
+class Placeholders:
+    """How one mirror writes them. `typed` are the members that have a real signature instead."""
 
-    `typed` are the members that have a real signature, which would be wrong for any other.
-    """
-    earlier = pin.entries[: pin.entries.index(following)]
-    if not earlier or earlier[-1].place.path != following.place.path:
-        return None
-    placeholders = (entry for entry in pin.entries if entry.member not in typed)
-    by_style = Counter(style for entry in placeholders for style in _styles(entry))
-    style = max(by_style, key=by_style.__getitem__, default=None)
-    previous = earlier[-1].place
-    if style is None or by_style[style] < 2 or previous.line >= following.place.line:
-        return None
-    code = _code(earlier[-1])
-    if not _is_whole(code) or _separator(code) != _separator(style.after):
-        return None
-    return Insertion(previous.line, tuple(map(style.line, members)))
+    def __init__(self, pin: MirrorPin, typed: Container[str]) -> None:
+        self._before = {later: earlier for earlier, later in pairwise(pin.entries)}
+        untyped = (entry for entry in pin.entries if entry.member not in typed)
+        usual = Counter(style for entry in untyped for style in _styles(entry)).most_common(1)
+        self._style = next((style for style, times in usual if times > 1), None)
+
+    def insertion(self, members: Sequence[str], following: MirrorEntry) -> Insertion | None:
+        """None unless two agree on a style, and the field before the gap is one line."""
+        style, previous = self._style, self._before.get(following)
+        if not (style and previous) or previous.place.path != following.place.path:
+            return None
+        code, line = _code(previous), previous.place.line
+        is_alike = _is_whole(code) and _separator(code) == _separator(style.after)
+        if not is_alike or line >= following.place.line:
+            return None
+        return Insertion(line, tuple(map(style.line, members)))
 
 
 def _styles(entry: MirrorEntry) -> Iterator[_Style]:

@@ -1,11 +1,13 @@
 """Ordered fields against a table: one finding for each cause, not for each field that it shifts."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 from ortgate.abi.model import Abi, Release
 from ortgate.abi.record import MAIN_TABLE
 from ortgate.bindings.alignment import Difference, stretches
 from ortgate.bindings.pins import MirrorEntry, MirrorPin
+from ortgate.checks.insertion import Placeholders
 from ortgate.checks.outcomes import Outcome
 from ortgate.checks.scope import Scope, names, request_help
 from ortgate.checks.unresolved import check_unknown_field
@@ -163,9 +165,11 @@ class _Comparison:
         )
         if self._typed is None:
             return finding
-        from ortgate.checks.insertion import insertion_for
+        return finding._replace(insertion=self._placeholders.insertion(members, following))
 
-        return finding._replace(insertion=insertion_for(self._pin, members, following, self._typed))
+    @cached_property
+    def _placeholders(self) -> Placeholders:
+        return Placeholders(self._pin, self._typed or ())
 
     def _extra(self, entry: MirrorEntry, rivals: Sequence[str] = ()) -> Finding:
         """`rivals` are fields with unknown names, of which only some are extra."""
