@@ -106,3 +106,8 @@ def test_a_slot_that_stays_is_checked(rules, suffix, code):
 def test_a_change_in_another_file_is_found(rules, tmp_path):
     (tmp_path / "setup.py").write_text("from ort import s\ndef flip(): s.reverse()\n")
     assert rules("py", f"s = [OLD, NEW]\ndef f(): {FIRST}", 92, 93) == {"unreadable-pin"}
+
+
+def test_a_table_that_is_appended_to_a_list_stays_exact(rules):
+    code = "held = []; held.append(api); drop = CFUNCTYPE(None, c_int, c_int)(held[0][OLD])"
+    assert rules("py", code, 92, 0) == {"wrong-signature"}

@@ -79,7 +79,8 @@ def item_at(collection: Collection, position: Values) -> Values:
             is_placed = keys or UNKNOWN not in collection.items[:index]
             found.append(values if is_placed else UNKNOWN)
         elif any(not key.parameter_of for key in of_kind(keys, Unknown)):
-            found.append(guessed(values, SEVERAL))  # It was stored under a key that is not known.
+            # It was stored under a key that is not known, so a number may belong to another.
+            found.append(guessed(values, SEVERAL) if of_kind(values, Number) else values)
     return guessed(merged(found), guess)
 
 
