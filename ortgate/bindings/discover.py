@@ -11,6 +11,7 @@ from ortgate.abi.record import GET_PROVIDER_API
 from ortgate.bindings.names import ENTRY_TABLE, Vocabulary
 from ortgate.bindings.pins import Binding, EnumPin, MirrorPin, Pin, SlotPin, VersionPin
 from ortgate.bindings.search.files import SearchResult, search
+from ortgate.bindings.sniffing import names_a_provider
 from ortgate.config import Config
 from ortgate.errors import CannotCheck
 from ortgate.place import Place
@@ -19,12 +20,6 @@ from ortgate.targets import Target
 # Code in these languages may load a C header at run time, and then states the API version for that
 # header's pins.
 _LOADERS_OF_C = ("php", "python")
-_PROVIDERS_PREFIXES = (
-    b"OrtDml",
-    b"OrtSessionOptionsAppendExecutionProvider",
-    b"COREML_FLAG_",
-    b"NNAPI_FLAG_",
-)
 
 
 class Discovery(NamedTuple):
@@ -65,7 +60,7 @@ def discover(
     texts += (data for files in found.by_language.values() for data in files.seeds.values())
     if with_providers is None:
         return _read(found, history, config, target)
-    if not any(map(_names_a_provider, texts)):
+    if not any(map(names_a_provider, texts)):
         plain = _read(found, history, config, target)
         if not any(map(_takes_a_providers_table, plain.bindings)):
             return plain
@@ -83,10 +78,6 @@ def _without_end_markers(binding: Binding) -> Binding:
 def _is_end_marker(pin: Pin) -> bool:
     """COREML_FLAG_LAST repeats the newest flag of its release, and is never meant for ORT."""
     return type(pin) is EnumPin and pin.name.endswith("_FLAG_LAST")
-
-
-def _names_a_provider(text: bytes) -> bool:
-    return any(prefix in text for prefix in _PROVIDERS_PREFIXES)
 
 
 def _takes_a_providers_table(binding: Binding) -> bool:

@@ -31,6 +31,13 @@ _MEMBER = (
 # A header from between two releases may lack members of its last two API versions, since upstream
 # raises the version before it has added them all.
 _UNSETTLED_VERSIONS = 2
+PROVIDERS_WORDS = (
+    ("ort", "dml"),
+    ("core", "ml", "flag"),
+    ("nnapi", "flag"),
+    ("ort", "session", "options", "append", "execution", "provider"),
+)
+"""How the names in the providers' headers start. Their records are loaded only on such a sign."""
 _PIN_PART = rb"(?i:slot|struct|signature|enum)[sS]?"
 LARGE_BYTES = 256 << 10
 """In a larger file only distinctive names count: a bundle has nearly every short word by chance."""
@@ -46,6 +53,11 @@ _SIGNS_OF_CODE = b"tnrs=TNRS"
 
 def mentions_ort(data: bytes) -> bool:
     return any(re.search(mark, data) for mark in _MARKS) or b"onnx" in data.lower()
+
+
+def names_a_provider(data: bytes) -> bool:
+    letters = data.lower().replace(b"_", b"")
+    return any("".join(start).encode() in letters for start in PROVIDERS_WORDS)
 
 
 def includes_real_header(data: bytes) -> bool:

@@ -3,6 +3,7 @@
 import pytest
 
 from ortgate.abi.extras.options import option_fault
+from tests.support.sources import PYTHON_TABLE
 
 PRELUDE = """\
 import ctypes as C
@@ -59,6 +60,27 @@ def test_a_providers_flag_is_checked(check):
     outcome = check(f"{ADD_ENTRY}COREML_FLAG_USE_CPU_ONLY = 2\n")
     assert outcome.brief("error") == [("wrong-enum", "COREML_FLAG_USE_CPU_ONLY")]
     assert check(f"{ADD_ENTRY}COREML_FLAG_LAST = 4\n").findings() == []
+
+
+@pytest.mark.parametrize(
+    ("text", "subject"),
+    [
+        ("COREML_FLAG_USE_CPU_ONLY = 2", "COREML_FLAG_USE_CPU_ONLY"),
+        ("nnapiFlagUseFp16 = 4", "NNAPI_FLAG_USE_FP16"),
+        (
+            "class CoreMLFlags(IntFlag):\n    USE_NONE = 0\n    USE_CPU_ONLY = 2",
+            "COREML_FLAG_USE_CPU_ONLY",
+        ),
+        (
+            "lib.OrtSessionOptionsAppendExecutionProvider_CPU.argtypes = [c_int]",
+            "OrtSessionOptionsAppendExecutionProvider_CPU",
+        ),
+    ],
+)
+def test_a_providers_pins_are_found_in_a_file_of_their_own(ortgate, tmp_path, text, subject):
+    (tmp_path / "ort.py").write_text(PYTHON_TABLE)
+    (tmp_path / "extra.py").write_text(f"from ort import *\n{text}\n")
+    assert [name for _, name in ortgate("verify", "--format", "json").brief("error")] == [subject]
 
 
 def test_diff_sees_a_providers_table(check, ortgate):

@@ -17,6 +17,7 @@ from ortgate.bindings.names import (
     abbreviates,
     words,
 )
+from ortgate.bindings.sniffing import PROVIDERS_WORDS, names_a_provider
 
 _AUTOMATON_BYTES = 32 << 20
 _MAX_WORDS = 24
@@ -52,6 +53,7 @@ class IdentifierMeaning(NamedTuple):
     is_labelled: bool = False
     """It is labelled as a slot or marked as ORT's: `SLOT_RUN`, `idxCreateSess`, `ortLogWarn`."""
     is_version: bool = False
+    is_providers: bool = False
     is_table: bool = False
     """It may be the table or give it: `g_ort`, `api`, `GetApi` or `OrtGetApiBase`."""
 
@@ -137,6 +139,7 @@ class NameFinder:
             rf"(?:^[ \t]*|[\"'*])(?:{single})(?:[:,;\"']| +[\w.]+$)",
             rf"\b(?:enum(?: class)?|struct|class|type) \w*(?:{endings}|api)\b",
             r"(?:\*[>)] ?\(?|Pointer\()\w*(?:api|ort)_?[;),]",
+            *map("_?".join, PROVIDERS_WORDS),
             rf"->(?:{'|'.join(sorted(self.enums_used_by))})\(",
             r"\bdelegate [^\n;(]*\(|\btypedef [\w *]*\w\(",
         ]
@@ -162,6 +165,7 @@ class NameFinder:
         return found._replace(
             is_labelled=is_labelled,
             is_distinctive=is_labelled or is_marked or found.is_distinctive,
+            is_providers=names_a_provider(name.encode()),
             is_version="apiversion" in "".join(parts),
             is_table=found.member == "getapi" or parts[-1:] in (("api",), ("ort",)),
         )

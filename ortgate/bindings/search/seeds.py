@@ -172,7 +172,7 @@ class SeedFilter:
             if occurrence.is_asserted or (len(code) > sniffing.LARGE_BYTES and not is_telling):
                 continue
             may_pin = _may_pin(occurrence, meaning, file)
-            if may_pin and (meaning.is_distinctive or file.mentions_ort):
+            if may_pin and (meaning.is_distinctive or meaning.is_providers or file.mentions_ort):
                 return True
             if file.is_c and meaning.member and self._may_pass_own_number(occurrence):
                 return True
@@ -221,6 +221,11 @@ def _has_slot(text: str) -> bool:
 def _may_pin(occurrence: _Occurrence, meaning: IdentifierMeaning, file: _CodeFile) -> bool:
     if (comment := occurrence.comment_at) is not None:
         return _comment_pins(occurrence, meaning, occurrence.before[:comment])
+    if meaning.is_providers and not occurrence.is_in_prose:
+        # In C, the compiler checks whatever is not declared again.
+        is_declared = occurrence.is_constant or _OPENS_TYPE.search(occurrence.before)
+        if is_declared or not file.is_c:
+            return True
     if meaning.is_version:
         return occurrence.is_constant and not occurrence.is_in_prose
     if meaning.is_table and _takes_table(occurrence, meaning, file):
