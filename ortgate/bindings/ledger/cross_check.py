@@ -18,6 +18,7 @@ _NAME_BESIDE_NUMBER = re.compile(
 )
 _NUMBER_TO_LINE_END = re.compile(rb"\d(?<=[ \t:=>]\d).*")
 _NAME = re.compile(rb"(?<![\w.>])([A-Za-z_]\w{2,100})")
+_NUMBER_FOLLOWS = re.compile(rb"[^\n(][^\n;]{0,80}?\b\d")
 _FIELDS_OF_A_MIRROR = 3
 # How far before a syntax error its line is looked at: minified code is all one line.
 _REACH = 200
@@ -86,7 +87,7 @@ def _unparsed(
         (name, at, "constant")
         for name, at in found.items()
         if name not in fields and name not in facts.events.numbered_names
-        if _is_slot(name, facts)
+        if _is_slot(name, facts) or _is_given_a_number(source, at, name, facts)
     ]
     if len(fields) >= _FIELDS_OF_A_MIRROR:
         hidden.append((min(fields), start, "field"))
@@ -96,6 +97,12 @@ def _unparsed(
         if source.line_of(at) not in lines:
             lines.add(source.line_of(at))
             yield UnreadPin(name, reason, source.place_at(at), step, kind)
+
+
+def _is_given_a_number(source: SourceFile, at: int, name: str, facts: BuildFacts) -> bool:
+    """`createRunOptions = slot(39)`, but not the call `createRunOptions(39)`."""
+    is_member = len(words(name)) > 1 and facts.names.members_named(name)
+    return bool(is_member and _NUMBER_FOLLOWS.match(source.data, at + len(name)))
 
 
 def _is_code(module: Module, match: re.Match[bytes], facts: BuildFacts) -> bool:

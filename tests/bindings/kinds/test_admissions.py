@@ -10,6 +10,12 @@ ADMITTED = {
         const SLOT_RELEASE_ENV: usize = 92;
         const SLOT_CREATE_SESSION: usize = @@ 8 {{;""",
     ),
+    "damaged_read.rs": (
+        "cannot be parsed",
+        """
+        const SLOT_CREATE_ENV: usize = 3;
+        fn load() { let create_run_options = at(38) @@ {{;""",
+    ),
     "lost_request.py": (
         "not followed to its call of GetApi",
         """
