@@ -23,7 +23,7 @@ def cases(folder: Path) -> Iterator[Case]:
     for name, sides, goal, is_cold in [
         (f"{OLD} and {NEW} as releases, warm cache", [OLD, NEW], 0.5, False),
         (f"{OLD} and {NEW} as headers, warm cache", ["old", "new"], 0.5, False),
-        (f"{OLD} and {NEW} as headers, empty cache", ["old", "new"], 1, True),
+        (f"{OLD} and {NEW} as headers, empty cache", ["old", "new"], 0.5, True),
         (f"{OLD} and an unknown header, warm cache", [OLD, "edited"], 0.5, False),
         (f"{OLD} and an unknown header, empty cache", [OLD, "edited"], 2.5, True),
     ]:

@@ -19,7 +19,7 @@ def cases(folder: Path) -> Iterator[Case]:
         ("MB of bytes in a header with a pin", 3, _array_with_pin),
     ]
     for title, size, sources in inputs:
-        small, large = (folder / f"{sources.__name__}{each}" for each in (size, size * GROWTH))
+        small, large = (folder / f"{sources.__name__}{count}" for count in (size, size * GROWTH))
         _write(small, sources(size))
         _write(large, sources(size * GROWTH))
         ours, peer = [[ORTGATE, "verify", large]], [[ORTGATE, "verify", small]]
@@ -29,8 +29,8 @@ def cases(folder: Path) -> Iterator[Case]:
 
 def _fix(folder: Path, size: int) -> Case:
     def restore() -> None:
-        for each in (size, size * GROWTH):
-            _write(folder / f"derived{each}", _derived(each))
+        for count in (size, size * GROWTH):
+            _write(folder / f"derived{count}", _derived(count))
 
     fix = "derived{}/slots.py".format
     return Case(

@@ -89,7 +89,7 @@ def _jextract() -> str:
     classes = [
         f"    public static class {name} {{\n        static final FunctionDescriptor $DESC = "
         f"FunctionDescriptor.{'of' if result else 'ofVoid'}"
-        f"({', '.join(f'h.{each}' for each in [result, *parameters] if each)});\n{filler}    }}\n"
+        f"({', '.join(f'h.{kind}' for kind in [result, *parameters] if kind)});\n{filler}    }}\n"
         for name, result, parameters in signatures
     ]
     return (

@@ -26,7 +26,7 @@ def cases(folder: Path) -> Iterator[Case]:
     }
     either = {"exit_codes": (0, 1), "peer_exit_codes": (0, 1)}
     for name, arguments in reporting.items():
-        formats = [[ORTGATE, *arguments, "--format", each] for each in FORMATS if each != "text"]
+        formats = [[ORTGATE, *arguments, "--format", form] for form in FORMATS if form != "text"]
         text = [[ORTGATE, *arguments]] * len(formats)
         yield Case(f"{name}, the {len(formats)} other formats", formats, "as text", text, **either)
     for name, call in [("diff", "diff('1.0.0', 'latest')"), ("smoke", "smoke()")]:
