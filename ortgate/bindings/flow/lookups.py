@@ -36,9 +36,10 @@ def look_up(collection: Collection, key: str) -> Values:
 
 def replaced(collection: Collection, key: Values, values: Values) -> Collection:
     """The list or map after a store at this key, if the key is one of its own."""
-    if (wanted := plain_key(key)) is None:
+    wanted, keys = plain_key(key), plain_keys(collection)
+    if wanted is None or wanted not in keys:
         return collection
-    pairs = zip(plain_keys(collection), collection.items, strict=True)
+    pairs = zip(keys, collection.items, strict=True)
     return collection.with_items(values if own == wanted else held for own, held in pairs)
 
 
