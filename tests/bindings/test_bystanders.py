@@ -64,7 +64,7 @@ def test_what_only_resembles_a_pin_is_unchecked_and_never_mended(
 @pytest.mark.parametrize(
     "source",
     [
-        "class CoreMLFlags:\n    NONE = 0\n    USE_CPU_ONLY = 1\n    CREATE_MLPROGRAM = 16",
+        "class CompilerFlags:\n    NONE = 0\n    USE_CPU_ONLY = 1\n    CREATE_MLPROGRAM = 16",
         "class AlertLevel(IntEnum):\n    FATAL = 7\n    NEVER = 1\n    BACKOFF = 2",
     ],
 )
