@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from ortgate.cli import main
+from ortgate.errors import ending_signals
 
 settings.register_profile(
     "seeded",
@@ -39,6 +41,14 @@ def _environment(tmp_path_factory):
         for name in ("GITHUB_WORKSPACE", "NO_COLOR"):
             patch.delenv(name, raising=False)
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _children_hear_signals():
+    """`nohup make test &` ignores signals. Children inherit that, but they inherit no handler."""
+    for number in ending_signals():
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)

@@ -20,7 +20,6 @@ from tests.support.processes import (
     ORTGATE,
     eventually,
     has_ended,
-    hear_signals,
     on_a_terminal,
     script,
 )
@@ -44,7 +43,7 @@ def stuck_compiler(tmp_path, monkeypatch):
 )
 def test_during_a_slow_compiler(stuck_compiler, pins, header, arguments, compilers, ending):
     command = [*ORTGATE, *arguments.split(), "--output", "report.json"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=hear_signals) as run:
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as run:
         assert eventually(lambda: len(stuck_compiler()) == 2 * compilers)
         run.send_signal(ending)
         assert run.communicate(timeout=30)[1] == b""
@@ -158,7 +157,6 @@ def test_ctrl_c_during_start_up(tmp_path, monkeypatch, command, module, how):
         [*command, "smoke", "--full"],
         env=os.environ | {"AT": module, "HOW": how},
         capture_output=True,
-        preexec_fn=hear_signals,
     )
     assert (done.returncode in (130, -signal.SIGINT), done.stdout, done.stderr) == (True, b"", b"")
     assert eventually(lambda: not processes_in(tmp_path))

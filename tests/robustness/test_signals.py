@@ -10,7 +10,7 @@ import pytest
 from ortgate.runtime.tracing.launch import run_traced
 from tests.robustness.test_archives import tgz
 from tests.runtime.libraries import shared
-from tests.support.processes import ORTGATE, eventually, has_ended, hear_signals, script
+from tests.support.processes import ORTGATE, eventually, has_ended, script
 
 STUCK_LIBRARY = r"""
 #include <stdio.h>
@@ -31,8 +31,8 @@ def interrupt(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(temporary))
 
     def run(ending, *arguments, **environment):
-        options = {"env": os.environ | environment, "preexec_fn": hear_signals}
-        with subprocess.Popen([*ORTGATE, *arguments], stderr=subprocess.PIPE, **options) as running:
+        command, environment = [*ORTGATE, *arguments], os.environ | environment
+        with subprocess.Popen(command, stderr=subprocess.PIPE, env=environment) as running:
             assert eventually(lambda: pid.read_text().endswith("\n"))
             running.send_signal(ending)
             assert b"Traceback" not in running.communicate(timeout=30)[1]

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.runtime.libraries import SLOTS, stand_in
-from tests.support.processes import eventually, has_ended, hear_signals, on_a_terminal
+from tests.support.processes import eventually, has_ended, on_a_terminal
 
 
 def test_a_sound_library_passes_with_telemetry_off_and_every_handle_released(smoke):
@@ -109,7 +109,6 @@ def test_the_child_does_not_outlive_ortgate(tmp_path, ending):
     with subprocess.Popen(
         command,
         env=os.environ | {"TMPDIR": str(tmp_path / "temporary")},
-        preexec_fn=hear_signals,
     ) as ortgate:
         assert eventually(Path("pids").exists)
         ortgate.send_signal(ending)

@@ -1,7 +1,6 @@
 """Watching processes from outside."""
 
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -31,12 +30,6 @@ def script(path, body):
     path.write_text(f"#!/bin/sh\n{body}\n")
     path.chmod(0o755)
     return str(path.absolute())
-
-
-def hear_signals():
-    """A `preexec_fn`: a test run in the background inherits signals that are ignored."""
-    for number in (signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, signal.SIG_DFL)
 
 
 def on_a_terminal(*arguments, **environment):
